@@ -1,0 +1,79 @@
+// One attempt, within one session, at everything a call needs before it may start: its locks, in the one
+// global order that rules out deadlock; then a slot, a run record or a receipt; and a fresh lease. If any
+// ticket is lost the whole claim is, and closing the session gives back the rest.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/heartbeat.h"
+#include "core/journal.h"
+#include "core/place.h"
+#include "core/receipt.h"
+#include "core/slot.h"
+
+namespace zklock::core {
+
+// What stays the same when a call has to queue again.
+struct Arrival {
+  std::string call;  // random
+  int attempts = 0;
+  std::optional<Stat> first_ticket;
+};
+
+class Claim {
+ public:
+  // One that does not stand takes no ticket, and only follows who holds.
+  Claim(Agenda& agenda, Session& session, const Plan& plan, Arrival& arrival, bool stands);
+
+  void reconnected();
+  void changed(const Changed& change);
+
+  // Before the tenure. With may_start false it stops short of anything that counts as a run.
+  enum class Progress { waiting, blocked, turn_has_come, ready };
+  Progress pursue(bool may_start);
+
+  // From the start of the tenure until the release.
+  void settle();
+  void keep();
+
+  bool stands() const { return !id_.empty(); }
+  bool gone() const;
+  std::optional<StopRequest> stop_request() const;
+  std::optional<Failure> failure() const;
+
+  const std::string& id() const { return id_; }
+  Token token(const std::string& name) const;
+  std::optional<std::size_t> slot() const { return slot_ ? slot_->taken() : std::nullopt; }
+
+  // The lock being waited for or, once all are held, the last.
+  Place& place() { return places_.back(); }
+  Journal* journal() { return journal_ ? &*journal_ : nullptr; }
+  Receipt* receipt() { return receipt_ ? &*receipt_ : nullptr; }
+
+ private:
+  void join_next();
+  bool advance_places();
+  bool run_is_needed(bool holds);
+  Progress finish();
+  void beat();
+
+  Agenda& agenda_;
+  Session& session_;
+  const Plan& plan_;
+  Arrival& arrival_;
+  std::string id_;
+  std::vector<std::string> order_;
+  std::deque<Place> places_;
+  Heartbeat heartbeat_;
+  std::optional<Slot> slot_;
+  std::optional<Journal> journal_;
+  std::optional<Receipt> receipt_;
+  std::optional<Failure> skipped_;
+  Time joined_;
+  std::optional<Time> settled_;  // until the wait is recorded
+};
+
+}  // namespace zklock::core

@@ -1,0 +1,51 @@
+#include "core/errand.h"
+
+#include "core/result.h"
+
+namespace zklock::core {
+
+Step Errand::step(Time now, std::span<const LinkEvent> events) {
+  agenda_.open(now);
+  for (const LinkEvent& event : events) {
+    if (is<Reply>(event)) unanswered_since_.reset();
+    if (session_.handle(event) == Session::News::connected) {
+      begun_ = false;
+      session_.send(Sync{}, [this](const Reply&) {
+        begun_ = true;
+        outage_told_ = false;
+        begin();
+      });
+    }
+    const auto* change = std::get_if<Changed>(&event);
+    if (change != nullptr && begun_ && session_.connected()) changed(*change);
+  }
+  if (!ending_) advance();
+  if (!ending_) watch_for_outage();
+  session_.advance();
+  if (ending_ && (session_.closed() || agenda_.due(close_by_))) agenda_.finish();
+  return agenda_.close();
+}
+
+void Errand::watch_for_outage() {
+  if (session_.connected() && !session_.awaits_reply()) return;
+  unanswered_since_ = unanswered_since_.value_or(agenda_.now());
+  if (!session_.rotation().hopeless() && !agenda_.due(*unanswered_since_ + plan_.connect_timeout)) return;
+  if (!outlasts_outages()) {
+    end(session_.rotation().failure());
+  } else if (!std::exchange(outage_told_, true)) {
+    agenda_.say(Level::warning, session_.rotation().failure().message + "; still trying");
+  }
+}
+
+void Errand::end(const Failure& failure) {
+  if (!failure.message.empty()) {
+    const bool answer = failure.ending == Ending::lost || failure.ending == Ending::done;
+    agenda_.say(answer ? Level::warning : Level::error, failure.message);
+  }
+  ending_ = failure.ending;
+  // The session owns nothing, so closing it is only a courtesy.
+  close_by_ = agenda_.now() + (session_.connected() ? std::chrono::seconds(1) : Duration::zero());
+  session_.close();
+}
+
+}  // namespace zklock::core

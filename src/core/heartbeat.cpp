@@ -1,0 +1,41 @@
+#include "core/heartbeat.h"
+
+namespace zklock::core {
+
+void Heartbeat::reconnected() {
+  busy_ = false;
+  refused_ = false;
+  schedule();
+}
+
+void Heartbeat::advance(const std::vector<std::string>& tickets) {
+  if (busy_ || !session_.connected()) return;
+  const bool leased = !tickets.empty();
+  if (leased && !refused_ && session_.lease().gains_by_write()) {
+    Multi checks;
+    for (const auto& path : tickets) checks.steps.emplace_back(Check{path});
+    busy_ = true;
+    session_.send(std::move(checks), [this](const Reply& reply) {
+      busy_ = false;
+      refused_ = reply.code != Code::ok;
+    });
+  } else if (agenda_.due(next_)) {
+    beat(leased ? Request(Sync{}) : Request(Exists{"/"}));
+  } else if (leased && !refused_ && session_.lease().gains_by_sync(agenda_.now())) {
+    beat(Sync{});
+  }
+}
+
+void Heartbeat::beat(Request request) {
+  busy_ = true;
+  session_.send(std::move(request), [this](const Reply& reply) {
+    busy_ = false;
+    refused_ = reply.code != Code::ok;
+    schedule();
+  });
+}
+
+// Counted from the answer, so that two beats on, this one is just old enough to count.
+void Heartbeat::schedule() { next_ = agenda_.now() + session_.span().timeout / 8 + Duration(2); }
+
+}  // namespace zklock::core

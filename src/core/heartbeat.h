@@ -1,0 +1,33 @@
+// Keeps a contender's lease up, at the least cost to the ensemble. Every T/8 a holder, or a waiter that is
+// next, sends a sync and a write. Other waiters send one read, which their server answers alone; it is what
+// lets them have a lease two round trips after they come to need one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/session.h"
+
+namespace zklock::core {
+
+class Heartbeat {
+ public:
+  Heartbeat(Agenda& agenda, Session& session) : agenda_(agenda), session_(session) {}
+
+  void reconnected();
+
+  // The paths of the tickets that need the lease; none for a waiter further back.
+  void advance(const std::vector<std::string>& tickets);
+
+ private:
+  void beat(Request request);
+  void schedule();
+
+  Agenda& agenda_;
+  Session& session_;
+  Time next_ = never;
+  bool busy_ = false;
+  bool refused_ = false;  // the last write failed, so the next waits for the next beat
+};
+
+}  // namespace zklock::core

@@ -1,0 +1,40 @@
+#include "core/inquiry.h"
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+
+namespace zklock::core {
+namespace {
+
+Failure not_held(const Holding& holding, const std::string& detail) {
+  return {Ending::lost,
+          fmt::format("token {} does not hold {}{}", holding.token, quote(holding.name), detail)};
+}
+
+}  // namespace
+
+void Inquiry::begin() {
+  confirmed_ = 0;
+  for (const Holding& holding : holdings_) {
+    survey(session(), layout(), holding.name, {.waiters = false},
+           [this, &holding](const LockView& view) { confirm(holding, view); });
+  }
+}
+
+void Inquiry::confirm(const Holding& holding, const LockView& view) {
+  if (view.failure) return end(*view.failure);
+  const Member* member = view.find(holding.token);
+  if (member == nullptr) {
+    return end(not_held(holding, view.members.empty()
+                                     ? ": it is free"
+                                     : ": it is held by " + describe(view.members[0].entry)));
+  }
+  session().send(Multi{{Check{view.path + '/' + member->entry.ticket.node}}},
+                 [this, &holding](const Reply& reply) {
+                   if (reply.code != Code::ok) return end(not_held(holding, ""));
+                   if (++confirmed_ == holdings_.size()) succeed();
+                 });
+}
+
+}  // namespace zklock::core

@@ -1,0 +1,124 @@
+#include "core/journal.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/values.h"
+
+namespace zklock::core {
+
+Journal::Journal(Session& session, const Plan& plan, std::string call)
+    : session_(session),
+      plan_(plan),
+      call_(std::move(call)),
+      path_(plan.layout.run_record(plan.names.front())),
+      action_("use the run record of " + quote(plan.names.front())),
+      parents_(session, plan.layout.runs(), NodeKind::persistent) {}
+
+void Journal::reconnected() {
+  stale_ = true;
+  busy_ = false;
+}
+
+void Journal::changed(const Changed& change) { stale_ |= change.path == path_; }
+
+bool Journal::current() {
+  if (!session_.connected() || failure_ || busy_) return false;
+  if (!std::exchange(stale_, false)) return true;
+  busy_ = true;
+  session_.send(Exists{path_, true});
+  session_.send(Get{path_}, [this](const Reply& reply) { on_read(reply); });
+  return false;
+}
+
+void Journal::on_read(const Reply& reply) {
+  busy_ = false;
+  record_ = {};
+  stored_.reset();
+  if (reply.code == Code::no_node) return;
+  if (reply.code != Code::ok) {
+    failure_ = refusal(action_, path_, reply);
+  } else if (const auto record = read_runs(reply.text, reply.stat.modified)) {
+    record_ = *record;
+    stored_ = reply;
+  } else {
+    failure_ = {Ending::misconfigured,
+                fmt::format("cannot {}: {} {}", action_, quote(path_), record.problem().reason)};
+  }
+}
+
+Journal::Verdict Journal::judge(ServerTime arrival) {
+  if (!current()) return Verdict::unknown;
+  const Schedule& schedule = plan_.schedule;
+  if (schedule.once) {
+    return std::ranges::count(record_.once, encode_name(*schedule.once)) != 0 ? Verdict::skip : Verdict::run;
+  }
+  const auto& run = schedule.retry_failed ? record_.last_success : record_.last_run;
+  // A start that this very call recorded, under a ticket that it then lost, was no run.
+  const bool recent = run && run->call != call_ && arrival - *run->started < *schedule.min_interval;
+  return recent ? Verdict::skip : Verdict::run;
+}
+
+std::string Journal::reason_to_skip() const {
+  if (plan_.schedule.once)
+    return fmt::format("a run with the key {} has succeeded", quote(*plan_.schedule.once));
+  const Run& run = plan_.schedule.retry_failed ? *record_.last_success : *record_.last_run;
+  return fmt::format("{} started a run at {}", printable(run.id), format_time(*run.started));
+}
+
+bool Journal::last_run_is(const Place& place) const {
+  return record_.last_run && record_.last_run->token == place.own().token() &&
+         record_.last_run->call == call_;
+}
+
+bool Journal::record_start(const Place& place) {
+  if (!current()) return false;
+  if (last_run_is(place)) return true;
+  RunRecord record = record_;
+  record.last_run = Run{call_, place.own().token(), plan_.info.id.value_or("")};
+  if (plan_.schedule.once) record.last_run->key = encode_name(*plan_.schedule.once);
+  write(place, record);
+  return false;
+}
+
+bool Journal::record_end(const Place& place, RunResult result, std::optional<int> exit_status) {
+  if (!current()) return false;
+  if (!last_run_is(place)) {
+    failure_ = {Ending::misconfigured, fmt::format("cannot {}: it was replaced during the run", action_)};
+    return false;
+  }
+  if (record_.last_run->result != RunResult::running) return true;
+  RunRecord record = record_;
+  Run& run = *record.last_run;
+  run.result = result;
+  run.exit_status = exit_status;
+  if (result == RunResult::succeeded) {
+    record.last_success = run;
+    if (run.key) record.once.push_back(*run.key);
+    if (record.once.size() > kept_once_keys) record.once.erase(record.once.begin());
+  }
+  write(place, record);
+  return false;
+}
+
+void Journal::write(const Place& place, const RunRecord& record) {
+  Multi transaction{{Check{place.ticket_path()}}};
+  if (stored_) {
+    transaction.steps.emplace_back(Set{path_, write_runs(record, stored_->text), stored_->stat.version});
+  } else {
+    if (lacks_parent_) parents_.create();
+    transaction.steps.emplace_back(Create{path_, write_runs(record)});
+  }
+  busy_ = true;
+  session_.send(std::move(transaction), [this](const Reply& reply) {
+    busy_ = false;
+    stale_ = true;
+    lacks_parent_ = reply.code == Code::no_node;
+    if (lacks_parent_) failure_ = parents_.failure(action_);
+    if (reply.code == Code::denied || reply.code == Code::rejected) failure_ = refusal(action_, path_, reply);
+  });
+}
+
+}  // namespace zklock::core

@@ -1,0 +1,231 @@
+#include "core/place.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace zklock::core {
+namespace {
+
+// kazoo creates a lock's node once and then takes it for granted, so that one must not be reaped.
+NodeKind lock_node_kind(Style style) {
+  return style == Style::kazoo ? NodeKind::persistent : NodeKind::container;
+}
+
+// A call that had to queue again keeps the age of its first ticket.
+Token rank(const Entry& entry) { return entry.info.first_token.value_or(entry.token()); }
+
+}  // namespace
+
+Place::Place(Session& session, const Plan& plan, std::string name, const std::string& id,
+             const TicketInfo& info)
+    : session_(session),
+      plan_(plan),
+      name_(std::move(name)),
+      path_(plan.layout.lock(name_)),
+      prefix_(ticket_prefix(plan.style, id, plan.kind, plan.supersede)),
+      data_(write_ticket(info)),
+      parents_(session, path_, lock_node_kind(plan.style)),
+      wants_head_(plan.purpose == Purpose::lead || plan.live_line || plan.verbose) {
+  if (id.empty()) state_ = Looking{};
+}
+
+bool Place::queued() const { return is<Entry>(state_); }
+bool Place::gone() const { return is<Gone>(state_); }
+std::string Place::action() const { return "take lock " + quote(name_); }
+
+// Waking at every arrival and departure is for the few who need it.
+bool Place::follows_queue() const { return plan_.live_line || plan_.supersede || is<Looking>(state_); }
+
+void Place::advance() {
+  if (!session_.connected() || failure_) return;
+  if (const auto* absent = std::get_if<Absent>(&state_)) create(absent->lacks_parent);
+  if (!queued() && !is<Looking>(state_)) return;
+  if (listing_ == Listing::stale && !settled_) list();
+  if (queued()) watch(own().ticket);
+  if (listing_ == Listing::current && !settled_ && !std::exchange(reviewed_, true)) watch_tickets();
+}
+
+void Place::reconnected() {
+  watched_.clear();
+  listing_ = Listing::stale;
+  if (is<Creating>(state_)) search();
+}
+
+void Place::look() {
+  wants_head_ = true;
+  reviewed_ = false;
+  if (listing_ == Listing::current) listing_ = Listing::stale;
+}
+
+bool Place::accept(const Reply& reply) {
+  if (reply.code == Code::denied || reply.code == Code::rejected) failure_ = refusal(action(), path_, reply);
+  return reply.code == Code::ok;
+}
+
+void Place::create(bool with_parents) {
+  if (with_parents) parents_.create();
+  state_ = Creating{};
+  session_.send(Create{path_ + '/' + prefix_, data_, NodeKind::ticket},
+                [this](const Reply& reply) { on_created(reply); });
+  list();
+}
+
+void Place::on_created(const Reply& reply) {
+  if (accept(reply)) {
+    adopt(last_component(reply.text), {.text = data_, .stat = reply.stat});
+  } else if (!failure_) {
+    state_ = Absent{true};
+    failure_ = parents_.failure(action());
+  }
+}
+
+void Place::search() {
+  // The create may have been committed without having reached this server yet.
+  session_.send(Sync{});
+  session_.send(List{path_}, [this](const Reply& listing) {
+    accept(listing);
+    const auto found =
+        std::ranges::find_if(listing.children, [&](const auto& child) { return child.starts_with(prefix_); });
+    if (found == listing.children.end()) {
+      state_ = Absent{false};
+      return;
+    }
+    session_.send(Get{path_ + '/' + *found}, [this, node = *found](const Reply& reply) {
+      state_ = Gone{};
+      if (accept(reply)) adopt(node, reply);
+    });
+  });
+}
+
+void Place::adopt(std::string_view node, const Reply& reply) {
+  const auto ticket = parse_ticket(node);
+  const bool negative = node.substr(prefix_.size()).starts_with('-');
+  if (negative || !ticket || ticket->sequence >= exhausted_sequence) {
+    failure_ = {
+        Ending::misconfigured,
+        fmt::format("cannot {}: its sequence numbers are used up; let its queue empty, then delete {}",
+                    action(), quote(path_))};
+    return;
+  }
+  state_ = Entry(*ticket, reply);
+}
+
+void Place::list() {
+  listing_ = Listing::pending;
+  session_.send(List{path_, follows_queue()}, [this](const Reply& reply) { on_listed(reply); });
+}
+
+void Place::on_listed(const Reply& reply) {
+  if (!queued() && !is<Looking>(state_)) {
+    listing_ = Listing::stale;
+    return;
+  }
+  if (!accept(reply) && failure_) return;
+  // A watch fires before the reply that shows its change, so this is current even if one fired meanwhile.
+  listing_ = Listing::current;
+  reviewed_ = false;
+  queue_ = make_queue(reply.children);
+  std::erase_if(read_, [&](const auto& known) { return !watched_.contains(known.first); });
+  if (is<Looking>(state_) && reply.code == Code::no_node) {
+    session_.send(Exists{path_, true}, [this](const Reply& node) {
+      if (node.code == Code::ok) changed({path_});
+    });
+  }
+  if (!queued()) return;
+  const auto ours = std::ranges::count(queue_, own().ticket.id, &Ticket::id);
+  // A second ticket with our id is from a create that arrived very late. Starting over removes both.
+  if (ours != 1) {
+    state_ = Gone{};
+    return;
+  }
+  last_standing_ = core::standing(queue_, own().ticket);
+  if (const auto reason = objection(queue_, own().ticket, plan_.enclosing_ids); !reason.empty()) {
+    failure_ = {Ending::misuse, fmt::format("cannot {}: {}", action(), reason)};
+  }
+}
+
+void Place::watch_tickets() {
+  if (wants_head_ && !queue_.empty()) watch(queue_.front());
+  if (!queued()) return;
+  for (const Ticket* blocker : blockers_to_watch(queue_, own().ticket)) watch(*blocker);
+  if (plan_.supersede) judge_rivals();
+}
+
+void Place::judge_rivals() {
+  undecided_ = false;
+  for (const Ticket& rival : queue_) {
+    if (!rival.supersedes || rival.kind != plan_.kind || rival.node == own().ticket.node) continue;
+    watch(rival);
+    const auto known = read_.find(rival.node);
+    if (known == read_.end()) {
+      undecided_ = true;
+    } else if (rank(known->second) > rank(own())) {
+      failure_ = {Ending::superseded,
+                  fmt::format("cannot {}: superseded by {}", action(), describe(known->second))};
+    }
+  }
+}
+
+void Place::watch(const Ticket& ticket) {
+  if (!watched_.insert(ticket.node).second) return;
+  session_.send(Get{path_ + '/' + ticket.node, true}, [this, ticket](const Reply& reply) {
+    reviewed_ = false;
+    if (reply.code == Code::no_node) drop(ticket.node);
+    if (!accept(reply)) return;
+    if (queued() && ticket.node == own().ticket.node) {
+      state_ = Entry(ticket, reply);
+    } else {
+      read_.insert_or_assign(ticket.node, Entry(ticket, reply));
+    }
+  });
+}
+
+void Place::changed(const Changed& change) {
+  if (change.path == path_ && listing_ == Listing::current) listing_ = Listing::stale;
+  if (parent_of(change.path) != path_) return;
+  const std::string node(last_component(change.path));
+  watched_.erase(node);
+  reviewed_ = false;
+  if (change.deleted) drop(node);
+}
+
+void Place::drop(const std::string& node) {
+  watched_.erase(node);
+  read_.erase(node);
+  if (queued() && node == own().ticket.node) state_ = Gone{};
+  const bool was_known = std::erase_if(queue_, [&](const Ticket& other) { return other.node == node; }) != 0;
+  if (!was_known || listing_ != Listing::current) return;
+  if (queued()) last_standing_ = core::standing(queue_, own().ticket);
+  // Others that we know of may be gone too. One listing tells, where asking after each could take many.
+  if (last_standing_ == Standing::waits) listing_ = Listing::stale;
+}
+
+void Place::record_wait(Duration waited) {
+  TicketInfo info = own().info;
+  if (!info.writable) return;
+  info.waited = std::chrono::floor<std::chrono::milliseconds>(waited);
+  // With the version, it fails rather than wipe out an eviction. It is only for show, so it is not retried.
+  session_.send(Multi{{Set{ticket_path(), write_ticket(info, own().data), own().stat.version}}});
+}
+
+std::optional<Standing> Place::standing() const {
+  if (!queued() || listing_ != Listing::current || undecided_ || failure_) return std::nullopt;
+  return last_standing_;
+}
+
+const Entry* Place::head() const {
+  if (listing_ != Listing::current || queue_.empty()) return nullptr;
+  const auto known = read_.find(queue_.front().node);
+  return known == read_.end() ? nullptr : &known->second;
+}
+
+std::size_t Place::position() const {
+  const auto holds = holders(queue_);
+  const auto index = std::ranges::find(queue_, own().ticket.node, &Ticket::node) - queue_.begin();
+  return static_cast<std::size_t>(std::count(holds.begin(), holds.begin() + index, false)) + 1;
+}
+
+}  // namespace zklock::core

@@ -1,0 +1,78 @@
+// Everything that one call of zklock asks for, once the options are checked.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/layout.h"
+#include "core/lease.h"
+#include "core/records.h"
+#include "core/session.h"
+#include "core/ticket.h"
+
+namespace zklock::core {
+
+enum class Purpose { run, lead, acquire };
+enum class Leftovers { leave, wait, kill };
+
+// When a run is not needed.
+struct Schedule {
+  std::optional<Duration> min_interval;
+  bool retry_failed = false;
+  std::optional<std::string> once;
+
+  bool keeps_record() const { return min_interval || once; }
+};
+
+struct Hooks {
+  std::optional<std::string> on_elect;
+  std::optional<std::string> on_demote;
+  std::optional<std::string> on_follow;
+  std::optional<std::string> check;
+  Duration timeout = std::chrono::seconds(30);
+  Duration check_interval = std::chrono::seconds(5);
+};
+
+// What a keeper leaves undone if it is killed. Holds no pointers: it lives in shared memory.
+struct Estate {
+  bool has_session = false;
+  bool owes_demote = false;
+  std::optional<Token> token;
+  LeaseSpan lease;
+};
+
+struct Plan {
+  Purpose purpose = Purpose::run;
+  SessionPlan session;
+  std::optional<Duration> connect_timeout;
+  Layout layout;
+
+  std::vector<std::string> names;  // as given, without repeats
+  Kind kind;
+  std::vector<std::string> slots;
+  Style style = Style::curator;
+  bool supersede = false;
+  Schedule schedule;
+  TicketInfo info;
+  std::vector<std::string> enclosing_ids;
+
+  std::optional<Duration> wait;
+  std::optional<int> conflict_exit_code;
+  bool live_line = false;
+  bool verbose = false;
+
+  bool has_command = false;
+  std::optional<Duration> max_time;
+  Duration kill_after = std::chrono::seconds(10);
+  bool continue_on_loss = false;
+  Leftovers leftovers = Leftovers::leave;
+
+  Hooks hooks;
+  int failed_terms = 0;
+
+  // Set for a keeper that only settles the affairs of a killed one.
+  std::optional<Estate> inherited;
+};
+
+}  // namespace zklock::core

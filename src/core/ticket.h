@@ -1,0 +1,54 @@
+// Tickets, as far as their node names tell. A name carries all that the queue's rule needs, so one listing
+// decides who holds.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zklock::core {
+
+// The fencing token: the id of the transaction that created the ticket.
+using Token = std::int64_t;
+
+inline constexpr int largest_limit = 1000;
+
+// At this number the server's counter sticks, and hands out duplicates.
+inline constexpr std::int64_t exhausted_sequence = INT32_MAX;
+
+enum class Style { curator, curator_rw, curator_latch, kazoo };
+std::string_view style_name(Style style);
+
+enum class Mode { exclusive, shared, counted };
+std::string_view mode_name(Mode mode);
+
+// On what terms a ticket admits other holders.
+struct Kind {
+  Mode mode = Mode::exclusive;
+  int limit = 1;
+  std::uint32_t slots = 0;  // a digest of the slots' names, when counted
+
+  bool operator==(const Kind&) const = default;
+};
+Kind counted_kind(std::vector<std::string> slots);
+
+struct Ticket {
+  std::string node;
+  std::int64_t sequence = 0;
+  std::string id;  // empty for another library's ticket
+  Kind kind;
+  bool supersedes = false;
+  std::optional<Style> style;
+
+  bool foreign() const { return id.empty(); }
+};
+
+// A node name that lacks only the sequence number.
+std::string ticket_prefix(Style style, std::string_view id, const Kind& kind, bool supersedes);
+
+// None for a child that is no contender. What is not understood counts as exclusive.
+std::optional<Ticket> parse_ticket(std::string_view node);
+
+}  // namespace zklock::core

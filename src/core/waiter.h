@@ -1,0 +1,58 @@
+// Everything before the tenure: keeps a claim going through outages and lost sessions, shows who is in the
+// way, and decides when waiting is over.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "core/campaign.h"
+#include "core/claim.h"
+
+namespace zklock::core {
+
+class Waiter {
+ public:
+  struct Pending {};
+  struct Granted {};
+  using Verdict = std::variant<Pending, Granted, Failure>;
+
+  // The campaign is there only for a candidate.
+  Waiter(Agenda& agenda, Session& session, const Plan& plan, std::optional<Claim>& claim,
+         std::optional<Campaign>& campaign);
+
+  void suspended(bool stopped) { suspended_ = stopped; }
+  void session_ended();
+  Verdict advance();
+
+  // Takes down the live line.
+  void leave();
+  Time since() const { return since_; }
+
+ private:
+  bool wants_ticket();
+  void start_over();
+  Verdict pursue();
+  std::optional<Failure> out_of_time();
+  Failure busy(const Entry* holder) const;
+  void tell(const Entry* holder);
+  void tell_role(const Entry* leader);
+  std::string situation(const Entry* holder) const;
+
+  Agenda& agenda_;
+  Session& session_;
+  const Plan& plan_;
+  std::optional<Claim>& claim_;
+  std::optional<Campaign>& campaign_;
+  Time since_;
+  Arrival arrival_;
+  bool suspended_ = false;
+  bool stepped_aside_ = false;
+  const Place* last_look_ = nullptr;
+  std::optional<Token> told_holder_;
+  std::string shown_;
+  bool outage_told_ = false;
+  std::optional<Time> cut_off_since_;
+};
+
+}  // namespace zklock::core
