@@ -1,0 +1,123 @@
+#include "os/child.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+namespace zklock::os {
+namespace {
+
+constexpr std::size_t longest_environment = 65536;
+
+// While parked it answers to the keyboard as the command would. Any other signal is its parent's business.
+sigset_t parked_mask(const CallerSignals& signals) {
+  sigset_t mask = all_signals_but({});
+  for (const int signal : {SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU}) {
+    if (!signals.blocks(signal)) sigdelset(&mask, signal);
+  }
+  return mask;
+}
+
+[[noreturn]] void park_and_exec(const std::vector<std::string>& arguments, const CallerSignals& signals,
+                                int gate) noexcept {
+  const sigset_t mask = parked_mask(signals);
+  set_signal_mask(mask);
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (const auto& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
+  argv.push_back(nullptr);
+
+  // Left uninitialised, so that only the pages in use are touched.
+  std::array<char, longest_environment> variables;
+  const ssize_t size = TEMP_FAILURE_RETRY(recv(gate, variables.data(), variables.size(), 0));
+  if (size <= 0) _exit(1);
+  for (char* each = variables.data(); *each != '\0'; each += std::strlen(each) + 1) putenv(each);
+
+  // What was sent to the group before the command existed is not for it. A TERM may be meant for it already.
+  sigset_t stale = mask;
+  sigdelset(&stale, SIGTERM);
+  const timespec no_wait{};
+  while (sigtimedwait(&stale, nullptr, &no_wait) > 0) continue;
+  signals.restore();
+
+  execvp(argv[0], argv.data());
+  const int error = errno;
+  send(gate, &error, sizeof error, MSG_NOSIGNAL);
+  _exit(error == ENOENT ? 127 : 126);
+}
+
+}  // namespace
+
+Child::Child(const std::vector<std::string>& arguments, const CallerSignals& signals, Group group,
+             const std::vector<int>& unshared) {
+  auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
+  const pid_t parent = getpid();
+  pid_ = check(fork(), "start a process");
+  if (pid_ == 0) {
+    ours.close();
+    for (const int fd : unshared) close(fd);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1);
+    if (group == Group::own) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    park_and_exec(arguments, signals, theirs.get());
+  }
+  if (group == Group::own) setpgid(pid_, pid_);
+  gate_ = std::move(ours);
+}
+
+void Child::start(const Variables& environment) {
+  std::string message;
+  for (const auto& [name, value] : environment) {
+    // A value ends at its first NUL, or the rest would pass for another variable.
+    message.append(name).append("=").append(value, 0, value.find('\0')).push_back('\0');
+  }
+  message.push_back('\0');
+  parked_ = false;
+  errno = E2BIG;
+  // If it has died meanwhile, reaping tells.
+  if (message.size() > longest_environment ||
+      (send(gate_.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0 && errno != EPIPE)) {
+    fail("start the command");
+  }
+}
+
+std::optional<int> Child::exec_error() const {
+  int error = 0;
+  if (recv(gate_.get(), &error, sizeof error, MSG_DONTWAIT) != sizeof error) return std::nullopt;
+  return error;
+}
+
+Reaped reap() {
+  Reaped reaped;
+  for (;;) {
+    int status = 0;
+    const pid_t pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL);
+    if (pid <= 0) {
+      reaped.children_left = pid == 0 || errno != ECHILD;
+      return reaped;
+    }
+    auto kind = ChildEvent::Kind::ended;
+    if (WIFSTOPPED(status)) kind = ChildEvent::Kind::stopped;
+    if (WIFCONTINUED(status)) kind = ChildEvent::Kind::continued;
+    reaped.events.push_back(
+        {pid, kind, WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0});
+  }
+}
+
+void become_subreaper() { check(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper"); }
+
+Fd watch_process(pid_t pid) {
+  const auto fd = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
+  if (fd < 0) fail("watch process " + std::to_string(pid));
+  return Fd(fd);
+}
+
+}  // namespace zklock::os

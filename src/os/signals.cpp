@@ -1,0 +1,84 @@
+#include "os/signals.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+namespace zklock::os {
+namespace {
+
+void set_default(int signal, struct sigaction* previous) {
+  struct sigaction action {};
+  action.sa_handler = SIG_DFL;
+  sigaction(signal, &action, previous);
+}
+
+}  // namespace
+
+sigset_t signal_set(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+sigset_t all_signals_but(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigfillset(&set);
+  for (const int signal : signals) sigdelset(&set, signal);
+  return set;
+}
+
+void set_signal_mask(const sigset_t& mask) { sigprocmask(SIG_SETMASK, &mask, nullptr); }
+
+CallerSignals::CallerSignals() {
+  sigprocmask(SIG_BLOCK, nullptr, &mask_);
+  sigaction(SIGCONT, nullptr, &resume_);
+  set_default(SIGCHLD, &child_);
+}
+
+void CallerSignals::restore() const {
+  sigaction(SIGCHLD, &child_, nullptr);
+  sigaction(SIGCONT, &resume_, nullptr);
+  set_signal_mask(mask_);
+}
+
+bool is_ignored(int signal) {
+  struct sigaction action {};
+  sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
+SignalQueue::SignalQueue(const sigset_t& signals)
+    : fd_(check(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals")) {}
+
+std::optional<SignalQueue::Arrival> SignalQueue::take() const {
+  signalfd_siginfo info{};
+  while (read(fd_.get(), &info, sizeof info) == sizeof info) {
+    // The SIGPIPE or SIGXFSZ of a write of our own comes in our own name, and is for nobody else.
+    if (static_cast<pid_t>(info.ssi_pid) == getpid() && info.ssi_signo != SIGCHLD) continue;
+    return Arrival{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL};
+  }
+  return std::nullopt;
+}
+
+Blocked::Blocked(int signal) {
+  const sigset_t set = signal_set({signal});
+  sigprocmask(SIG_BLOCK, &set, &previous_);
+}
+
+void die_of(int signal) {
+  prctl(PR_SET_DUMPABLE, 0);
+  set_default(signal, nullptr);
+  set_signal_mask(all_signals_but({signal}));
+  kill(getpid(), signal);
+}
+
+void resume_on_activity(const Fd& fd) {
+  check(fcntl(fd.get(), F_SETOWN, getpid()), "watch a descriptor");
+  check(fcntl(fd.get(), F_SETSIG, SIGCONT), "watch a descriptor");
+  check(fcntl(fd.get(), F_SETFL, O_ASYNC), "watch a descriptor");
+}
+
+}  // namespace zklock::os

@@ -1,0 +1,68 @@
+// Signals as events, and the caller's signal state kept for the command.
+#pragma once
+
+#include <csignal>
+#include <initializer_list>
+#include <optional>
+
+#include "os/fd.h"
+
+namespace zklock::os {
+
+sigset_t signal_set(std::initializer_list<int> signals);
+sigset_t all_signals_but(std::initializer_list<int> signals);
+void set_signal_mask(const sigset_t& mask);
+
+// What this process was started with, as far as zklock changes it.
+class CallerSignals {
+ public:
+  // Also makes sure that SIGCHLD is not ignored, or children would vanish with their status.
+  CallerSignals();
+
+  bool blocks(int signal) const { return sigismember(&mask_, signal) == 1; }
+  void restore() const;
+
+ private:
+  sigset_t mask_{};
+  struct sigaction child_ {};
+  struct sigaction resume_ {};
+};
+
+bool is_ignored(int signal);
+
+class SignalQueue {
+ public:
+  struct Arrival {
+    int signal;
+    bool from_kernel;  // as from a terminal, rather than from kill(2)
+  };
+
+  // The signals must be blocked.
+  explicit SignalQueue(const sigset_t& signals);
+
+  int fd() const { return fd_.get(); }
+  std::optional<Arrival> take() const;
+
+ private:
+  Fd fd_;
+};
+
+// Keeps one signal blocked for a scope.
+class Blocked {
+ public:
+  explicit Blocked(int signal);
+  Blocked(const Blocked&) = delete;
+  Blocked& operator=(const Blocked&) = delete;
+  ~Blocked() { set_signal_mask(previous_); }
+
+ private:
+  sigset_t previous_{};
+};
+
+// Dies of the signal, without a core dump. Returns only in PID 1, which the kernel shields.
+void die_of(int signal);
+
+// Has the kernel send us SIGCONT when the descriptor becomes readable or its other end closes.
+void resume_on_activity(const Fd& fd);
+
+}  // namespace zklock::os

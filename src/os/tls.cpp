@@ -1,0 +1,159 @@
+#include "os/tls.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+
+#include "os/lookup.h"
+
+namespace zklock::os {
+namespace {
+
+void* openssl_symbol(const char* name) {
+  static void* const library = dlopen(fmt::format("libssl.so.{}", OPENSSL_SHLIB_VERSION).c_str(), RTLD_NOW);
+  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
+  if (symbol == nullptr)
+    throw std::runtime_error(fmt::format("cannot load OpenSSL: {}; install libssl3", dlerror()));
+  return symbol;
+}
+
+#define OPENSSL(function) (reinterpret_cast<decltype(&(function))>(openssl_symbol(#function)))
+
+using Block = std::array<char, 16384>;
+
+std::string reason_for(unsigned long error) {
+  if (ERR_SYSTEM_ERROR(error)) return std::strerror(ERR_GET_REASON(error));
+  const char* reason = OPENSSL(ERR_reason_error_string)(error);
+  return reason != nullptr ? reason : "unknown error";
+}
+
+void require(int result, std::string_view what, const std::string& path) {
+  if (result == 1) return;
+  throw std::runtime_error(
+      fmt::format("cannot use '{}' as the TLS {}: {}; it must be a readable PEM file{}", path, what,
+                  reason_for(OPENSSL(ERR_get_error)()),
+                  what == "key" ? " with the certificate's key, and no passphrase" : ""));
+}
+
+}  // namespace
+
+TlsContext::TlsContext(const TlsFiles& files)
+    : context_(OPENSSL(SSL_CTX_new)(OPENSSL(TLS_client_method)()), OPENSSL(SSL_CTX_free)) {
+  if (!context_) throw std::runtime_error("cannot set up TLS: " + reason_for(OPENSSL(ERR_get_error)()));
+  OPENSSL(SSL_CTX_ctrl)(get(), SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
+  OPENSSL(SSL_CTX_set_verify)(get(), SSL_VERIFY_PEER, nullptr);
+  // The default would prompt on the terminal.
+  OPENSSL(SSL_CTX_set_default_passwd_cb)(get(), [](char*, int, int, void*) { return 0; });
+  if (files.ca.empty()) {
+    OPENSSL(SSL_CTX_set_default_verify_paths)(get());
+  } else {
+    require(OPENSSL(SSL_CTX_load_verify_file)(get(), files.ca.c_str()), "authority", files.ca);
+  }
+  if (files.certificate.empty()) return;
+  require(OPENSSL(SSL_CTX_use_certificate_chain_file)(get(), files.certificate.c_str()), "certificate",
+          files.certificate);
+  require(OPENSSL(SSL_CTX_use_PrivateKey_file)(get(), files.key.c_str(), SSL_FILETYPE_PEM), "key", files.key);
+  require(OPENSSL(SSL_CTX_check_private_key)(get()), "key", files.key);
+}
+
+Tunnel::Tunnel(const TlsContext& context, const std::string& host, Fd network, Fd local)
+    : network_(std::move(network)),
+      local_(std::move(local)),
+      session_(OPENSSL(SSL_new)(context.get()), OPENSSL(SSL_free)) {
+  // SSL_set1_host takes an address as well as a name.
+  if (!session_ || OPENSSL(SSL_set_fd)(session_.get(), network_.get()) != 1 ||
+      OPENSSL(SSL_set1_host)(session_.get(), host.c_str()) != 1) {
+    throw std::runtime_error("cannot set up TLS: " + reason_for(OPENSSL(ERR_get_error)()));
+  }
+  if (!is_numeric_address(host)) {
+    OPENSSL(SSL_ctrl)
+    (session_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
+     const_cast<char*>(host.c_str()));
+  }
+}
+
+void Tunnel::prepare(Poller& poller) const {
+  const int to_network = (inbound_.empty() ? POLLIN : 0) | (wants_write_ ? POLLOUT : 0);
+  const int to_local =
+      (established_ && !breakdown_ && outbound_.empty() ? POLLIN : 0) | (inbound_.empty() ? 0 : POLLOUT);
+  if (to_network != 0 && !breakdown_) poller.watch(network_.get(), static_cast<short>(to_network));
+  if (to_local != 0) poller.watch(local_.get(), static_cast<short>(to_local));
+}
+
+void Tunnel::pump() {
+  wants_write_ = false;
+  if (!established_ && !breakdown_) established_ = succeeded(OPENSSL(SSL_connect)(session_.get()));
+  if (established_) {
+    // A server that rejects our certificate says why and hangs up. Writing first would see only the hang-up.
+    receive();
+    send();
+  }
+  if (breakdown_ && inbound_.empty()) local_.close();
+}
+
+void Tunnel::send() {
+  while (!breakdown_) {
+    if (outbound_.empty()) {
+      Block block;
+      const ssize_t size = read(local_.get(), block.data(), block.size());
+      if (size <= 0) return;
+      outbound_.assign(block.data(), static_cast<std::size_t>(size));
+    }
+    if (!succeeded(OPENSSL(SSL_write)(session_.get(), outbound_.data(), static_cast<int>(outbound_.size()))))
+      return;
+    outbound_.clear();
+  }
+}
+
+void Tunnel::receive() {
+  for (;;) {
+    if (inbound_.empty()) {
+      if (breakdown_) return;
+      Block block;
+      const int size = OPENSSL(SSL_read)(session_.get(), block.data(), block.size());
+      if (!succeeded(size)) return;
+      inbound_.assign(block.data(), static_cast<std::size_t>(size));
+    }
+    const ssize_t written = write(local_.get(), inbound_.data(), inbound_.size());
+    if (written <= 0) return;
+    inbound_.erase(0, static_cast<std::size_t>(written));
+  }
+}
+
+bool Tunnel::succeeded(int result) {
+  if (result > 0) return true;
+  const int system_error = errno;
+  const int state = OPENSSL(SSL_get_error)(session_.get(), result);
+  wants_write_ |= state == SSL_ERROR_WANT_WRITE;
+  if (state == SSL_ERROR_WANT_READ || state == SSL_ERROR_WANT_WRITE) return false;
+  const unsigned long error = OPENSSL(ERR_get_error)();
+  OPENSSL(ERR_clear_error)();
+  const int reason = state == SSL_ERROR_SSL ? ERR_GET_REASON(error) : 0;
+  const long verdict = OPENSSL(SSL_get_verify_result)(session_.get());
+  if (verdict != X509_V_OK) {
+    breakdown_ = {Breakdown::Kind::certificate, fmt::format("its certificate is not acceptable ({})",
+                                                            OPENSSL(X509_verify_cert_error_string)(verdict))};
+  } else if (reason >= SSL_AD_REASON_OFFSET) {
+    breakdown_ = {Breakdown::Kind::certificate,
+                  fmt::format("it refuses our certificate, or wants one ({})", reason_for(error))};
+  } else if (reason == SSL_R_WRONG_VERSION_NUMBER) {
+    breakdown_ = {Breakdown::Kind::not_tls, "it does not speak TLS"};
+  } else if (state == SSL_ERROR_SYSCALL && system_error != 0 && system_error != ECONNRESET &&
+             system_error != EPIPE) {
+    breakdown_ = {Breakdown::Kind::network, std::strerror(system_error)};
+  } else {
+    breakdown_ = {Breakdown::Kind::network,
+                  established_ ? "it hung up" : "it hung up on the TLS handshake (is this its secure port?)"};
+  }
+  return false;
+}
+
+}  // namespace zklock::os

@@ -1,0 +1,67 @@
+// A TLS tunnel between a TCP socket and one end of a socket pair. Nothing listens, so nobody else can ride
+// it, and not a byte is taken from the pair before the server is verified. OpenSSL is loaded on first use:
+// linking it would slow down every run, with TLS or without.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "os/fd.h"
+#include "os/poller.h"
+
+struct ssl_ctx_st;
+struct ssl_st;
+
+namespace zklock::os {
+
+struct TlsFiles {
+  std::string ca;  // empty for the system's authorities
+  std::string certificate;
+  std::string key;
+};
+
+class TlsContext {
+ public:
+  // Throws a std::runtime_error that names the file at fault.
+  explicit TlsContext(const TlsFiles& files);
+  ssl_ctx_st* get() const { return context_.get(); }
+
+ private:
+  std::shared_ptr<ssl_ctx_st> context_;
+};
+
+class Tunnel {
+ public:
+  struct Breakdown {
+    enum class Kind { network, not_tls, certificate };
+    Kind kind;
+    std::string reason;
+  };
+
+  // The network socket may still be connecting. Both must be non-blocking, and SIGPIPE blocked.
+  Tunnel(const TlsContext& context, const std::string& host, Fd network, Fd local);
+
+  void prepare(Poller& poller) const;
+
+  // Moves what can be moved. After a breakdown, what was received is still passed on; then the pair is
+  // closed.
+  void pump();
+  const std::optional<Breakdown>& breakdown() const { return breakdown_; }
+
+ private:
+  bool succeeded(int result);
+  void send();
+  void receive();
+
+  Fd network_;
+  Fd local_;
+  std::shared_ptr<ssl_st> session_;
+  bool established_ = false;
+  bool wants_write_ = true;
+  std::string outbound_;
+  std::string inbound_;
+  std::optional<Breakdown> breakdown_;
+};
+
+}  // namespace zklock::os

@@ -1,0 +1,34 @@
+// How to reach the ensemble, and as whom.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/access.h"
+#include "core/servers.h"
+#include "core/time.h"
+#include "os/poller.h"
+#include "os/tls.h"
+
+namespace zklock::zk {
+
+struct Endpoint {
+  std::vector<core::Server> servers;
+  core::Duration session_timeout{};
+  std::optional<std::string> credentials;
+  core::Acl acl;  // for every node that we create
+  std::optional<os::TlsContext> tls;
+};
+
+// All it takes to resume a session.
+struct SessionKey {
+  std::int64_t id = 0;
+  std::array<char, 16> password{};
+};
+
+inline core::Time now() { return core::Time(os::now()); }
+
+}  // namespace zklock::zk

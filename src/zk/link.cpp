@@ -1,0 +1,175 @@
+#include "zk/link.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace zklock::zk {
+namespace {
+
+using core::Fault;
+using core::is;
+
+core::Disconnected stranger() { return {Fault::not_zookeeper, "it answers, but is not ZooKeeper"}; }
+
+core::Disconnected explain(const os::Tunnel::Breakdown& breakdown) {
+  switch (breakdown.kind) {
+    case os::Tunnel::Breakdown::Kind::certificate: return {Fault::denied, breakdown.reason};
+    case os::Tunnel::Breakdown::Kind::not_tls: return {Fault::not_zookeeper, breakdown.reason};
+    default: return {Fault::network, breakdown.reason};
+  }
+}
+
+int pending_error(int fd) {
+  int error = 0;
+  socklen_t size = sizeof error;
+  getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size);
+  return error;
+}
+
+}  // namespace
+
+void Link::perform(const core::LinkAction& action) {
+  if (const auto* request = std::get_if<core::Dial>(&action)) {
+    dial(*request);
+  } else if (is<core::HangUp>(action)) {
+    hang_up();
+    events_.clear();
+  } else if (!is<Up>(state_)) {
+    // The connection has just ended, and the core is about to hear of it.
+  } else if (const auto* send = std::get_if<core::Send>(&action)) {
+    handle_->send(send->id, send->request);
+    review();
+  } else {
+    close();
+  }
+}
+
+void Link::dial(const core::Dial& dial) {
+  if (!dial.resume) {
+    handle_.reset();
+    key_ = {};
+  }
+  state_ = Resolving{dial.server};
+  directory_.refresh(dial.server);
+  connect_when_resolved();
+}
+
+void Link::connect_when_resolved() {
+  const std::size_t index = std::get<Resolving>(state_).server;
+  const auto found = directory_.next_address(index);
+  if (!found) return;
+  if (!*found) return fail({Fault::network, found->problem().reason});
+  const core::Server& server = endpoint_.servers[index];
+  const std::string address = fmt::format("{}:{}", **found, server.port);
+  // One handle serves a whole session: it remembers the last transaction seen, so that a server that lags
+  // behind turns us away instead of showing us the past.
+  if (!handle_) handle_.emplace(endpoint_, key_, address, events_);
+  socket_ = handle_->connect(address);
+  if (socket_ < 0) return fail({Fault::network, std::strerror(errno)});
+  fcntl(socket_, F_SETFD, FD_CLOEXEC);
+  state_ = Connecting{};
+  if (endpoint_.tls) {
+    // The library's descriptor now leads into the tunnel, so it has no way to send a byte in clear.
+    auto [inner, outer] = os::socket_pair(SOCK_STREAM | SOCK_NONBLOCK);
+    tunnel_.emplace(*endpoint_.tls, server.host, os::duplicate(socket_), std::move(outer));
+    os::replace(socket_, inner);
+  }
+}
+
+void Link::close() {
+  const Handle::Interest interest = handle_->interest();
+  if (interest.fd < 0 || interest.write) return fail({Fault::network, "it takes no more requests"});
+  state_ = Farewell(os::duplicate(socket_));
+  handle_->disconnect();
+}
+
+void Link::prepare(os::Poller& poller) {
+  if (is<Connecting>(state_) || is<Up>(state_)) {
+    const Handle::Interest interest = handle_->interest();
+    poller.watch(interest.fd, interest.write ? POLLIN | POLLOUT : POLLIN);
+    poller.wake_at(os::now() + interest.timeout);
+    review();
+  }
+  if (const auto* farewell = std::get_if<Farewell>(&state_)) poller.watch(farewell->fd());
+  if (tunnel_) tunnel_->prepare(poller);
+  directory_.prepare(poller);
+  if (!events_.empty()) poller.wake_at({});
+}
+
+std::vector<core::LinkEvent> Link::collect(const os::Poller& poller) {
+  directory_.collect();
+  if (tunnel_) tunnel_->pump();
+  if (is<Resolving>(state_)) {
+    connect_when_resolved();
+  } else if (auto* farewell = std::get_if<Farewell>(&state_)) {
+    const Farewell::State result = farewell->read();
+    if (result == Farewell::State::confirmed) end_session();
+    if (result == Farewell::State::failed) fail({Fault::network, "it hung up"});
+  } else if (!is<Idle>(state_)) {
+    exchange(poller.events(socket_));
+  }
+  return std::exchange(events_, {});
+}
+
+void Link::exchange(short events) {
+  const bool readable = (events & (POLLIN | POLLHUP | POLLERR)) != 0;
+  auto* connecting = std::get_if<Connecting>(&state_);
+  if (connecting != nullptr && readable && !std::exchange(connecting->vetted, true)) {
+    if (handle_->state() == Handle::State::connecting && (events & POLLERR) != 0) {
+      return fail({Fault::network, std::strerror(pending_error(socket_))});
+    }
+    if (!may_be_handshake(socket_)) return fail(stranger());
+  }
+  handle_->process(readable, (events & POLLOUT) != 0);
+  review();
+}
+
+// A failed send closes the socket without any event, so the state is looked at after every call.
+void Link::review() {
+  switch (handle_->state()) {
+    case Handle::State::expired: return end_session();
+    case Handle::State::auth_failed:
+      fail({Fault::denied, "it rejects digest authentication"});
+      return handle_.reset();
+    case Handle::State::down:
+      if (is<Up>(state_) || tunnel_) return fail({Fault::network, "it hung up"});
+      return fail({Fault::network, "it hung up (it may lack a quorum, want --tls, or be at maxClientCnxns)"});
+    case Handle::State::connected: break;
+    default: return;
+  }
+  if (const auto& why = handle_->spoiled()) return fail(*why);
+  if (is<Up>(state_)) return;
+  if (handle_->timeout() <= core::Duration::zero() || handle_->key().id == 0) {
+    fail(stranger());
+    return handle_.reset();
+  }
+  key_ = handle_->key();
+  state_ = Up{};
+  events_.emplace_back(core::Connected{handle_->timeout()});
+}
+
+void Link::fail(core::Disconnected why) {
+  if (tunnel_ && tunnel_->breakdown()) why = explain(*tunnel_->breakdown());
+  hang_up();
+  events_.emplace_back(std::move(why));
+}
+
+void Link::end_session() {
+  state_ = Idle{};
+  tunnel_.reset();
+  handle_.reset();
+  key_ = {};
+  events_.emplace_back(core::SessionEnded{});
+}
+
+void Link::hang_up() {
+  if (handle_) handle_->disconnect();
+  tunnel_.reset();
+  state_ = Idle{};
+}
+
+}  // namespace zklock::zk

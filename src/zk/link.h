@@ -1,0 +1,63 @@
+// Carries out the core's link actions and reports its link events, and never blocks. Every Dial ends in
+// Connected, Disconnected or SessionEnded, unless the core hangs up first. The link decides nothing: when to
+// dial, which server, and for how long is the core's business.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/protocol.h"
+#include "os/poller.h"
+#include "os/tls.h"
+#include "zk/directory.h"
+#include "zk/endpoint.h"
+#include "zk/handle.h"
+#include "zk/wire.h"
+
+namespace zklock::zk {
+
+class Link {
+ public:
+  explicit Link(const Endpoint& endpoint, const SessionKey& key = {})
+      : endpoint_(endpoint), directory_(endpoint.servers), key_(key) {}
+
+  void perform(const core::LinkAction& action);
+
+  // Once each per turn of the loop, around the wait.
+  void prepare(os::Poller& poller);
+  std::vector<core::LinkEvent> collect(const os::Poller& poller);
+
+  const SessionKey& key() const { return key_; }
+
+ private:
+  struct Idle {};
+  struct Resolving {
+    std::size_t server;
+  };
+  struct Connecting {
+    bool vetted = false;
+  };
+  struct Up {};
+
+  void dial(const core::Dial& dial);
+  void connect_when_resolved();
+  void close();
+  void exchange(short events);
+  void review();
+  void fail(core::Disconnected why);
+  void end_session();
+  void hang_up();
+
+  const Endpoint& endpoint_;
+  Directory directory_;
+  SessionKey key_;
+  std::vector<core::LinkEvent> events_;
+  std::optional<Handle> handle_;
+  std::optional<os::Tunnel> tunnel_;
+  std::variant<Idle, Resolving, Connecting, Up, Farewell> state_;
+  int socket_ = -1;  // the handle's, while connecting or up
+};
+
+}  // namespace zklock::zk
