@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.22)
+project(zklock VERSION 0.1.0 DESCRIPTION "flock(1) for a fleet" LANGUAGES CXX)
+
+option(ZKLOCK_TESTS "Build the tests (needs GoogleTest) and treat warnings as errors" OFF)
+option(ZKLOCK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include(GNUInstallDirs)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(OPENSSL_INCLUDE_DIR openssl/ssl.h REQUIRED)
+find_path(ZOOKEEPER_INCLUDE_DIR zookeeper/zookeeper.h REQUIRED)
+find_library(ZOOKEEPER_LIBRARY zookeeper_st REQUIRED)
+
+add_library(zklock_settings INTERFACE)
+target_include_directories(zklock_settings INTERFACE src)
+target_link_libraries(zklock_settings INTERFACE fmt::fmt-header-only)
+target_compile_options(zklock_settings INTERFACE
+  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+  -ffunction-sections -fdata-sections $<$<BOOL:${ZKLOCK_TESTS}>:-Werror>
+  # GCC 12 raises these falsely inside std::string and std::optional.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+if(ZKLOCK_SANITIZE)
+  target_compile_options(zklock_settings INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_definitions(zklock_settings INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(zklock_settings INTERFACE -fsanitize=address,undefined)
+endif()
+
+foreach(layer core os zk supervise cli)
+  add_subdirectory(src/${layer})
+endforeach()
+
+add_executable(zklock src/main.cpp)
+target_link_libraries(zklock PRIVATE zklock_cli)
+if(NOT ZKLOCK_SANITIZE)
+  # Loading the shared C++ library would take longer than all the rest of start-up.
+  target_link_options(zklock PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+endif()
+configure_file(scripts/zklock-sandbox zklock-sandbox COPYONLY)
+
+install(TARGETS zklock)
+install(PROGRAMS scripts/zklock-sandbox TYPE BIN)

@@ -1,0 +1,40 @@
+// zklock acquire
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "cli/commands.h"
+#include "cli/job.h"
+#include "cli/report.h"
+#include "os/child.h"
+#include "supervise/front.h"
+
+namespace zklock::cli {
+
+core::Exit acquire_command(const Settings& settings) {
+  supervise::Job job = make_job(settings, core::Purpose::acquire);
+  const auto pid = settings.number("pid", 1, INT32_MAX);
+  if (!pid && !job.plan.max_time) {
+    throw Refusal(
+        "cannot acquire a lock with no end: add --pid $$ to let go when the shell ends, or --max-time");
+  }
+  try {
+    if (pid) job.owner = os::watch_process(static_cast<pid_t>(*pid));
+  } catch (const std::system_error& error) {
+    settings.find("pid")->refuse(error.code().message() + "; name a process that is running on this host");
+  }
+  // This process is about to end, so status shows the one that the hold stands for.
+  job.plan.info.pid = pid;
+  job.plan.info.program = "acquire";
+  job.plan.info.detached = true;
+  job.deliver = [](const core::Outcome& outcome) {
+    return os::write_all(STDOUT_FILENO, fmt::format("{}\n", *outcome.token));
+  };
+  const Report report(settings);
+  const core::Outcome outcome = supervise::run_front(job);
+  report.write(job.plan, outcome);
+  return outcome.exit;
+}
+
+}  // namespace zklock::cli

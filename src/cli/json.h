@@ -1,0 +1,16 @@
+// The JSON that zklock prints: one line each, in ASCII. Fields may be added, but never removed or changed.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/plan.h"
+#include "core/survey.h"
+
+namespace zklock::cli {
+
+std::string report_json(const core::Plan& plan, const core::Outcome& outcome);
+std::string lock_json(const core::LockView& lock);
+std::string locks_json(const std::map<std::string, core::LockView>& locks);
+
+}  // namespace zklock::cli

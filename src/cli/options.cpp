@@ -1,0 +1,96 @@
+#include "cli/options.h"
+
+#include <array>
+
+namespace zklock::cli {
+namespace {
+
+constexpr std::array<CommandInfo, 7> command_table{{
+    {run, "", "-n NAME [OPTIONS] -- COMMAND [ARG...]", "Run a command while holding a lock in ZooKeeper."},
+    {leader, "leader", "-n NAME [OPTIONS] [-- COMMAND...]", "Stand for election."},
+    {status, "status", "[-n NAME] [--json] [--watch]", "Show holders and waiters."},
+    {check, "check", "[-n NAME --token TOKEN]", "Exit 0 if a token still holds, else 76."},
+    {evict, "evict", "-n NAME [--token TOKEN] [--force]", "Ask a holder to stop, and wait until it has."},
+    {acquire, "acquire", "-n NAME (--pid PID | --max-time D)",
+     "Hold a lock across commands; prints a token."},
+    {release, "release", "-n NAME --token TOKEN", "Let go of a lock taken by acquire."},
+}};
+
+constexpr unsigned all = run | leader | status | check | evict | acquire | release;
+constexpr unsigned taking = run | acquire;
+constexpr Reach flag = Reach::flag;
+constexpr Reach anywhere = Reach::file_and_environment;
+
+constexpr auto option_table = std::to_array<Option>({
+    {"name", "-n,", "NAME", all, flag, "The lock"},
+    {"command", "-c,", "STRING", run | leader, flag, "Run STRING through /bin/sh"},
+    {"nonblock", "--try,--nb,", "", taking, flag, "Do not wait; exit 75 if the lock is busy"},
+    {"wait", "-w,--timeout,", "D", taking | evict | release, flag,
+     "Wait at most D (250ms, 1.5s, 10m, 1h30m)"},
+    {"conflict-exit-code", "-E,", "N", taking, flag, "If the lock is busy, exit N without a message"},
+    {"exclusive", "-x,", "", taking, flag, "Hold the lock alone (the default)"},
+    {"shared", "-s,", "", taking, flag, "Hold it together with other --shared callers"},
+    {"limit", "", "N", taking, flag, "Admit N holders, each with its own ZKLOCK_SLOT"},
+    {"slots", "", "A,B,...", taking, flag, "Admit one holder for each named slot"},
+    {"min-interval", "", "D", run, flag, "Skip if a run started less than D ago"},
+    {"retry-failed", "", "", run, flag, "With --min-interval, count only runs that succeed"},
+    {"once", "", "KEY", run, flag, "Wait, then skip if a run with KEY has succeeded"},
+    {"supersede", "", "", taking, flag, "Make earlier waiters with this flag leave as busy"},
+    {"pid", "", "PID", acquire, flag, "Let go when this process ends"},
+    {"max-time", "", "D", taking, flag, "Hold the lock for at most D"},
+    {"kill-after", "", "D", run | leader, Reach::file, "Time from TERM to KILL (default 10s)"},
+    {"on-loss", "", "stop|continue", run, flag, "What the command does if the lock is lost"},
+    {"leftovers", "", "leave|wait|kill", run, flag, "What becomes of processes that it leaves"},
+    {"on-elect", "", "CMD", leader, flag, "Run at the start of a term"},
+    {"on-demote", "", "CMD", leader, flag, "Run at its end, before another can lead"},
+    {"on-follow", "", "CMD", leader, flag, "Run on finding a new leader"},
+    {"hook-timeout", "", "D", leader, Reach::file, "Limit for each hook and check (default 30s)"},
+    {"check", "", "CMD", leader, flag, "Stand and lead only while CMD succeeds"},
+    {"check-interval", "", "D", leader, Reach::file, "Time between checks (default 5s)"},
+    {"id", "", "ID", taking | leader, Reach::file, "Shown by status (default: the host name)"},
+    {"note", "", "TEXT", taking | leader, flag, "Shown by status"},
+    {"compat", "", "STYLE", taking | leader, flag, "curator, curator-rw, curator-latch or kazoo"},
+    {"report", "", "FILE", taking, flag, "Write the outcome to FILE as JSON"},
+    {"json", "", "", status, flag, "Print JSON"},
+    {"names", "", "", status, flag, "Print only the names of locks"},
+    {"watch", "", "", status, flag, "Print again at every change"},
+    {"token", "", "TOKEN", check | evict | release, flag, "The holder's fencing token"},
+    {"force", "", "", evict, flag, "Delete the ticket, though its command may be running"},
+    {"servers", "-z,", "LIST", all, anywhere, "host[:port],...[/chroot] (default localhost:2181)"},
+    {"root", "", "PATH", all, anywhere, "The node that locks live under (default /zklock)"},
+    {"session-timeout", "", "D", all, anywhere, "How long a dead host keeps a lock (default 30s)"},
+    {"connect-timeout", "", "D", all, anywhere, "Limit for the first connection (default 10s)"},
+    {"auth-file", "", "FILE", all, anywhere, "Holds user:password for digest authentication"},
+    {"acl", "", "LIST", all, anywhere, "scheme:id:perms,... for the nodes created"},
+    {"tls", "", "", all, anywhere, "Connect with TLS"},
+    {"tls-ca", "", "FILE", all, anywhere, "The authorities to trust (default: the system's)"},
+    {"tls-cert", "", "FILE", all, anywhere, "The client's certificate"},
+    {"tls-key", "", "FILE", all, anywhere, "Its key (default: in the certificate's file)"},
+    {"config", "", "FILE", all, flag, "Read FILE instead of the usual config files"},
+    {"verbose", "-v,", "", all, flag, "Say what is happening"},
+    {"quiet", "-q,", "", all, flag, "Print only errors"},
+    {"help", "-h,", "", all, flag, "Print this help"},
+    {"version", "-V,", "", all, flag, "Print the version"},
+});
+
+bool has_alias(const Option& option, std::string_view name) {
+  for (std::string_view rest = option.aliases; !rest.empty(); rest.remove_prefix(rest.find(',') + 1)) {
+    if (rest.substr(0, rest.find(',')) == name) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::span<const CommandInfo> commands() { return command_table; }
+std::span<const Option> options() { return option_table; }
+
+const Option* find_option(std::string_view name) {
+  for (const Option& option : option_table) {
+    if (option.key == (name.starts_with("--") ? name.substr(2) : name) || has_alias(option, name))
+      return &option;
+  }
+  return nullptr;
+}
+
+}  // namespace zklock::cli

@@ -1,0 +1,23 @@
+// The file of --report.
+#pragma once
+
+#include "cli/settings.h"
+#include "core/plan.h"
+#include "os/fd.h"
+
+namespace zklock::cli {
+
+class Report {
+ public:
+  // Empties the file at once: a path that is no good must not show only after the run, and an old report must
+  // not pass for this run's.
+  explicit Report(const Settings& settings);
+
+  void write(const core::Plan& plan, const core::Outcome& outcome) const;
+
+ private:
+  std::string path_;
+  os::Fd file_;
+};
+
+}  // namespace zklock::cli

@@ -1,0 +1,2 @@
+add_library(zklock_supervise STATIC channel.cpp front.cpp keeper.cpp printer.cpp runner.cpp workload.cpp)
+target_link_libraries(zklock_supervise PUBLIC zklock_zk)

@@ -1,0 +1,53 @@
+// Short messages between front and keeper. Sending never blocks; if the other side has stopped reading, the
+// message is dropped.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "os/fd.h"
+
+namespace zklock::supervise {
+
+struct Message {
+  enum class Kind : char {
+    // To the front.
+    say,
+    show,
+    announce,  // the flag is for readiness
+    granted,
+    ping,
+    // To the keeper.
+    signal,  // the flag is for one that a terminal sent to the whole group
+    detach,
+    pong,  // all that was sent or signalled before the ping has been dealt with
+    // Stands for the end of the other side.
+    closed,
+  };
+
+  Kind kind = Kind::closed;
+  bool flag = false;
+  int signal = 0;
+  std::string text;
+};
+
+class Channel {
+ public:
+  static std::pair<Channel, Channel> make();
+
+  int fd() const { return socket_.get(); }
+  void close() { socket_.close(); }
+  void send(const Message& message) const;
+
+  // None if nothing is waiting. Kind::closed comes once.
+  std::optional<Message> receive();
+
+ private:
+  explicit Channel(os::Fd socket) : socket_(std::move(socket)) {}
+
+  os::Fd socket_;
+};
+
+}  // namespace zklock::supervise

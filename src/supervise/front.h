@@ -1,0 +1,14 @@
+// The front: the process that the user started. It passes signals to the keeper, prints for it, and starts a
+// new one for each term. If the keeper is killed, the front kills the tree, and has another keeper release
+// the lock.
+#pragma once
+
+#include "core/outcome.h"
+#include "supervise/job.h"
+
+namespace zklock::supervise {
+
+// Returns with most signals blocked.
+core::Outcome run_front(Job& job);
+
+}  // namespace zklock::supervise

@@ -1,0 +1,25 @@
+// The keeper: a child of the front, in a session of its own, so that nothing aimed at the job as a whole can
+// stop or kill it. It owns the ZooKeeper session and the deadline, and only carries out what the core
+// decides.
+#pragma once
+
+#include "os/fd.h"
+#include "os/signals.h"
+#include "supervise/channel.h"
+#include "supervise/job.h"
+
+namespace zklock::supervise {
+
+// What the keeper has of the front.
+struct Kinship {
+  Channel channel;
+  os::Fd lifeline;  // only ever closed, by the keeper's end
+  const os::Fd& front_process;
+  const os::CallerSignals& signals;
+  Ledger& ledger;
+};
+
+// Runs in the newly forked process, and ends it.
+[[noreturn]] void run_keeper(const Job& job, Kinship kin) noexcept;
+
+}  // namespace zklock::supervise

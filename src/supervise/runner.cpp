@@ -1,0 +1,39 @@
+#include "supervise/runner.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "core/result.h"
+#include "os/signals.h"
+#include "zk/link.h"
+
+namespace zklock::supervise {
+
+void complain(std::string_view message) {
+  os::write_all(STDERR_FILENO, fmt::format("zklock: {}\n", message));
+}
+
+int run_errand(core::Errand& errand, const zk::Endpoint& endpoint, core::Level verbosity,
+               const std::function<void()>& publish) {
+  // OpenSSL writes to its socket with write(2).
+  const sigset_t broken_pipe = os::signal_set({SIGPIPE});
+  sigprocmask(SIG_BLOCK, &broken_pipe, nullptr);
+  zk::Link link(endpoint);
+  for (std::vector<core::LinkEvent> events;;) {
+    const core::Step step = errand.step(zk::now(), events);
+    for (const core::Action& action : step.actions) {
+      if (const auto* request = std::get_if<core::LinkAction>(&action)) link.perform(*request);
+      if (core::is<core::Publish>(action)) publish();
+      const auto* say = std::get_if<core::Say>(&action);
+      if (say != nullptr && say->level <= verbosity) complain(say->text);
+    }
+    if (step.done) return core::exit_code(errand.ending());
+    os::Poller poller;
+    poller.wake_at(step.wake.time_since_epoch());
+    link.prepare(poller);
+    poller.wait();
+    events = link.collect(poller);
+  }
+}
+
+}  // namespace zklock::supervise

@@ -1,0 +1,18 @@
+// Runs an errand in this very process: it starts no command, so it needs no keeper.
+#pragma once
+
+#include <functional>
+
+#include "core/errand.h"
+#include "zk/endpoint.h"
+
+namespace zklock::supervise {
+
+// Calls `publish` for each of the errand's results, and returns the exit status.
+int run_errand(core::Errand& errand, const zk::Endpoint& endpoint, core::Level verbosity,
+               const std::function<void()>& publish = {});
+
+// Writes a message to stderr, however long that takes.
+void complain(std::string_view message);
+
+}  // namespace zklock::supervise
