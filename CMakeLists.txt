@@ -15,15 +15,15 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 find_path(OPENSSL_INCLUDE_DIR openssl/ssl.h REQUIRED)
 find_path(ZOOKEEPER_INCLUDE_DIR zookeeper/zookeeper.h REQUIRED)
 find_library(ZOOKEEPER_LIBRARY zookeeper_st REQUIRED)
 
 add_library(zklock_settings INTERFACE)
 target_include_directories(zklock_settings INTERFACE src)
-target_link_libraries(zklock_settings INTERFACE fmt::fmt-header-only)
+target_include_directories(zklock_settings SYSTEM INTERFACE ${FMT_INCLUDE_DIR})
 target_compile_options(zklock_settings INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections $<$<BOOL:${ZKLOCK_TESTS}>:-Werror>
@@ -35,6 +35,8 @@ if(ZKLOCK_SANITIZE)
   target_link_options(zklock_settings INTERFACE -fsanitize=address,undefined)
 endif()
 
+add_library(zklock_format STATIC src/format.cpp)
+target_link_libraries(zklock_format PUBLIC zklock_settings)
 foreach(layer core os zk supervise cli)
   add_subdirectory(src/${layer})
 endforeach()
@@ -49,3 +51,12 @@ configure_file(scripts/zklock-sandbox zklock-sandbox COPYONLY)
 
 install(TARGETS zklock)
 install(PROGRAMS scripts/zklock-sandbox TYPE BIN)
+install(FILES man/zklock.1 man/zklock-sandbox.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES packaging/completion/zklock.bash DESTINATION share/bash-completion/completions RENAME zklock)
+install(FILES packaging/completion/_zklock DESTINATION share/zsh/vendor-completions)
+install(FILES packaging/completion/zklock.fish DESTINATION share/fish/vendor_completions.d)
+
+if(ZKLOCK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

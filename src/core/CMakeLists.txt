@@ -3,4 +3,4 @@ add_library(zklock_core STATIC
   inquiry.cpp journal.cpp layout.cpp lease.cpp outcome.cpp parents.cpp place.cpp queue.cpp receipt.cpp
   records.cpp rotation.cpp servers.cpp session.cpp slot.cpp survey.cpp tenure.cpp text.cpp ticket.cpp
   values.cpp waiter.cpp)
-target_link_libraries(zklock_core PUBLIC zklock_settings PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(zklock_core PUBLIC zklock_format PRIVATE nlohmann_json::nlohmann_json)

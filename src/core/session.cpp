@@ -37,7 +37,10 @@ Session::News Session::handle(const LinkEvent& event) {
     rest(*why);
     // An ensemble that was rebuilt from nothing hangs up on a client that has seen later transactions, and
     // never says "expired". After this long the session is not worth more tries.
-    if (alive_ && agenda_.now() - last_heard_ > 4 * span().timeout) return on_ended();
+    if (alive_ && agenda_.now() - last_heard_ > 4 * span().timeout) {
+      agenda_.say(Level::detail, "giving up the session; if it still exists, it will expire");
+      return on_ended();
+    }
   }
   return News::none;
 }

@@ -221,7 +221,8 @@ Handle::Interest Handle::interest() {
   int fd = -1;
   int wanted = 0;
   timeval timeout{};
-  zookeeper_interest(handle_, &fd, &wanted, &timeout);
+  // When it gives up on a connection, it still reports the socket that it has just closed.
+  if (zookeeper_interest(handle_, &fd, &wanted, &timeout) != ZOK) return {};
   return {fd, (wanted & ZOOKEEPER_WRITE) != 0,
           std::chrono::seconds(timeout.tv_sec) + std::chrono::microseconds(timeout.tv_usec)};
 }

@@ -81,6 +81,8 @@ void Link::connect_when_resolved() {
 }
 
 void Link::close() {
+  // Right after a reconnect, the library still has the credentials and the old watches to send.
+  if (handle_->interest().write) handle_->process(false, true);
   const Handle::Interest interest = handle_->interest();
   if (interest.fd < 0 || interest.write) return fail({Fault::network, "it takes no more requests"});
   state_ = Farewell(os::duplicate(socket_));

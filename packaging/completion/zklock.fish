@@ -1,0 +1,34 @@
+# Completion for zklock. The options come from its --help, so they are always those of the installed version.
+
+function __zklock_complete
+    set -l words (commandline -opc)
+    set -l commands leader status check evict acquire release
+    if set -l mark (contains -i -- -- $words)
+        set -e words[1..$mark]
+        complete -C (string join ' ' -- (string escape -- $words) (commandline -ct))
+        return
+    end
+    set -l chosen (string match -r -- '^(?:'(string join '|' $commands)')$' $words)
+    set -l candidates
+    set -q chosen[1]; or set candidates $commands
+    for line in (zklock $chosen[1] --help | string match -re -- '^ +-')
+        set -l names (string sub -l 34 -- $line | string replace -a , '' | string split -n ' ')
+        if contains -- $words[-1] $names; and not string match -q -- '-*' $names[-1]
+            switch $names[-1]
+                case NAME
+                    zklock status --names --connect-timeout 1 2>/dev/null
+                case STYLE
+                    printf '%s\n' curator curator-rw curator-latch kazoo
+                case FILE
+                    __fish_complete_path (commandline -ct)
+                case '*|*'
+                    string split '|' $names[-1]
+            end
+            return
+        end
+        set -a candidates (string match -- '-*' $names)\t(string sub -s 36 -- $line)
+    end
+    printf '%s\n' $candidates
+end
+
+complete -c zklock -f -a '(__zklock_complete)'

@@ -1,0 +1,48 @@
+# Sourced by the other scripts: installs what is missing, and builds.
+# shellcheck shell=bash disable=SC2034
+set -euo pipefail
+
+project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+
+build_packages=(cmake g++ ninja-build libcli11-dev libfmt-dev libssl-dev libzookeeper-st-dev nlohmann-json3-dev)
+sandbox_packages=(zookeeper)
+fault_packages=(libgtest-dev python3)
+lint_packages=(clang-format clang-tidy flake8 git jq libgtest-dev mypy shellcheck shfmt)
+deb_packages=(build-essential debhelper)
+test_packages=("${fault_packages[@]}" bash-completion bats default-jdk-headless fish jq less libcurator-recipes-java
+  man-db openssl parallel procps python3-kazoo sqlite3 systemd zsh)
+
+# Speaks on stderr only, as stdout may be a command's.
+install_packages() {
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing: ${missing[*]}" >&2
+  quietly "${as_root[@]}" apt-get update || echo "Trying with the package lists as they are" >&2
+  quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# Shows the command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1 </dev/null) && return
+  printf '%s\n' "$output" >&2
+  return 1
+}
+
+# build NAME [CMAKE OPTIONS...]: in a directory under build/, whose programs then come first on PATH. Warnings
+# and the sanitizers' flags stay out of a plain "cmake -B build" this way.
+build() {
+  build_dir=$project/build/$1
+  if [[ ! -e $build_dir/build.ninja ]]; then
+    echo "Building in ${build_dir#"$project/"}; this takes a minute or two" >&2
+    quietly cmake -S "$project" -B "$build_dir" -G Ninja "${@:2}"
+  fi
+  quietly cmake --build "$build_dir"
+  PATH=$build_dir:$build_dir/tests:$PATH
+}
+
+build_tests() { build test -DZKLOCK_TESTS=ON; }

@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# Locks shared with the real Curator and kazoo, in both directions.
+load helpers
+
+setup_file() {
+  CLASSPATH=$(printf '/usr/share/java/%s.jar:' curator-{client,framework,recipes} zookeeper guava slf4j-nop)$BATS_FILE_TMPDIR
+  export CLASSPATH
+  javac -Xlint:none -d "$BATS_FILE_TMPDIR" "$SUPPORT/CuratorPeer.java"
+}
+
+setup() {
+  common_setup
+  LOCK=$ZKLOCK_ROOT/app/lock
+  COUNT=0
+}
+
+# peer TAG RECIPE: kazoo's recipes are those with a capital.
+peer() {
+  local program=(java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData CuratorPeer)
+  [[ $2 == [a-z]* ]] || program=("$PYTHON" "$SUPPORT/kazoo_peer.py")
+  start "$1" "${program[@]}" "$2" "$LOCK" "$1"
+  eventually queued "$LOCK" $((++COUNT))
+}
+
+# ours TAG OPTIONS...; without its token, as the peers have none to compare it with.
+ours() {
+  start "$1" zklock -n "$LOCK" "${@:2}" -- env -u ZKLOCK_TOKEN probe log "$1" "until=$1.stop"
+  eventually queued "$LOCK" $((++COUNT))
+}
+
+# alternates RECIPE OPTIONS...
+alternates() {
+  ours one "${@:2}"
+  peer two "$1"
+  ours three "${@:2}"
+  outlives one 0.5
+  finish one
+  outlives two 0.3
+  finish two three
+  took_turns one two three
+}
+
+# shares READ WRITE STYLE
+shares() {
+  peer reader1 "$1"
+  eventually logged reader1
+  ours reader2 --compat "$3" -s
+  eventually logged reader2
+  peer reader3 "$1"
+  eventually logged reader3
+  peer writer1 "$2"
+  finish reader1 reader3
+  outlives reader2 0.5
+  COUNT=2
+  ours reader4 --compat "$3" -s
+  ours writer2 --compat "$3"
+  finish reader2 writer1 reader4
+  COUNT=1
+  peer reader5 "$1"
+  outlives writer2 0.5
+  finish writer2 reader5
+  took_turns reader1 reader2 reader3 writer1 reader4 writer2 reader5
+}
+
+@test "Curator's InterProcessMutex" { alternates mutex; }
+@test "Curator's LeaderSelector" { alternates selector leader --compat curator; }
+@test "Curator's LeaderLatch" { alternates latch leader --compat curator-latch; }
+@test "Curator's InterProcessReadWriteLock" { shares read write curator-rw; }
+@test "kazoo's Lock" { alternates Lock --compat kazoo; }
+@test "kazoo's Election" { alternates Election leader --compat kazoo; }
+@test "kazoo's ReadLock and WriteLock" { shares ReadLock WriteLock kazoo; }
+
+@test "a peer that could not see our ticket is refused, with the --compat to use" {
+  peer first Lock
+  refuses 64 "add --compat kazoo" -n "$LOCK" -- touch ran
+  same "$(look "$LOCK" '[.holders[].id, .waiters[].id] | join(" ")')" first
+}
+
+@test "zklocks of different styles still exclude each other" {
+  hold first -n job --compat kazoo
+  for style in curator curator-rw curator-latch; do refuses 75 "held by" -n job --compat "$style" --nonblock -- touch ran; done
+}

@@ -1,0 +1,209 @@
+# Shared by all test files. Each test has a directory, a znode root and background processes of its own, so that
+# files can run side by side against the one server that scripts/test starts.
+# shellcheck disable=SC2034
+
+bats_require_minimum_version 1.8.0
+
+PROJECT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+SUPPORT=$PROJECT/tests/support
+# Debian's own, which is the one that has kazoo.
+PYTHON=/usr/bin/python3
+export PYTHONDONTWRITEBYTECODE=1
+
+setup() { common_setup; }
+
+common_setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+  export ZK_DIRECT=$ZKLOCK_SERVERS ZKLOCK_ROOT=/test-$$-$SRANDOM ZKLOCK_SESSION_TIMEOUT=10s
+  STARTED=()
+}
+
+teardown() {
+  local pid
+  for pid in "${STARTED[@]}"; do
+    # Unless it is still our child, the number may be another's by now.
+    if [[ $(ps -o ppid= -p "$pid") -eq $BASHPID ]]; then
+      kill -KILL -- "-$pid" "$pid" 2>/dev/null || true
+      wait "$pid" 2>/dev/null || true
+    fi
+  done
+  tail -n 20 ./*.err 2>/dev/null || true
+}
+
+# start NAME COMMAND...: in the background and in a group of its own, with its pid in $NAME and its output in
+# NAME.out and NAME.err.
+start() {
+  setsid env --default-signal "${@:2}" >"$1.out" 2>"$1.err" 3>&- &
+  printf -v "$1" %s $!
+  STARTED+=($!)
+}
+
+eventually() {
+  local deadline=$((SECONDS + 40))
+  until "$@"; do
+    if ((SECONDS > deadline)); then
+      echo "gave up waiting for: $*" >&2
+      return 1
+    fi
+    sleep 0.03
+  done
+}
+
+not() { ! "$@"; }
+alive() { [[ $(ps -o stat= -p "$1") == [^Z]* ]]; }
+stopped() { [[ $(ps -o stat= -p "$1") == T* ]]; }
+keeper_of() { pgrep -P "$1" -x zk-keeper; }
+
+same() {
+  [[ $1 == "$2" ]] && return
+  printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2
+  return 1
+}
+
+has() {
+  [[ $1 == *"$2"* ]] && return
+  printf 'expected to find: %s\n              in: %s\n' "$2" "$1" >&2
+  return 1
+}
+
+# ends PID STATUS
+ends() {
+  local status=0
+  eventually not alive "$1"
+  wait "$1" || status=$?
+  same "$status" "$2"
+}
+
+# refuses STATUS TEXT ARGUMENTS...: one message with the text in it, and no output.
+refuses() {
+  local status=0
+  zklock "${@:3}" >refusal.out 2>refusal.txt || status=$?
+  has "$(<refusal.txt)" "$2"
+  same "$status $(wc -l <refusal.txt) $(<refusal.out)" "$1 1 "
+  [[ ! -e ran ]]
+}
+
+zk() { "$PYTHON" "$SUPPORT/zk.py" "$@"; }
+tickets() { zk ls "$ZKLOCK_ROOT/locks/$1"; }
+no_tickets() { [[ -z $(tickets "$1") ]]; }
+
+# look NAME FILTER: a jq filter over the status of a lock.
+look() { zklock status -z "$ZK_DIRECT" --json -n "$1" | jq -r "$2"; }
+shows() { [[ $(look "$1" "$2") == "$3" ]]; }
+queued() { shows "$1" '.holders + .waiters | length' "$2"; }
+
+logged() { grep -qs " $1 " log; }
+lines() { [[ -e $1 && $(wc -l <"$1") -ge $2 ]]; }
+
+# The probes' tags in order of starting; fails if more than so many (default 1) were ever alive at once.
+timeline() { "$PYTHON" "$SUPPORT/timeline.py" log "$@"; }
+took_turns() {
+  local order
+  order=$(timeline)
+  same "$order" "$*"
+}
+
+# outlives TAG SECONDS: waits until that probe has logged for so much longer.
+outlives() {
+  local from
+  from=$(tail -n 1 log | cut -d' ' -f1)
+  eventually awk -v tag="$1" -v from="$from" -v span="$2" "\$2 == tag && \$1 > from + span { seen = 1 } END { exit !seen }" log
+}
+
+# hold TAG OPTIONS...: starts a zklock whose probe runs until "finish TAG", and waits for it to hold.
+hold() {
+  start "$1" zklock "${@:2}" -- probe log "$1" "until=$1.stop"
+  eventually logged "$1"
+}
+
+# join TAG NAME OPTIONS...: the same, but waits only for its ticket.
+join() {
+  start "$1" zklock -n "$2" --id "$1" "${@:3}" -- probe log "$1" "until=$1.stop"
+  eventually shows "$2" "any(.holders[], .waiters[]; .id == \"$1\")" true
+}
+
+finish() {
+  local tag
+  for tag; do
+    eventually logged "$tag"
+    touch "$tag.stop"
+    ends "${!tag}" 0
+  done
+}
+
+# Sets $RELAY to the address of a relay to the server, or to the port given. "relay COMMAND" then controls it.
+start_relay() {
+  start relay_pid "$PYTHON" "$SUPPORT/relay.py" relay.port "${1:-${ZK_DIRECT##*:}}" "${@:2}"
+  eventually test -s relay.port
+  RELAY=127.0.0.1:$(<relay.port)
+}
+
+relay() {
+  echo "$*" >relay.port.in
+  head -n 1 relay.port.out
+}
+relay_counts() { (($(relay "$1") >= $2)); }
+
+# Sets $MOCK to the address of a mock server.
+start_mock() {
+  rm -f mock.port
+  start mock_pid "$PYTHON" "$SUPPORT/mock_server.py" mock.port "$@"
+  eventually test -s mock.port
+  MOCK=127.0.0.1:$(<mock.port)
+}
+
+# Sets $DEAD to a port of our own that refuses connections on every loopback address.
+reserve_dead_port() {
+  start dead_pid "$PYTHON" -uc 'import socket, time
+held = socket.socket()
+held.bind(("127.0.0.1", 0))
+print(held.getsockname()[1])
+time.sleep(300)'
+  eventually test -s dead_pid.out
+  DEAD=$(<dead_pid.out)
+}
+
+# meddle VARIABLE=VALUE: sets $MEDDLED to the words that run a command with tests/support/meddler.cpp preloaded.
+meddle() { MEDDLED=(env "LD_PRELOAD=$(dirname "$(command -v probe)")/libmeddler.so" "$@"); }
+
+# own_sandbox OPTIONS...: switches this test to a server of its own.
+own_sandbox() {
+  export TMPDIR=$PWD
+  start sandbox zklock-sandbox "$@" -- sh -c "export -p | grep ZKLOCK_S >sandbox.new; mv sandbox.new sandbox.env; exec tail --pid=$BASHPID -f /dev/null"
+  # It clears away by itself when this test's process ends.
+  unset 'STARTED[-1]'
+  eventually test -e sandbox.env
+  # shellcheck source=/dev/null
+  source sandbox.env
+  ZK_DIRECT=$ZKLOCK_SERVERS
+}
+
+need_root() { ((EUID == 0)) || skip "needs root"; }
+
+# Sets $NOBODY to the words that run a command as an unprivileged user, who can use this directory and zklock.
+unprivileged() {
+  NOBODY=()
+  ((EUID == 0)) || return 0
+  mkdir -p bin
+  cp "$(command -v zklock)" "$(command -v probe)" "$SUPPORT/count_signals.py" bin
+  chmod a+rx "$BATS_RUN_TMPDIR" "${BATS_TEST_TMPDIR%/*}"
+  chmod -R a+rwX .
+  umask 0
+  NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups env "PATH=$PWD/bin:/usr/bin:/bin")
+}
+
+# example FILE MARK: the first code block of a document, or of the manual, that has the mark in it.
+example() {
+  sed 's/\\-/-/g; s/\\(aq/'"'"'/g; s/\\e/\\/g' "$PROJECT/$1" | awk -v mark="$2" '
+    /^(```|\.EX|\.EE)/ { if (inside && index(block, mark)) { printf "%s", block; found = 1; exit } inside = !inside; block = ""; next }
+    inside { block = block $0 "\n" }
+    END { exit !found }'
+}
+
+# tool NAME SCRIPT: stands in for a program that an example calls.
+tool() {
+  mkdir -p tools
+  printf '#!/bin/sh\n%s\n' "$2" >"tools/$1"
+  chmod +x "tools/$1"
+  PATH=$PWD/tools:$PATH
+}

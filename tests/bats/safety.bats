@@ -1,0 +1,194 @@
+#!/usr/bin/env bats
+# Guarantees 1 and 2 on one server. The holder's command ignores TERM and has a setsid grandchild.
+load helpers
+
+contest() {
+  start holder "$@" -n job -- probe log holder deaf brood
+  eventually logged holder
+  join next job
+}
+
+passes_on_cleanly() {
+  eventually logged next
+  outlives next 0.2
+  finish next
+  took_turns holder next
+}
+
+@test "never two holders: the holder's connection goes silent" {
+  start_relay
+  contest zklock -z "$RELAY" --session-timeout 3s
+  relay silence
+  passes_on_cleanly
+  ends "$holder" 76
+  has "$(<holder.err)" "lost lock 'job': ZooKeeper has not confirmed the session"
+}
+
+# With a session of ten minutes, only a release can let the next one in before the test gives up.
+@test "never two holders: zklock gets KILL, and the lock is free without waiting for the session" {
+  contest zklock --session-timeout 10m
+  kill -KILL "$holder"
+  passes_on_cleanly
+}
+
+@test "never two holders: zklock's process group gets KILL" {
+  contest zklock --session-timeout 10m
+  kill -KILL -- "-$holder"
+  passes_on_cleanly
+}
+
+@test "never two holders: the keeper gets KILL" {
+  contest zklock --session-timeout 10m
+  kill -KILL "$(keeper_of "$holder")"
+  passes_on_cleanly
+  ends "$holder" 76
+}
+
+@test "never two holders: one of front and keeper gets STOP, and the other KILL" {
+  contest zklock --session-timeout 10m
+  kill -STOP "$holder"
+  eventually stopped "$holder"
+  kill -KILL "$(keeper_of "$holder")"
+  passes_on_cleanly
+  rm log next.stop
+  contest zklock --session-timeout 10m
+  kill -STOP "$(keeper_of "$holder")"
+  kill -KILL "$holder"
+  passes_on_cleanly
+}
+
+@test "never two holders: front and keeper get STOP" {
+  contest zklock --session-timeout 3s
+  kill -STOP "$holder" "$(keeper_of "$holder")"
+  passes_on_cleanly
+  ends "$holder" 76
+}
+
+@test "never two holders: the keeper is stuck inside the client library" {
+  meddle MEDDLE_STUCK="$PWD/stuck"
+  contest "${MEDDLED[@]}" zklock --session-timeout 3s
+  touch stuck
+  passes_on_cleanly
+  rm stuck
+  ends "$holder" 76
+}
+
+@test "never two holders: as an unprivileged user" {
+  unprivileged
+  start_relay
+  contest "${NOBODY[@]}" zklock -z "$RELAY" --session-timeout 3s
+  relay silence
+  passes_on_cleanly
+  ends "$holder" 76
+}
+
+@test "never two holders: a command that keeps forking" {
+  cat >hop <<'END'
+trap '' TERM
+probe log holder for=0
+[ "$1" -lt 5000 ] && setsid sh hop $(($1 + 1)) &
+END
+  start holder zklock -n job -c 'for i in 1 2 3; do sh hop 0; done; sleep 60'
+  eventually lines log 30
+  join next job
+  kill -KILL "$holder"
+  passes_on_cleanly
+}
+
+@test "never two holders: a descendant that cannot be signalled is named, and the lock is kept" {
+  need_root
+  # The command may change its user, but zklock may not signal that user's processes.
+  unprivileged
+  start holder setpriv --bounding-set=-kill zklock -n job --session-timeout 3s --max-time 1 --kill-after 0 -- \
+    "${NOBODY[@]}" probe log holder until=holder.stop
+  eventually grep -q "cannot kill process $(eventually logged holder && pgrep -P "$(keeper_of "$holder")")" holder.err
+  join next job
+  outlives holder 4
+  touch holder.stop
+  passes_on_cleanly
+  ends "$holder" 124
+}
+
+@test "when front and keeper are both killed, the command itself still dies" {
+  start holder zklock -n job --session-timeout 2s -- probe log holder deaf
+  eventually logged holder
+  join next job
+  keeper=$(keeper_of "$holder")
+  kill -STOP "$keeper" "$holder"
+  kill -KILL "$keeper" "$holder"
+  passes_on_cleanly
+}
+
+@test "the front spares children that it had before" {
+  start holder sh -c 'probe bystander.log bystander until=done & exec zklock -n job -- probe log holder'
+  eventually logged holder
+  kill -KILL "$(keeper_of "$holder")"
+  ends "$holder" 76
+  eventually lines bystander.log $(($(wc -l <bystander.log) + 5))
+  touch 'done'
+}
+
+@test "a holder whose ticket is deleted is stopped at once, with 76" {
+  start holder zklock -n job --session-timeout 10m --kill-after 10m -- probe log holder deaf brood
+  eventually logged holder
+  zk rm "$ZKLOCK_ROOT/locks/job/$(tickets job)"
+  ends "$holder" 76
+  has "$(<holder.err)" "its ticket was deleted"
+}
+
+@test "on loss the command gets TERM first, and the status is 76 even if it then exits 0" {
+  start_relay
+  start holder zklock -z "$RELAY" --session-timeout 4s -n job -c 'trap "touch tidied; exit 0" TERM; probe log holder; true'
+  eventually logged holder
+  join next job
+  relay silence
+  passes_on_cleanly
+  ends "$holder" 76
+  [[ -e tidied ]]
+}
+
+@test "--on-loss continue warns, and returns the command's status" {
+  start_relay
+  start holder zklock -z "$RELAY" --session-timeout 2s -n job --on-loss continue -c 'probe log holder until=stop; exit 3'
+  eventually logged holder
+  relay silence
+  eventually no_tickets job
+  relay heal
+  outlives holder 1
+  touch stop
+  ends "$holder" 3
+  has "$(<holder.err)" "the command goes on"
+}
+
+@test "no needless kill: an outage under T/3 leaves the holder running and the waiter in its place" {
+  start_relay
+  hold holder -n job -z "$RELAY" --session-timeout 6s
+  join waiter job -z "$RELAY" --session-timeout 6s
+  before=$(tickets job)
+  outlives holder 2
+  relay silence
+  outlives holder 1.7
+  relay heal
+  outlives holder 4
+  same "$(tickets job)" "$before"
+  finish holder waiter
+  same "$(cat holder.err waiter.err)" ""
+}
+
+@test "no needless kill: ten resets, and a restart of the server" {
+  own_sandbox
+  start_relay
+  hold holder -n job -z "$RELAY" --session-timeout 60s
+  before=$(tickets job)
+  for count in 2 3 4 5 6 7 8 9 10 11; do
+    relay reset
+    eventually relay_counts connections "$count"
+  done
+  zklock-sandbox --stop 1
+  zklock-sandbox --start 1
+  eventually queued job 1
+  outlives holder 1
+  same "$(tickets job)" "$before"
+  finish holder
+  no_tickets job
+}

@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# acquire and release.
+load helpers
+
+@test "acquire holds until release, keeps none of the caller's descriptors, and release can be repeated" {
+  token=$(zklock acquire -n job --pid $$ 2>&1 7>&1)
+  zklock check -n job --token "$token"
+  join next job
+  zklock release -n job --token "$token"
+  eventually logged next
+  run -0 zklock release -n job --token "$token"
+  same "$output" ""
+  finish next
+  same "$(zk tree "$ZKLOCK_ROOT" | grep -c '/receipts/job/')" 0
+}
+
+@test "killing the shell that acquired frees the lock, and its stale release disturbs nobody" {
+  start shell bash -c 'zklock acquire -n job --session-timeout 10m --pid $$ >token; sleep 60'
+  eventually test -s token
+  join next job
+  kill -KILL -- "-$shell"
+  eventually logged next
+  zklock release -n job --token "$(<token)"
+  finish next
+}
+
+@test "release is 76 if the lock was lost meanwhile: to --max-time, eviction or a cut" {
+  lost() {
+    eventually no_tickets job
+    refuses 76 "it is free" check -n job --token "$1"
+    refuses 76 "had lost it already" release -n job --token "$1"
+  }
+  lost "$(zklock acquire -n job --max-time 0.2)"
+  token=$(zklock acquire -n job --max-time 60)
+  zklock evict -n job
+  lost "$token"
+  start_relay
+  token=$(zklock acquire -z "$RELAY" --session-timeout 2s -n job --max-time 60)
+  relay silence
+  lost "$token"
+}
+
+@test "release never touches a holder that acquire did not leave" {
+  hold first -n job
+  refuses 64 "not from zklock acquire" release -n job --token "$(look job '.holders[0].token')"
+  finish first
+}
+
+@test "acquire refuses a hold with no end, and leaves nothing when it is busy or cannot print its token" {
+  refuses 64 "add --pid" acquire -n job
+  refuses 64 "for --pid" acquire -n job --pid 2147483647
+  refuses 64 "without --token" release -n job
+  run -71 sh -c 'zklock acquire -n job --max-time 60 >/dev/full'
+  no_tickets job
+  hold first -n job
+  refuses 75 "held by" acquire -n job --max-time 60 --nonblock
+  queued job 1
+}
+
+@test "acquire can take a slot, which its report names" {
+  token=$(zklock acquire -n job --slots a,b --max-time 60 --report report)
+  same "$(jq -c '[.outcome, .token, .slot]' report)" "[\"acquired\",\"$token\",\"a\"]"
+  zklock release -n job --token "$token"
+}
+
+# The commands of a CI recipe, as one script.
+steps_of() { example docs/recipes.md "$1" | sed -nE 's/^ *(- run: |run: |- )(zklock |token=|echo |\.\/)/\2/p'; }
+
+@test "recipe: the GitLab job holds across its steps" {
+  printf '#!/bin/sh\nzklock status --names >>held\n' | tee upload >switch-over
+  chmod +x upload switch-over
+  CI_PIPELINE_ID=7 bash -ec "$(steps_of 'CI_PIPELINE_ID')"
+  same "$(xargs <held)" "deploy deploy"
+  no_tickets deploy
+}
+
+@test "recipe: the GitHub job holds across steps that are separate shells, and a cancelled one frees the lock" {
+  printf '#!/bin/sh\nzklock status --names >>held\n' | tee upload >switch-over
+  chmod +x upload switch-over
+  steps_of GITHUB_ENV >steps
+  cat >worker <<'END'
+set -ae
+: >"$GITHUB_ENV"
+while read -r step; do
+  . "./$GITHUB_ENV"
+  bash -ec "$step"
+done
+END
+  export GITHUB_ENV=env GITHUB_RUN_ID=7
+  bash worker <steps
+  same "$(xargs <held)" "deploy deploy"
+  no_tickets deploy
+  sed -i 's/^\.\/upload/sleep 60/' steps
+  start job sh -c 'exec bash worker <steps'
+  eventually grep -q . env
+  eventually queued deploy 1
+  kill -KILL -- "-$job"
+  eventually no_tickets deploy
+}

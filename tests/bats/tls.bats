@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# TLS and mutual TLS, against the real server's secure port.
+load helpers
+
+# issue NAME AUTHORITY DAYS [ADDRESS]: writes NAME.key and NAME.crt.
+issue() {
+  openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "$1.key" -subj "/CN=$1" \
+    -addext "subjectAltName=IP:${4:-127.0.0.1}" 2>/dev/null |
+    openssl x509 -req -CA "$2.crt" -CAkey "$2.key" -days "$3" -copy_extensions copy -out "$1.crt" 2>/dev/null
+}
+
+setup() {
+  common_setup
+  for authority in ca other; do
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout $authority.key -out $authority.crt \
+      -subj /CN=$authority 2>/dev/null
+  done
+  issue client ca 1
+  export ZKLOCK_CONNECT_TIMEOUT=60
+  MUTUAL=(--tls-ca ca.crt --tls-cert client.crt --tls-key client.key)
+}
+
+# secure_sandbox DAYS OPTIONS...
+secure_sandbox() {
+  issue server ca "$1"
+  cat server.key server.crt ca.crt >keys.pem
+  own_sandbox --tls keys.pem "${@:2}"
+  export ZKLOCK_SERVERS=$ZKLOCK_SANDBOX_TLS
+}
+
+@test "mutual TLS works; a wrong authority, host name or client certificate is 77; nothing goes in clear" {
+  secure_sandbox 1
+  echo me:hunter2 >auth
+  start_relay "${ZKLOCK_SERVERS##*:}"
+  zklock -z "$RELAY" "${MUTUAL[@]}" --auth-file auth -n plain-name -c 'cd / && zklock check'
+  refuses 77 "its certificate is not acceptable" -z "$RELAY" "${MUTUAL[@]}" --tls-ca other.crt -n plain-name -- touch ran
+  refuses 77 "its certificate is not acceptable" -z "$RELAY" --tls -n plain-name -- touch ran
+  refuses 77 "hostname mismatch" -z "localhost:${RELAY##*:}" "${MUTUAL[@]}" -n plain-name -- touch ran
+  same "$(relay saw plain-name) $(relay saw hunter2)" "False False"
+  refuses 77 "it refuses our certificate, or wants one" --tls-ca ca.crt -n job -- touch ran
+  issue client other 1
+  refuses 77 "it refuses our certificate" "${MUTUAL[@]}" -n job -- touch ran
+  issue client ca -1
+  refuses 77 "it refuses our certificate" "${MUTUAL[@]}" status
+  refuses 69 "want --tls" --connect-timeout 2 -n job -- touch ran
+}
+
+@test "an expired server certificate is 77" {
+  secure_sandbox -1
+  refuses 77 "certificate has expired" "${MUTUAL[@]}" -n job -- touch ran
+}
+
+@test "TLS never falls back to a port that speaks in clear" {
+  start_relay
+  refuses 69 "cannot reach ZooKeeper" -z "$RELAY" --tls --connect-timeout 1 -n plain-name -- touch ran
+  same "$(relay saw plain-name) $(zk tree "$ZKLOCK_ROOT")" "False "
+}
+
+@test "files that are no certificate or key are 78" {
+  refuses 78 "as the TLS authority" --tls-ca missing -n job -- touch ran
+  refuses 78 "as the TLS certificate" --tls-cert client.key -n job -- touch ran
+  refuses 78 "as the TLS key" --tls-cert client.crt --tls-key ca.key -n job -- touch ran
+}
+
+@test "over TLS without a client certificate, a holder outlives resets and each server's death, and a cut ends it in time" {
+  secure_sandbox 1 --nodes 3 --set ssl.clientAuth=none
+  export ZKLOCK_TLS_CA=ca.crt
+  hold first -n job --session-timeout 30s
+  for node in 1 2 3; do
+    zklock-sandbox --stop "$node"
+    zklock check -n job --token "$(head -n 1 log | cut -d' ' -f3)"
+    zklock-sandbox --start "$node"
+    zklock status -z "$(cut -d, -f"$node" <<<"$ZKLOCK_SERVERS")"
+  done
+  finish first
+  start_relay "${ZKLOCK_SERVERS##*:}"
+  start holder zklock -z "$RELAY" --session-timeout 8s -n job -- probe log holder deaf brood
+  eventually logged holder
+  relay reset
+  outlives holder 8
+  relay silence
+  zklock -n job -w 30 -- probe log next for=0.2
+  took_turns first holder next
+}
+
+@test "a run without TLS does not load OpenSSL" {
+  hold first -n job
+  grep -q libc "/proc/$(keeper_of "$first")/maps"
+  not grep -q 'libssl\|libcrypto' "/proc/$(keeper_of "$first")/maps"
+}

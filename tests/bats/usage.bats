@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# Bad input gets one message and its status, and runs nothing.
+load helpers
+
+@test "no name, no command, or two commands" {
+  refuses 64 "zklock -n NAME -- COMMAND"
+  refuses 64 "name it with -n NAME" -- touch ran
+  refuses 64 "put the command after --" -n job
+  refuses 64 "the command after -- is missing" -n job --
+  refuses 64 "choose one" -n job -c 'touch ran' -- touch ran
+  refuses 64 "it is empty" -n job -c ''
+}
+
+@test "flock's -n is refused, and the difference explained" {
+  refuses 64 "add --nonblock" -n job touch ran
+  refuses 64 "add --nonblock" -n /var/lock/job touch -a ran
+  refuses 64 "flock's -n is --nonblock here" -n --nonblock -- touch ran
+  refuses 64 "without a value" -n -- touch ran
+  refuses 64 "without a value" --name= job -- touch ran
+}
+
+@test "bad names" {
+  refuses 64 "it is empty" -n '' -- touch ran
+  refuses 64 "it has 256 bytes" -n "$(printf %0256d 0)" -- touch ran
+  for path in / /a/ /a//b /a/../b; do refuses 64 "a znode path" -n "$path" -- touch ran; done
+  refuses 64 "forbids '\x1b'" -n $'/a\e[2J' -- touch ran
+  mapfile -t names < <(seq -f '--name=%g' 65)
+  refuses 64 "at most 64" "${names[@]}" -- touch ran
+}
+
+@test "bad values" {
+  for duration in soon 5x 1h30 -1 1.2.3 '' 1s1h 9999d; do refuses 64 "for --wait" -n job -w "$duration" -- touch ran; done
+  refuses 64 "from 0 to 255" -n job -E 256 -- touch ran
+  refuses 64 "more than zero" -n job --max-time 0 -- touch ran
+  refuses 64 "from 100ms to 1d" -n job --session-timeout 0 -- touch ran
+  refuses 64 "one of stop, continue" -n job --on-loss maybe -- touch ran
+  refuses 64 "1025 bytes" -n job --note "$(printf %01025d 0)" -- touch ran
+  refuses 64 "from 1 to 1000" -n job --limit 1001 -- touch ran
+  refuses 64 "names 'a' twice" -n job --slots 'a, b,a' -- touch ran
+  refuses 64 "starts with a slash" -n job --root locks -- touch ran
+  refuses 64 "for --report" -n job --report no/such/file -- touch ran
+}
+
+@test "a bad server list is 64 from a flag, and 78 from the environment" {
+  for list in /chroot a,,b a:0 a:99999 a:b ::1 'a b' zk://a a/x,b/x '[::1'; do
+    refuses 64 "for --servers" -z "$list" -n job -- touch ran
+    ZKLOCK_SERVERS=$list refuses 78 "for ZKLOCK_SERVERS" -n job -- touch ran
+  done
+  ZKLOCK_SERVERS='' refuses 78 "a server is missing" -n job -- touch ran
+}
+
+@test "unknown and misplaced options" {
+  refuses 64 "'--frobnicate': unknown option" -n job --frobnicate=secret -- touch ran
+  refuses 64 "'--json': it is not an option of this command" -n job --json -- touch ran
+  refuses 64 "'stauts'" stauts
+  refuses 64 "remove --" status -- touch ran
+}
+
+@test "options that make no sense together change nothing" {
+  while read -ra options; do
+    refuses 64 "cannot use" -n job "${options[@]}" -- touch ran
+  done <<'END'
+-s -x
+-s --limit 2
+--limit 2 --slots a,b
+--nonblock -w 5
+--once k --min-interval 1m
+--once k --shared
+--retry-failed
+--supersede --nonblock
+-n other --limit 2
+-v -q
+--compat kazoo --limit 2
+--compat curator --shared
+--compat curator-rw --once k
+END
+  same "$(zk tree "$ZKLOCK_ROOT")" ""
+}
+
+@test "the command's word may follow options, and a lock may be named after one" {
+  same "$(zklock -z "$ZK_DIRECT" -n status status --json | jq -r .name)" status
+  same "$(zklock -n status -- echo ran)" ran
+}
+
+@test "--help and --version go to stdout, whatever the configuration" {
+  export ZKLOCK_CONFIG=missing
+  has "$(zklock --help)" "--nonblock"
+  has "$(zklock leader -h)" "--on-elect"
+  [[ $(zklock -V) == "zklock "[0-9]* ]]
+}
+
+@test "the sandbox passes on input and status, and leaves nothing behind" {
+  mkdir tmp
+  run -7 env TMPDIR="$PWD/tmp" zklock-sandbox -- sh -c "cat \$ZKLOCK_SANDBOX/1/pid >pid; zklock -n job -- cat; exit 7" <<<hello
+  same "$output" hello
+  not alive "$(<pid)"
+  same "$(ls tmp)" ""
+  run -64 zklock-sandbox --nodes many
+}

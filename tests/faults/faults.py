@@ -1,0 +1,138 @@
+"""The faults. Each returns whom it may cost a lock or a place: nobody, one call, or anybody."""
+
+import asyncio
+import os
+import signal
+import time
+
+from cluster import NODES, eventually
+
+TIMEOUT = 6
+NOBODY, ANYBODY = "nobody", "anybody"
+
+
+async def cut(relays, seconds, reset=False):
+    for relay in relays:
+        relay.silence()
+        if reset:
+            relay.reset()
+    await asyncio.sleep(seconds)
+    for relay in relays:
+        relay.heal()
+
+
+class Faults:
+    def __init__(self, cluster, fleet, random):
+        self.cluster = cluster
+        self.fleet = fleet
+        self.random = random
+
+    def _brief(self):
+        return self.random.uniform(0.2, 0.31) * TIMEOUT
+
+    def _long(self):
+        return self.random.uniform(1.3, 1.7) * TIMEOUT
+
+    def _victim(self):
+        return self.random.choice(self.fleet.holders())
+
+    def _victims_relays(self):
+        return self.fleet.relays[self._victim().host].values()
+
+    async def _busiest_follower(self):
+        followers = sorted(set(NODES) - {await self.cluster.whole()})
+        return max(followers, key=[call.server for call in self.fleet.holders()].count)
+
+    async def _judged_by_length(self, outage):
+        """How long an election takes is up to the servers, so it is measured: until a new client has written."""
+        began = time.monotonic()
+        await outage
+        await self.cluster.writable()
+        length = time.monotonic() - began
+        print(f"  an outage of {length:.1f} s")
+        return NOBODY if length < TIMEOUT / 3 else ANYBODY
+
+    async def client_cut_briefly(self):
+        await cut(self._victims_relays(), self._brief())
+        return NOBODY
+
+    async def client_cut(self):
+        await cut(self._victims_relays(), self._long())
+        return ANYBODY
+
+    async def client_reset(self):
+        for relay in self._victims_relays():
+            relay.reset()
+        return NOBODY
+
+    async def replies_dropped(self):
+        relays = [relay for host in self.fleet.relays for relay in host.values()]
+        for operation in ("create", "multi", "close"):
+            for relay in relays:
+                relay.lose("reply", operation)
+            await self.fleet.take_turns()
+        await cut(relays, 0)
+        return NOBODY
+
+    async def follower_cut_briefly(self):
+        await cut(self.cluster.links_of(await self._busiest_follower()), self._brief())
+        return NOBODY
+
+    async def follower_cut(self):
+        """It goes on answering reads, while the leader expires its sessions."""
+        await cut(self.cluster.links_of(await self._busiest_follower()), self._long())
+        return ANYBODY
+
+    async def leader_isolated(self):
+        """The followers notice at once and elect another, while it goes on answering reads and syncs."""
+        await cut(self.cluster.links_of(await self.cluster.whole()), self._long(), reset=True)
+        return ANYBODY
+
+    async def leader_killed(self):
+        return await self._restart(await self.cluster.whole())
+
+    async def _restart(self, node):
+        verdict = await self._judged_by_length(self.cluster.stop(node))
+        await self.cluster.start(node)
+        await self.cluster.whole()
+        return verdict
+
+    async def rolling_restart(self):
+        verdicts = [await self._restart(node) for node in NODES]
+        return ANYBODY if ANYBODY in verdicts else NOBODY
+
+    async def quorum_lost_briefly(self):
+        await cut(self.cluster.links_of(*NODES), self._brief())
+        return NOBODY
+
+    async def quorum_lost(self):
+        nodes = self.random.sample(NODES, 2)
+        await self.cluster.stop(*nodes)
+        await asyncio.sleep(TIMEOUT)
+        await self.cluster.start(*nodes)
+        return ANYBODY
+
+    async def front_killed(self):
+        victim = self._victim()
+        self.random.choice((os.kill, os.killpg))(victim.process.pid, signal.SIGKILL)
+        return victim
+
+    async def keeper_killed(self):
+        victim = self._victim()
+        os.kill(victim.keeper(), signal.SIGKILL)
+        return victim
+
+    async def zklock_stopped(self):
+        victim = self._victim()
+        starts = self.fleet.starts[victim.kind]
+        for pid in (victim.keeper(), victim.process.pid):
+            os.kill(pid, signal.SIGSTOP)
+
+        async def given_up():
+            return not victim.holds or self.fleet.starts[victim.kind] > starts
+
+        await eventually(given_up, "a stopped zklock to give its lock up")
+        return victim
+
+
+NAMES = [name for name in vars(Faults) if not name.startswith("_")]

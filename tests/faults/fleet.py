@@ -1,0 +1,168 @@
+"""Three hosts, each with its own relays to the servers, that call zklock again and again for every kind of lock.
+
+A command runs until it is told to finish, so that whoever holds a lock when a fault begins is still there to be
+killed in time, or needlessly.
+"""
+
+import asyncio
+import itertools
+import json
+import re
+import signal
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import timeline
+from cluster import eventually
+from relay import Relay
+
+KINDS = ("exclusive", "shared", "slots", "pair", "once", "interval", "supersede", "steps", "election")
+LOSS = re.compile(r"lost (lock|the leadership)|session has expired|had lost it already")
+STEPS = """token=$(zklock acquire -v -n steps --pid $$) || exit
+until [ -e "$0.stop" ]; do sleep 0.1; done
+zklock release -n steps --token "$token\""""
+HOOK = 'echo "{0} $ZKLOCK_TOKEN" >>hooks; probe election.log {1} for=0.02'
+
+
+def command_for(kind, host, tag, successes):
+    probe = ["--", "probe", f"{kind}.log", tag, "deaf", f"until={tag}.stop"]
+    lock = ["zklock", "-v", "--kill-after", "1", "-n", kind]
+    if kind == "steps":
+        return ["sh", "-c", STEPS, tag]
+    if kind == "election":
+        return [*lock, "leader", "--on-elect", HOOK.format("up", tag), "--on-demote", HOOK.format("down", tag),
+                *probe, "brood"]
+    if kind == "pair":
+        # The tokens of two different locks cannot be compared.
+        names = ["-n", "left", "-n", "right"] if host % 2 else ["-n", "right", "-n", "left"]
+        return ["zklock", "-v", *names, "--", "env", "-u", "ZKLOCK_TOKEN", *probe[1:]]
+    options = {
+        "exclusive": ["--leftovers", "kill", *probe, "brood"],
+        "shared": ["--shared" if tag.startswith("reader") else "--exclusive", *probe],
+        "slots": ["--slots", "a,b", *probe],
+        "once": ["--once", f"key{successes}", "--report", f"{tag}.key{successes}.report", *probe],
+        "interval": ["--min-interval", "1ms", "--retry-failed", *probe],
+        "supersede": ["--supersede", *probe] if host else probe,
+    }
+    return lock + options[kind]
+
+
+@dataclass(eq=False)
+class Call:
+    kind: str
+    host: int
+    tag: str
+    process: asyncio.subprocess.Process
+    holds: bool = False
+    server: int = 0
+    said: list = field(default_factory=list)
+
+    def keeper(self):
+        pid = self.process.pid
+        return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
+
+
+class Fleet:
+    """Works in the current directory, which must be empty."""
+
+    def __init__(self, cluster, environment):
+        self.cluster = cluster
+        self.environment = environment
+        self.relays = []
+        self.calls = set()
+        self.starts = Counter()
+        self.losses = []
+        self._workers = []
+        self._ending = False
+
+    async def start(self):
+        for host in range(3):
+            self.relays.append({node: await Relay(port).start() for node, port in self.cluster.ports.items()})
+            self._workers += [asyncio.create_task(self._work(kind, host)) for kind in KINDS]
+        await self._await_starts(Counter())
+
+    async def _work(self, kind, host):
+        servers = ",".join(f"127.0.0.1:{relay.port}" for relay in self.relays[host].values())
+        successes = 0
+        for number in itertools.takewhile(lambda _: not self._ending, itertools.count()):
+            tag = f"{'reader' if kind == 'shared' and host else kind}-{host}-{number}"
+            process = await asyncio.create_subprocess_exec(
+                *command_for(kind, host, tag, successes), stderr=asyncio.subprocess.PIPE, start_new_session=True,
+                env={**self.environment, "ZKLOCK_SERVERS": servers})
+            call = Call(kind, host, tag, process)
+            self.calls.add(call)
+            while line := await process.stderr.readline():
+                self._hear(call, line.decode())
+            status = await process.wait()
+            self.calls.remove(call)
+            if status not in (0, 69, 75, 76, -signal.SIGKILL):
+                raise AssertionError(f"{tag} exited with {status}:\n{''.join(call.said)}")
+            successes += status == 0
+            await asyncio.sleep(1 if status else 0)
+
+    def _hear(self, call, line):
+        call.said.append(f"{time.monotonic():.3f} {line}")
+        if port := re.search(r"connected to [\d.]+:(\d+)", line):
+            call.server = next(node for node, relay in self.relays[call.host].items() if relay.port == int(port[1]))
+        if re.search(r"(holding|leading) '", line):
+            call.holds = True
+            self.starts[call.kind] += 1
+        if LOSS.search(line):
+            call.holds = False
+            self.losses.append(call)
+
+    def holders(self):
+        return sorted((call for call in self.calls if call.holds and call.kind != "steps"), key=lambda call: call.tag)
+
+    def _finish_holders(self):
+        for call in self.calls:
+            if call.holds:
+                Path(f"{call.tag}.stop").touch()
+                call.holds = False
+
+    async def _await_starts(self, before):
+        async def all_moved():
+            for worker in self._workers:
+                if worker.done():
+                    worker.result()
+            return all(self.starts[kind] > before[kind] for kind in KINDS)
+
+        await eventually(all_moved, "every queue to move")
+
+    async def take_turns(self):
+        before = self.starts.copy()
+        self._finish_holders()
+        await self._await_starts(before)
+
+    async def end(self):
+        async def all_gone():
+            self._finish_holders()
+            return all(worker.done() for worker in self._workers)
+
+        self._ending = True
+        await eventually(all_gone, "the queues to empty")
+        await asyncio.gather(*self._workers)
+
+    def abort(self):
+        self._ending = True
+        for call in self.calls:
+            if call.process.returncode is None:
+                call.process.kill()
+
+
+def violations():
+    """What the commands' own logs, in the current directory, show to have gone wrong."""
+    found = []
+    for kind in set(KINDS) - {"steps"}:
+        found += timeline.violations(timeline.read_spans(f"{kind}.log"), 2 if kind == "slots" else 1)
+    hooks = Path("hooks").read_text().splitlines()
+    if hooks[1::2] != [line.replace("up", "down") for line in hooks[::2] if line.startswith("up")]:
+        found.append(f"on-elect and on-demote do not alternate: {hooks}")
+    reports = [(path.suffixes[0], json.loads(path.read_text() or "{}")) for path in Path().glob("*.report")]
+    for key, report in reports:
+        if report.get("recorded") and report["exit_status"] == 0:
+            later = [each for other, each in reports if other == key and int(each.get("token") or 0) > int(report["token"])]
+            found += [f"{key} ran again after its success: {each}" for each in later]
+    return found

@@ -1,0 +1,103 @@
+"""Runs faults against the enclosing three-server sandbox, while every kind of lock is in use.
+
+main.py each          every fault once
+main.py COUNT SEED    so many, drawn at random
+
+It fails on an overlap, a stuck queue, a ticket left behind, or a loss that the fault does not excuse.
+"""
+
+import asyncio
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+
+from cluster import Cluster, Stuck, eventually
+from faults import ANYBODY, NAMES, NOBODY, TIMEOUT, Faults
+from fleet import Fleet, violations
+
+ROUND = 25
+
+
+async def inflict(name, faults):
+    fleet = faults.fleet
+    fleet.losses.clear()
+    began = time.monotonic()
+    excused = await getattr(faults, name)()
+    await faults.cluster.whole()
+    await faults.cluster.writable()
+    # Whatever the fault does to a lease shows within T of its start, or soon after its end.
+    await asyncio.sleep(max(TIMEOUT / 3, began + 0.85 * TIMEOUT - time.monotonic()))
+    await fleet.take_turns()
+    needless = [call for call in fleet.losses if excused not in (ANYBODY, call)]
+    assert not needless, f"{name} at {began:.3f} cost {needless[0].tag} its lock:\n{''.join(needless[0].said)}"
+    return Counter(faults=1, harmless=int(excused == NOBODY), losses=len(fleet.losses))
+
+
+async def play_round(cluster, names, chance):
+    root = f"/round-{time.time_ns()}"
+    fleet = Fleet(cluster, {**os.environ, "ZKLOCK_ROOT": root, "ZKLOCK_SESSION_TIMEOUT": str(TIMEOUT)})
+    totals = Counter()
+    try:
+        await fleet.start()
+        for name in names:
+            # A slow election excuses a loss, and so proves nothing. It is tried again.
+            for _ in range(5):
+                result = await inflict(name, Faults(cluster, fleet, chance))
+                allowed = "none" if result["harmless"] else "some"
+                print(f"{name}: {result['losses']} locks or places lost, of {allowed} allowed", flush=True)
+                totals += result
+                if result["harmless"] or name not in ("leader_killed", "rolling_restart"):
+                    break
+            else:
+                raise Stuck("five elections in a row took longer than T/3")
+        await fleet.end()
+    except Stuck:
+        for call in fleet.calls:
+            print(call.tag, *call.said[-1:], end="")
+        raise
+    finally:
+        fleet.abort()
+
+    async def no_tickets():
+        # On a thread, as the ensemble needs this one for its relays.
+        status = await asyncio.to_thread(subprocess.check_output, ["zklock", "status", "--json", "--root", root])
+        return not any(lock["holders"] for lock in json.loads(status)["locks"])
+
+    await eventually(no_tickets, "the last ticket to go")
+    found = await asyncio.to_thread(violations)
+    assert not found, "\n".join(found)
+    return totals + Counter(commands=fleet.starts.total())
+
+
+async def main(count, seed="1"):
+    chance = random.Random(int(seed))
+    names = NAMES if count == "each" else chance.choices(NAMES, k=int(count))
+    cluster = Cluster()
+    await cluster.rewire()
+    totals = Counter()
+    for first in range(0, len(names), ROUND):
+        # Left in place after a failure, for a look at the logs.
+        directory = tempfile.mkdtemp(prefix="zklock-faults.")
+        os.chdir(directory)
+        totals += await play_round(cluster, names[first:first + ROUND], chance)
+        os.chdir("/")
+        shutil.rmtree(directory)
+    print("total: {faults} faults, {harmless} of them brief, {commands} commands, {losses} losses".format_map(totals))
+
+
+if __name__ == "__main__":
+    status = 0
+    try:
+        asyncio.new_event_loop().run_until_complete(main(*sys.argv[1:]))
+    except (AssertionError, Stuck) as failure:
+        print(f"FAILED, with logs in {os.getcwd()}: {failure}")
+        status = 1
+    # Tearing down the relays' open connections one by one would bury the result in warnings.
+    sys.stdout.flush()
+    os._exit(status)

@@ -1,0 +1,91 @@
+#include "parsers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/access.h"
+#include "core/layout.h"
+#include "core/queue.h"
+#include "core/records.h"
+#include "core/servers.h"
+#include "core/text.h"
+#include "core/values.h"
+
+namespace {
+
+using namespace zklock::core;
+
+void expect(bool kept, std::string_view promise, std::string_view input) {
+  if (kept) return;
+  fmt::print(stderr, "broken promise: {}, for {}\n", promise, printable(input));
+  std::abort();
+}
+
+void try_values(std::string_view input) {
+  if (const auto duration = parse_duration(input)) {
+    expect(*duration >= Duration::zero() && *duration <= longest_duration, "a duration is in range", input);
+    const auto again = parse_duration(format_duration(*duration));
+    expect(again && *again <= *duration, "a printed duration reads back, rounded down", input);
+  }
+  if (const auto ensemble = parse_servers(input)) {
+    for (const Server& server : ensemble->servers) {
+      const auto again = parse_servers(format_server(server));
+      // Only brackets admit a percent sign, and only a colon brings them back.
+      const bool same = again && again->servers == std::vector{server};
+      expect(same || server.host.find('%') != std::string::npos, "a printed server reads back", input);
+    }
+  }
+  const auto acl = parse_acl(input);
+  expect(!acl || !acl->empty(), "an ACL is never empty", input);
+  const auto credentials = parse_credentials(input);
+  expect(!credentials || credentials->find('\n') == std::string::npos, "credentials are one line", input);
+}
+
+void try_names(std::string_view input) {
+  const std::string node = encode_name(input);
+  expect(decode_name(node) == input, "a name survives encoding", input);
+  expect(input.empty() || input.size() > 80 || parse_name("/a/" + node), "an encoded name is a legal node",
+         input);
+  expect(decode_name(input).size() <= input.size(), "decoding never lengthens", input);
+  const std::string shown = printable(input);
+  expect(std::ranges::none_of(shown, [](unsigned char c) { return c < 0x20 || c == 0x7f; }) &&
+             printable(shown) == shown,
+         "printable text is", input);
+  expect(width(fit(shown, 7)) <= 7, "fitted text fits", input);
+
+  const Queue queue = make_queue(split(input, '\n'));
+  const auto holds = holders(queue);
+  for (std::size_t i = 0; i < queue.size(); ++i) {
+    expect(queue[i].kind.limit >= 1 && queue[i].kind.limit <= largest_limit, "a limit is in range", input);
+    const bool repeated = i > 0 && queue[i - 1].node == queue[i].node;
+    expect(holds[i] || repeated || std::ranges::count(queue, queue[i].node, &Ticket::node) > 1 ||
+               standing(queue, queue[i]) != Standing::holds,
+           "no ticket holds unseen by status", input);
+  }
+}
+
+void try_records(std::string_view input) {
+  const TicketInfo info = read_ticket(input);
+  if (info.writable) {
+    const std::string written = write_ticket(info, input);
+    expect(write_ticket(read_ticket(written), written) == written, "a ticket survives rewriting", input);
+  }
+  expect(read_slot(write_slot(read_slot(input))) == read_slot(input), "a slot survives rewriting", input);
+  if (const auto record = read_runs(input, {})) {
+    const auto again = read_runs(write_runs(*record, input), {});
+    expect(again && write_runs(*again) == write_runs(*record), "a run record survives rewriting", input);
+    expect(format_time(*record->last_run->started).size() == 24, "a stored time can be printed", input);
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  try_values(input);
+  try_names(input);
+  try_records(input);
+  return 0;
+}

@@ -1,0 +1,122 @@
+// A model of three ZooKeeper servers, faithful in what the lease depends on:
+//  - only the leader expires sessions, and it learns of a follower's clients only through its pings;
+//  - a server that is cut off goes on answering reads, and a deposed leader syncs and handshakes too;
+//  - a write needs a quorum, and a new leader gives every session a full timeout.
+// It expires a session on the very microsecond, where the real server rounds up to a tick.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <set>
+
+#include "world.h"
+#include "znodes.h"
+
+namespace zklock::sim {
+
+// What a client's host keeps from one connection to the next.
+struct Client {
+  std::function<void(core::LinkEvent)> hear;
+  Moment cut_until{};
+  bool lose_next_write_reply = false;
+  SessionId session = 0;
+  std::size_t last_seen = 0;
+};
+
+struct Connection {
+  struct Call {
+    core::LinkAction action;
+    std::optional<core::Reply> result;
+  };
+
+  Client& client;
+  std::size_t server;
+  SessionId session;
+  bool client_listens = true;
+  bool server_listens = true;
+  Pipe up;
+  Pipe down;
+  std::deque<std::shared_ptr<Call>> calls;
+  std::set<std::string> data_watches;
+  std::set<std::string> child_watches;
+};
+using Line = std::shared_ptr<Connection>;
+
+struct Timing {
+  Duration timeout;
+  Duration tick;
+  Duration sync_limit;
+  Duration latency;
+};
+
+class Ensemble {
+ public:
+  Ensemble(World& world, const Timing& timing, std::function<void(const Change&)> observe);
+
+  Line dial(Client& client, std::size_t server);
+  void send(const Line& line, const core::LinkAction& action);
+  void reset(const Line& line);
+
+  void cut(std::size_t server, Duration length, bool only_upward);
+  void restart(std::size_t server, Duration length);
+  void elect(Duration length);
+  void administer(const core::Request& request);
+
+  std::size_t leader() const { return leader_; }
+  const Znodes& truth() const { return truth_; }
+
+ private:
+  struct Server {
+    Znodes nodes;
+    std::size_t applied = 0;
+    bool serving = true;
+    bool deposed = false;
+    int generation = 0;
+    Moment up_cut{};
+    Moment down_cut{};
+    Moment absent_until{};
+    Pipe up;
+    Pipe down;
+    std::set<SessionId> touched;
+    std::vector<Line> lines;
+  };
+  struct Session {
+    Moment expires;
+    std::size_t owner;
+  };
+
+  void greet(const Line& line);
+  void accept(const Line& line, const core::LinkAction& action);
+  void decide(const Line& line, const std::shared_ptr<Connection::Call>& call);
+  void answer(const Line& line);
+  void tell(const Line& line, core::LinkEvent event);
+
+  void to_leader(std::size_t server, Task task);
+  void to_server(std::size_t server, Task task);
+  void with_quorum(Task task);
+  bool has_quorum() const;
+  void commit(Transaction changes);
+  void catch_up(std::size_t server, std::size_t count);
+  void touch(SessionId session);
+  void expire_if_due(SessionId session);
+  void ping();
+  void shut(std::size_t server);
+  void review();
+
+  World& world_;
+  Timing timing_;
+  std::function<void(const Change&)> observe_;
+  std::array<Server, 3> servers_;
+  std::size_t leader_ = 0;
+  bool led_ = true;
+  int term_ = 0;
+  Moment electing_until_{};
+  Znodes truth_;
+  std::vector<Transaction> log_;
+  std::map<SessionId, Session> sessions_;
+  SessionId last_session_ = 0;
+  std::deque<Task> stalled_;
+};
+
+}  // namespace zklock::sim

@@ -1,0 +1,181 @@
+#include "host.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <csignal>
+
+namespace zklock::sim {
+
+using namespace core;
+using namespace std::chrono_literals;
+
+Host::Host(World& world, Ensemble& ensemble, Referee& referee, int number, Plan plan, bool mild)
+    : world_(world),
+      ensemble_(ensemble),
+      referee_(referee),
+      number_(number),
+      plan_(std::move(plan)),
+      mild_(mild),
+      offset_(world.up_to(100h)),
+      rate_(0.98 + static_cast<double>(world.below(401)) / 10000) {
+  referee.enrol(number, plan_);
+  client_.hear = [this](LinkEvent event) {
+    if (is<Connected>(event) && std::exchange(last_session_, client_.session) != client_.session) {
+      ++sessions_;
+      gave_up_release_ = false;
+    }
+    if (is<Disconnected>(event) || is<SessionEnded>(event)) hang_up();
+    deliver(std::move(event));
+  };
+}
+
+Time Host::clock() const {
+  return Time(offset_ + Duration(std::llround(static_cast<double>(world_.now().count()) * rate_)));
+}
+
+Moment Host::when(Time time) const {
+  return Moment(std::llround(static_cast<double>((time.time_since_epoch() - offset_).count()) / rate_) + 1);
+}
+
+void Host::begin() {
+  if (!ended_) start_keeper();
+}
+
+void Host::start_keeper() {
+  hang_up();
+  events_.clear();
+  stalled_until_ = {};
+  sweeping_ = false;
+  plan_.session.seed = world_.below(UINT64_MAX);
+  contender_.emplace(plan_, clock());
+  if (ending_signal_ != 0) deliver(Signalled{ending_signal_});
+  wake(world_.now());
+}
+
+void Host::deliver(Event event) {
+  if (!running()) return;
+  events_.push_back(std::move(event));
+  wake(world_.now() + world_.up_to(200us));
+}
+
+void Host::wake(Moment moment) {
+  if (!wakes_.empty() && *wakes_.begin() <= moment) return;
+  wakes_.insert(moment);
+  world_.at(moment, [this, moment] {
+    wakes_.erase(moment);
+    step();
+  });
+}
+
+void Host::step() {
+  if (!running()) return;
+  if (world_.now() < stalled_until_) return wake(stalled_until_);
+  const Step result = contender_->step(clock(), std::exchange(events_, {}));
+  arm(contender_->guard());
+  for (const Action& action : result.actions) std::visit([this](const auto& each) { perform(each); }, action);
+  if (result.done) return finish();
+  if (result.wake != never) wake(when(result.wake));
+}
+
+void Host::arm(const Guard& guard) {
+  if (std::exchange(guard_, guard) == guard || guard.kill == never) return;
+  world_.at(when(guard.wake), [this, guard] {
+    if (guard_ != guard || stuck_) return;
+    stalled_until_ = {};
+    step();
+  });
+  world_.at(when(guard.kill), [this, guard] {
+    if (guard_ == guard) signal_processes(SIGKILL, std::nullopt);
+  });
+}
+
+void Host::finish() {
+  outcome_ = contender_->outcome();
+  contender_.reset();
+  hang_up();
+  world_.trace(fmt::format("host {}: the keeper ends: {}", number_, outcome_name(outcome_->ending)));
+  std::erase_if(processes_, [](const auto& each) { return !each.second.guarded; });
+  referee_.finished(number_, *outcome_, last_session_, !gave_up_release_, ensemble_.truth());
+  plan_.inherited.reset();
+  plan_.failed_terms = std::min(outcome_->failed_terms, 2);
+  ended_ = !outcome_->stand_again || !front_alive_;
+  if (!ended_) start_keeper();
+}
+
+void Host::hang_up() {
+  if (line_) std::exchange(line_, nullptr)->client_listens = false;
+}
+
+void Host::reset_connection() {
+  if (line_) ensemble_.reset(line_);
+}
+
+void Host::signal(int signal) {
+  ending_signal_ = signal;
+  ended_ |= !running();
+  deliver(Signalled{signal});
+}
+
+void Host::suspend(Duration length) {
+  if (!plan_.has_command || std::exchange(suspended_, true)) return;
+  deliver(Suspended{true});
+  world_.after(length, [this] {
+    suspended_ = false;
+    deliver(Suspended{false});
+  });
+}
+
+void Host::stall_keeper(Duration length, bool stuck) {
+  // The alarm goes on ringing once it has begun. And only a keeper that runs can start on-demote.
+  if (clock() >= guard_.wake || world_.now() < stalled_until_) return;
+  stuck_ = stuck && plan_.purpose == Purpose::run;
+  stalled_until_ = world_.now() + length;
+  world_.at(stalled_until_, [this] { stuck_ = false; });
+}
+
+void Host::kill_front() {
+  if (!running() || !std::exchange(front_alive_, false)) return;
+  if (!stuck_) stalled_until_ = {};
+  deliver(FrontGone{});
+}
+
+void Host::kill_keeper() {
+  if (!running() || !front_alive_ || plan_.inherited || plan_.purpose == Purpose::acquire) return;
+  plan_.inherited = contender_->estate();
+  processes_.clear();
+  referee_.quiet(number_);
+  start_keeper();
+}
+
+void Host::crash() {
+  if (!running()) return;
+  contender_.reset();
+  hang_up();
+  processes_.clear();
+  referee_.crashed(number_);
+  ended_ = true;
+}
+
+void Host::perform(const LinkAction& action) {
+  if (const auto* dial = std::get_if<Dial>(&action)) {
+    if (!dial->resume) client_.session = 0;
+    if (!dial->resume) client_.last_seen = 0;
+    line_ = ensemble_.dial(client_, dial->server);
+  } else if (is<HangUp>(action)) {
+    hang_up();
+  } else if (line_) {
+    ensemble_.send(line_, action);
+  }
+}
+
+void Host::perform(const Say& say) {
+  gave_up_release_ |= say.text.starts_with("cannot release") || say.text.starts_with("giving up the session");
+  if (world_.traced()) world_.trace(fmt::format("host {}: {}", number_, say.text));
+}
+
+void Host::perform(const Publish& /*publish*/) {
+  world_.after(world_.up_to(plan_.session.timeout), [this] { deliver(OwnerGone{}); });
+}
+
+}  // namespace zklock::sim

@@ -1,0 +1,71 @@
+// The processes of a simulated host: some are quick, some slow, some deaf to TERM, and some leave
+// descendants.
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "host.h"
+
+namespace zklock::sim {
+
+using namespace core;
+using namespace std::chrono_literals;
+
+void Host::perform(const Start& start) {
+  if (world_.traced())
+    world_.trace(fmt::format("host {}: starts role {}", number_, static_cast<int>(start.role)));
+  const Duration timeout = plan_.session.timeout;
+  const bool guarded = start.role != Role::on_follow && start.role != Role::check;
+  if (start.role != Role::check && start.role != Role::command) {
+    for (const auto& [id, process] : processes_) {
+      if (process.role && process.role != Role::check) throw Violation("two hooks at once");
+    }
+  }
+  if (guarded) referee_.started(number_, start, ensemble_.truth());
+  const bool troubled = !mild_ && !calm_ && world_.one_in(start.role == Role::check ? 20 : 6);
+  Duration lifetime = world_.up_to(troubled ? 2 * timeout : timeout / 16);
+  if (start.role == Role::command && !world_.one_in(3)) lifetime = world_.up_to(3 * timeout);
+  if (start.role == Role::command && plan_.purpose == Purpose::lead) lifetime = 1h;
+  spawn({start.role, world_.one_in(2), guarded}, lifetime, {troubled && world_.one_in(2) ? 1 : 0});
+  if (guarded && start.role != Role::on_demote && plan_.leftovers != Leftovers::leave && world_.one_in(2)) {
+    spawn({std::nullopt, world_.one_in(2), true}, std::min(lifetime, 3 * timeout) + world_.up_to(timeout),
+          {});
+  }
+}
+
+void Host::spawn(Process process, Duration lifetime, Exit exit) {
+  processes_[++last_process_] = process;
+  world_.after(lifetime, [this, id = last_process_, exit] { end_process(id, exit); });
+}
+
+void Host::end_process(int id, Exit exit) {
+  if (const auto ended = processes_.extract(id); ended && ended.mapped().role) {
+    deliver(Exited{*ended.mapped().role, exit});
+  }
+  if (std::ranges::none_of(processes_, [](const auto& each) { return each.second.guarded; }))
+    referee_.quiet(number_);
+  if (processes_.empty() && std::exchange(sweeping_, false)) deliver(TreeEmpty{});
+}
+
+void Host::signal_processes(int signal, std::optional<Role> only) {
+  for (const auto& [id, process] : processes_) {
+    if ((only && process.role != only) || (process.stubborn && signal != SIGKILL)) continue;
+    const Duration delay = world_.up_to(signal == SIGKILL ? Duration(5ms) : plan_.session.timeout / 4);
+    world_.after(delay, [this, id = id, signal] { end_process(id, {0, signal}); });
+  }
+}
+
+void Host::perform(const Forward& forward) {
+  // A daemon that never obeyed would keep its lock for good, as it should.
+  signal_processes(plan_.purpose == Purpose::lead ? SIGKILL : forward.signal, Role::command);
+}
+
+void Host::perform(const KillHook& hook) { signal_processes(SIGKILL, hook.role); }
+
+void Host::perform(Sweep how) {
+  sweeping_ = true;
+  if (how != Sweep::wait) signal_processes(how == Sweep::kill ? SIGKILL : SIGTERM, std::nullopt);
+  if (processes_.empty()) end_process(0, {});
+}
+
+}  // namespace zklock::sim

@@ -1,0 +1,105 @@
+#include "referee.h"
+
+#include <fmt/core.h>
+
+namespace zklock::sim {
+namespace {
+
+using namespace core;
+
+void require(bool condition, int host, const char* what) {
+  if (!condition) throw Violation(fmt::format("host {}: {}", host, what));
+}
+
+std::string lookup(const Environment& environment, const std::string& name) {
+  const auto found = std::ranges::find(environment, name, &Environment::value_type::first);
+  return found == environment.end() ? "" : found->second;
+}
+
+}  // namespace
+
+std::string Referee::ticket_of(int host, const std::string& name, Token token, const Znodes& truth) const {
+  const Plan& plan = *plans_.at(host);
+  const std::string lock = plan.layout.lock(name) + '/';
+  std::string own;
+  int ahead = 0;
+  for (const auto& [path, node] : truth.all()) {
+    if (!path.starts_with(lock)) continue;
+    const bool both_read = plan.kind.mode == Mode::shared && path.find(".s-") != std::string::npos;
+    if (node.stat.created_by == token) own = path;
+    if (node.stat.created_by < token && !both_read) ++ahead;
+  }
+  require(!own.empty(), host, "started without a ticket");
+  require(ahead < plan.kind.limit, host, "started out of turn");
+  return own;
+}
+
+void Referee::require_room(int host, const std::string& name, const std::string& slot) const {
+  const Kind& kind = plans_.at(host)->kind;
+  int others = 0;
+  for (const auto& [other, activity] : active_) {
+    const Plan& plan = *plans_.at(other);
+    if (other == host || std::ranges::count(plan.names, name) == 0) continue;
+    if (kind.mode != Mode::shared || plan.kind.mode != Mode::shared) ++others;
+    require(slot.empty() || slot != activity.slot, host, "two commands have one slot");
+  }
+  require(others < kind.limit, host, "too many holders");
+  require(slot.empty() == (kind.mode != Mode::counted), host, "a counted holder has no slot");
+}
+
+void Referee::started(int host, const Start& start, const Znodes& truth) {
+  const Plan& plan = *plans_.at(host);
+  Activity activity{{}, lookup(start.environment, "ZKLOCK_SLOT")};
+  for (std::size_t i = 0; i < plan.names.size(); ++i) {
+    const std::string& name = plan.names[i];
+    const Token token = std::stoll(
+        lookup(start.environment, i == 0 ? "ZKLOCK_TOKEN" : fmt::format("ZKLOCK_TOKEN_{}", i + 1)));
+    require_room(host, name, activity.slot);
+    activity.tickets.push_back(ticket_of(host, name, token, truth));
+    require(token >= last_exclusive_[name], host, "the token fell");
+    if (plan.kind.mode == Mode::exclusive) last_exclusive_[name] = token;
+  }
+  if (start.role == Role::on_elect) {
+    require(in_term_.empty(), host, "on-elect before the last leader's on-demote");
+    in_term_.insert(host);
+  } else if (start.role == Role::on_demote) {
+    require(!active_.contains(host), host, "on-demote beside the term's processes");
+    require(in_term_.erase(host) == 1 || plan.inherited, host, "on-demote without on-elect");
+  } else {
+    // The interval is longer than any schedule.
+    const bool one_try = plan.schedule.min_interval && !plan.schedule.retry_failed;
+    require(!one_try || runs_ == 0, host, "ran twice in one interval");
+    require(!plan.schedule.keeps_record() || !succeeded_, host, "ran again after a recorded success");
+    ++runs_;
+  }
+  active_[host] = activity;
+}
+
+void Referee::crashed(int host) {
+  active_.erase(host);
+  in_term_.erase(host);
+}
+
+void Referee::changed(const Change& change) {
+  if (change.node) {
+    succeeded_ |= change.node->data.find("succeeded") != std::string::npos;
+    return;
+  }
+  for (const auto& [host, activity] : active_) {
+    require(std::ranges::count(activity.tickets, change.path) == 0, host,
+            "the lock moved while its tree lived");
+  }
+}
+
+void Referee::finished(int host, const Outcome& outcome, SessionId session, bool released,
+                       const Znodes& truth) {
+  require(!active_.contains(host), host, "exited while its tree lived");
+  require(!in_term_.contains(host), host, "on-elect without on-demote");
+  require(!released || session == 0 || truth.ephemerals_of(session).empty(), host, "left a ticket, unawares");
+  const Schedule& schedule = plans_.at(host)->schedule;
+  if (outcome.ending == Ending::skipped && (schedule.once || schedule.retry_failed)) {
+    require(succeeded_, host, "skipped, though no run has succeeded");
+  }
+}
+
+}  // namespace zklock::sim

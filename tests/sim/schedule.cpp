@@ -1,0 +1,205 @@
+#include "schedule.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <list>
+
+#include "host.h"
+
+namespace zklock::sim {
+namespace {
+
+using namespace core;
+using namespace std::chrono_literals;
+
+constexpr Duration timeout = 4s;
+constexpr Duration stormy_time = 5 * timeout;
+
+enum class Theme {
+  exclusive,
+  readers,
+  slots,
+  two_locks,
+  interval,
+  once,
+  supersede,
+  acquire,
+  election,
+  count
+};
+
+Timing draw_timing(World& world) {
+  const Duration tick = world.one_in(2) ? timeout / 2 : timeout / 6;
+  return {timeout, tick, world.one_in(2) ? timeout / 2 : 5 * timeout / 2,
+          world.one_in(2) ? timeout / 2000 : timeout / 400};
+}
+
+class Scenario {
+ public:
+  Scenario(std::uint64_t seed, bool traced)
+      : world_(seed, traced),
+        theme_(static_cast<Theme>(world_.below(static_cast<int>(Theme::count)))),
+        mild_(world_.one_in(4)),
+        retry_failed_(world_.one_in(2)),
+        ensemble_(world_, draw_timing(world_), [this](const Change& change) { referee_.changed(change); }) {}
+
+  Summary run() {
+    world_.trace(fmt::format("theme {}, {}", static_cast<int>(theme_), mild_ ? "mild" : "stormy"));
+    const int callers = 2 + static_cast<int>(world_.below(4));
+    for (int number = 0; number < callers; ++number) {
+      Host& host = hosts_.emplace_back(world_, ensemble_, referee_, number, draw_plan(), mild_);
+      world_.after(world_.up_to(world_.one_in(2) ? Duration(20ms) : 2 * timeout), [&host] { host.begin(); });
+    }
+    world_.after(world_.up_to(timeout), [this] { mild_ ? brief_outage() : fault(); });
+    world_.run_until(stormy_time, [&] { return all_ended(); });
+    if (theme_ == Theme::election) end_election();
+    world_.run_until(60 * timeout, [&] { return all_ended(); });
+    if (!all_ended()) throw Violation("a caller is stuck after the faults have stopped");
+    world_.run_until(70 * timeout, [&] { return !has_ephemerals(); });
+    if (has_ephemerals()) throw Violation("an orphaned ticket");
+    for (const Host& host : hosts_) {
+      if (mild_ && (host.sessions() > 1 || (host.outcome() && host.outcome()->ending == Ending::lost))) {
+        throw Violation("a short outage cost a caller its lock or its place");
+      }
+    }
+    return {world_.fingerprint(), faults_, referee_.runs()};
+  }
+
+ private:
+  bool all_ended() const { return std::ranges::all_of(hosts_, &Host::ended); }
+  bool has_ephemerals() const {
+    return std::ranges::any_of(ensemble_.truth().all(),
+                               [](const auto& each) { return each.second.owner != 0; });
+  }
+
+  void end_election() {
+    for (Host& host : hosts_) host.calm_down();
+    world_.run_until(stormy_time + 3 * timeout, [&] { return all_ended(); });
+    const auto settled = [&] { return all_ended() || referee_.anyone_leads(); };
+    world_.run_until(20 * timeout, settled);
+    if (!settled()) throw Violation("nobody leads after the faults have stopped");
+    for (Host& host : hosts_) host.signal(SIGTERM);
+  }
+
+  Plan draw_plan() {
+    Plan plan;
+    plan.session = {{"0", "1", "2"}, timeout};
+    plan.layout.root = "/z";
+    plan.names = {"a"};
+    plan.has_command = true;
+    plan.leftovers = static_cast<Leftovers>(world_.below(3));
+    plan.kill_after = world_.up_to(2 * timeout);
+    plan.live_line = world_.one_in(8);
+    if (world_.one_in(6))
+      plan.wait = world_.one_in(3) && theme_ != Theme::supersede ? 0s : world_.up_to(3 * timeout);
+    if (world_.one_in(8)) plan.max_time = world_.up_to(2 * timeout);
+    if (plan.wait == 0s) plan.connect_timeout = timeout;
+    switch (theme_) {
+      case Theme::readers: plan.kind.mode = world_.one_in(3) ? Mode::exclusive : Mode::shared; break;
+      case Theme::slots:
+        plan.slots = {"x", "y"};
+        plan.kind = counted_kind(plan.slots);
+        break;
+      case Theme::two_locks:
+        plan.names =
+            std::vector<std::vector<std::string>>{{"a", "b"}, {"b", "a"}, {"a"}, {"b"}}[world_.below(4)];
+        break;
+      case Theme::interval: plan.schedule = {.min_interval = 24h, .retry_failed = retry_failed_}; break;
+      case Theme::once: plan.schedule.once = "key"; break;
+      case Theme::supersede: plan.supersede = !world_.one_in(4); break;
+      case Theme::acquire:
+        plan.has_command = world_.one_in(2);
+        if (!plan.has_command) plan.purpose = Purpose::acquire;
+        break;
+      case Theme::election: return as_candidate(plan);
+      default: break;
+    }
+    return plan;
+  }
+
+  Plan as_candidate(Plan plan) {
+    plan.purpose = Purpose::lead;
+    plan.has_command = world_.one_in(2);
+    plan.leftovers = Leftovers::kill;
+    plan.wait = plan.max_time = plan.connect_timeout = std::nullopt;
+    plan.live_line = false;
+    plan.hooks = {"up", "down", "follow", std::nullopt, timeout, timeout / 2};
+    if (world_.one_in(2)) plan.hooks.check = "check";
+    return plan;
+  }
+
+  Host& any_host() { return *std::next(hosts_.begin(), static_cast<int>(world_.below(hosts_.size()))); }
+
+  // Guarantee 2: these must cost nothing.
+  void brief_outage() {
+    if (world_.now() > stormy_time) return;
+    ++faults_;
+    const Duration length = world_.one_in(2) ? timeout / 3 : world_.up_to(timeout / 3);
+    const auto kind = world_.below(6);
+    world_.trace(fmt::format("outage {} for {}us", kind, length.count()));
+    switch (kind) {
+      case 0: any_host().cut(length); break;
+      case 1: any_host().reset_connection(); break;
+      case 2: ensemble_.cut(world_.below(3), length, false); break;
+      case 3: ensemble_.elect(length); break;
+      case 4: ensemble_.restart(world_.below(3), length); break;
+      default: any_host().lose_reply(); break;
+    }
+    world_.after(length + timeout / 2 + world_.up_to(timeout / 2), [this] { brief_outage(); });
+  }
+
+  void fault() {
+    if (world_.now() > stormy_time) return;
+    ++faults_;
+    const Duration length = world_.up_to(world_.one_in(3) ? timeout / 2 : 5 * timeout / 2);
+    const auto kind = world_.below(20);
+    world_.trace(fmt::format("fault {} for {}us", kind, length.count()));
+    switch (kind) {
+      case 0:
+      case 1:
+      case 2: any_host().cut(length); break;
+      case 3: any_host().reset_connection(); break;
+      case 4:
+      case 5: any_host().lose_reply(); break;
+      case 6:
+      case 7: ensemble_.cut(world_.below(3), length, world_.one_in(2)); break;
+      case 8:
+      case 9: ensemble_.cut(ensemble_.leader(), 2 * length, false); break;
+      case 10: ensemble_.restart(world_.below(3), length); break;
+      case 11: ensemble_.elect(length); break;
+      case 12:
+      case 13: any_host().stall_keeper(length, world_.one_in(2)); break;
+      case 14: any_host().kill_front(); break;
+      case 15: any_host().kill_keeper(); break;
+      case 16: any_host().crash(); break;
+      case 17: any_host().signal(SIGTERM); break;
+      case 18: any_host().suspend(length); break;
+      default: evict(); break;
+    }
+    world_.after(world_.up_to(timeout), [this] { fault(); });
+  }
+
+  void evict() {
+    const auto tickets = ensemble_.truth().children("/z/locks/a");
+    if (tickets.empty()) return;
+    const std::string path = "/z/locks/a/" + tickets[world_.below(tickets.size())];
+    const std::string& data = ensemble_.truth().all().at(path).data;
+    ensemble_.administer(Multi{{Set{path, write_ticket({.stop = StopRequest{}}, data)}}});
+  }
+
+  World world_;
+  Theme theme_;
+  bool mild_;
+  bool retry_failed_;
+  Referee referee_;
+  Ensemble ensemble_;
+  std::list<Host> hosts_;
+  int faults_ = 0;
+};
+
+}  // namespace
+
+Summary run_schedule(std::uint64_t seed, bool traced) { return Scenario(seed, traced).run(); }
+
+}  // namespace zklock::sim

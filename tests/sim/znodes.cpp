@@ -1,0 +1,97 @@
+#include "znodes.h"
+
+#include <fmt/core.h>
+
+#include "core/layout.h"
+#include "core/result.h"
+
+namespace zklock::sim {
+
+using namespace core;
+
+std::vector<std::string> Znodes::children(const std::string& path) const {
+  std::vector<std::string> names;
+  const std::string prefix = path + '/';
+  for (auto node = nodes_.upper_bound(prefix); node != nodes_.end() && node->first.starts_with(prefix);
+       ++node) {
+    if (parent_of(node->first) == path) names.emplace_back(last_component(node->first));
+  }
+  return names;
+}
+
+Reply Znodes::read(const Request& request) const {
+  const std::string path =
+      std::visit(Match{[](const Multi&) { return std::string(); }, [](const Sync&) { return std::string(); },
+                       [](const auto& other) { return other.path; }},
+                 request);
+  const auto node = nodes_.find(path);
+  if (node == nodes_.end()) return {.code = Code::no_node};
+  if (is<List>(request)) return {.children = children(path)};
+  return {.text = is<Get>(request) ? node->second.data : "", .stat = node->second.stat};
+}
+
+Code Znodes::create(const Create& request, const Znode& blank, Transaction& changes) {
+  const std::string parent(parent_of(request.path));
+  if (!nodes_.contains(parent)) return Code::no_node;
+  if (nodes_.contains(request.path)) return Code::node_exists;
+  const bool ticket = request.kind == NodeKind::ticket;
+  changes.push_back({request.path + (ticket ? fmt::format("{:010}", children_created_[parent]) : ""),
+                     Znode{request.data, blank.stat, request.kind,
+                           ticket || request.kind == NodeKind::ephemeral ? blank.owner : 0}});
+  return Code::ok;
+}
+
+Reply Znodes::prepare(const Request& request, SessionId session, ServerTime now, Transaction& changes) {
+  const Znode blank{.stat = {++last_zxid_, now, now}, .owner = session};
+  if (const auto* single = std::get_if<Create>(&request)) {
+    const Code code = create(*single, blank, changes);
+    return code == Code::ok ? Reply{.text = changes[0].path, .stat = blank.stat} : Reply{.code = code};
+  }
+  for (const auto& step : std::get<Multi>(request).steps) {
+    const auto node = nodes_.find(std::visit([](const auto& each) { return each.path; }, step));
+    Code code = node == nodes_.end() ? Code::no_node : Code::ok;
+    if (const auto* creation = std::get_if<Create>(&step)) code = create(*creation, blank, changes);
+    if (is<Delete>(step) && code == Code::ok) changes.push_back({node->first, std::nullopt});
+    if (const auto* set = std::get_if<Set>(&step); set != nullptr && code == Code::ok) {
+      Znode changed = node->second;
+      if (set->version != any_version && set->version != changed.stat.version) code = Code::bad_version;
+      changed.data = set->data;
+      changed.stat.modified = now;
+      ++changed.stat.version;
+      changes.push_back({node->first, changed});
+    }
+    if (code != Code::ok) {
+      changes.clear();
+      return {.code = code};
+    }
+  }
+  return {};
+}
+
+Transaction Znodes::ephemerals_of(SessionId session) const {
+  Transaction changes;
+  for (const auto& [path, node] : nodes_) {
+    if (node.owner == session) changes.push_back({path, std::nullopt});
+  }
+  return changes;
+}
+
+Transaction Znodes::empty_containers() const {
+  Transaction changes;
+  for (const auto& [path, node] : nodes_) {
+    // Even one that has never had a child, which is harsher than the real server.
+    if (node.kind == NodeKind::container && children(path).empty()) changes.push_back({path, std::nullopt});
+  }
+  return changes;
+}
+
+void Znodes::apply(const Change& change) {
+  if (!change.node) {
+    nodes_.erase(change.path);
+    children_created_.erase(change.path);
+  } else if (nodes_.insert_or_assign(change.path, *change.node).second) {
+    ++children_created_[std::string(parent_of(change.path))];
+  }
+}
+
+}  // namespace zklock::sim

@@ -1,0 +1,71 @@
+// Preloaded into zklock, to stand in for what a test cannot arrange for real.
+//
+//   MEDDLE_HOSTS  a directory: NAME.test resolves to the addresses in the file of that name, fails if there
+//   is
+//                 none, and hangs if it says "hang". No such name ever reaches a real resolver.
+//   MEDDLE_STUCK  a file: once it exists, the next send on a TCP socket blocks until it is removed.
+//   MEDDLE_SEND   a file: once it exists, the next send on a TCP socket fails, and removes it.
+//   MEDDLE_SKEW   seconds to add to the time of day.
+#include <dlfcn.h>
+#include <netdb.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <ctime>
+#include <fstream>
+#include <string>
+
+namespace {
+
+template <typename Function>
+Function* real(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+bool flagged(const char* variable) {
+  const char* path = std::getenv(variable);
+  return path != nullptr && access(path, F_OK) == 0;
+}
+
+bool is_tcp(int fd) {
+  int domain = 0;
+  socklen_t size = sizeof domain;
+  return getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) == 0 && domain != AF_UNIX;
+}
+
+}  // namespace
+
+extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* req, addrinfo** pai) {
+  auto* resolve = real<decltype(getaddrinfo)>("getaddrinfo");
+  const char* directory = std::getenv("MEDDLE_HOSTS");
+  if (directory == nullptr || !std::string(name).ends_with(".test")) return resolve(name, service, req, pai);
+  std::ifstream file(std::string(directory) + '/' + name);
+  int result = EAI_AGAIN;
+  for (std::string address; file >> address;) {
+    if (address == "hang") {
+      sleep(120);
+      break;
+    }
+    result = resolve(address.c_str(), service, req, pai);
+    while (result == 0 && *pai != nullptr) pai = &(*pai)->ai_next;
+  }
+  return result;
+}
+
+extern "C" ssize_t send(int fd, const void* buf, size_t n, int flags) {
+  while (is_tcp(fd) && flagged("MEDDLE_STUCK")) usleep(10000);
+  if (const char* path = std::getenv("MEDDLE_SEND"); path != nullptr && is_tcp(fd) && unlink(path) == 0) {
+    errno = EPIPE;
+    return -1;
+  }
+  return real<decltype(send)>("send")(fd, buf, n, flags);
+}
+
+extern "C" int clock_gettime(clockid_t clock_id, timespec* tp) {
+  const int result = real<decltype(clock_gettime)>("clock_gettime")(clock_id, tp);
+  const char* skew = std::getenv("MEDDLE_SKEW");
+  if (skew != nullptr && clock_id == CLOCK_REALTIME) tp->tv_sec += std::strtol(skew, nullptr, 10);
+  return result;
+}

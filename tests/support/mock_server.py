@@ -1,0 +1,59 @@
+"""Servers that are not what zklock hopes for: mock_server.py PORT_FILE BEHAVIOUR [NUMBER].
+
+http      answers anything with an HTTP error
+silent    accepts, and never answers
+hang-up   accepts and closes, adding a line to PORT_FILE.count
+timeout   shakes hands as ZooKeeper does, granting a session timeout of NUMBER
+sequence  goes on to create tickets, with the sequence number NUMBER (no real server gets there in a test's time)
+"""
+
+import socketserver
+import struct
+import sys
+import time
+
+PORT_FILE, BEHAVIOUR, NUMBER = sys.argv[1], sys.argv[2], int((sys.argv[3:] or [0])[0])
+CREATE2, CLOSE = 15, -11
+
+
+def sized(data):
+    return struct.pack(">i", len(data)) + data
+
+
+class Handler(socketserver.StreamRequestHandler):
+    def frame(self):
+        header = self.rfile.read(4)
+        return self.rfile.read(struct.unpack(">i", header)[0]) if header else None
+
+    def handle(self):
+        if BEHAVIOUR == "hang-up":
+            with open(PORT_FILE + ".count", "a") as count:
+                print(file=count)
+        elif BEHAVIOUR == "silent":
+            time.sleep(120)
+        elif BEHAVIOUR == "http":
+            self.request.recv(4096)
+            self.wfile.write(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+        elif self.frame():
+            timeout = NUMBER if BEHAVIOUR == "timeout" else 4000
+            self.wfile.write(sized(struct.pack(">iiq", 0, timeout, 7) + sized(bytes(16)) + b"\0"))
+            self.serve_requests()
+
+    def serve_requests(self):
+        node = b""
+        while request := self.frame():
+            xid, opcode = struct.unpack(">ii", request[:8])
+            body = b""
+            if opcode == CREATE2:
+                path = request[12:12 + struct.unpack(">i", request[8:12])[0]] + b"%010d" % NUMBER
+                node = path.rsplit(b"/", 1)[1]
+                body = sized(path) + bytes(68)
+            elif opcode != CLOSE:
+                body = struct.pack(">i", 1) + sized(node) + bytes(68)
+            self.wfile.write(sized(struct.pack(">iqi", xid, 1, 0) + body))
+
+
+with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+    with open(PORT_FILE, "w") as file:
+        print(server.server_address[1], file=file)
+    server.serve_forever()

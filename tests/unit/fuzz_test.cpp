@@ -1,0 +1,25 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "../fuzz/parsers.h"
+#include "fixture.h"
+
+TEST(Parsers, KeepTheirPromisesOnMutatedInput) {
+  auto seeds = zklock::core::split(fixture("../fuzz/seeds.txt"), '\n');
+  for (const std::string name : {"runs.json", "slot.json", "ticket-names.txt", "ticket-stopping.json"}) {
+    seeds.push_back(fixture("v1/" + name));
+    ASSERT_FALSE(seeds.back().empty());
+  }
+  std::mt19937 random(1);
+  for (int round = 0; round < 30000; ++round) {
+    std::string input = seeds[random() % seeds.size()];
+    for (auto edits = random() % 4; edits > 0; --edits) {
+      const std::string& donor = seeds[random() % seeds.size()];
+      const std::string piece = random() % 3 == 0 ? std::string(1, static_cast<char>(random()))
+                                                  : donor.substr(random() % donor.size(), random() % 12);
+      input.replace(random() % (input.size() + 1), random() % 6, piece);
+    }
+    ASSERT_EQ(LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(input.data()), input.size()), 0);
+  }
+}

@@ -1,0 +1,75 @@
+// The files in tests/fixtures are what releases have stored. They are never edited, and must always read so.
+#include "core/records.h"
+
+#include <gtest/gtest.h>
+
+#include "core/queue.h"
+#include "fixture.h"
+
+namespace zklock::core {
+
+using namespace std::chrono_literals;
+
+TEST(FormatOne, TicketNames) {
+  const Queue queue = make_queue(split(fixture("v1/ticket-names.txt"), '\n'));
+  const std::vector<Kind> kinds{{}, {Mode::shared}, counted_kind({"usb2", "usb1"}), {}, {Mode::shared}, {},
+                                {}};
+  const std::vector<Style> styles{Style::curator,    Style::curator,       Style::curator, Style::curator,
+                                  Style::curator_rw, Style::curator_latch, Style::kazoo};
+  ASSERT_EQ(queue.size(), kinds.size());
+  for (std::size_t i = 0; i < queue.size(); ++i) {
+    EXPECT_EQ(queue[i].id, "0123456789abcdef0");
+    EXPECT_EQ(queue[i].kind, kinds[i]);
+    EXPECT_EQ(queue[i].supersedes, i == 3);
+    // An older release must be able to read what this one writes, too.
+    EXPECT_EQ(ticket_prefix(styles[i], queue[i].id, kinds[i], i == 3) + "000000000" + std::to_string(i),
+              queue[i].node);
+  }
+}
+
+TEST(FormatOne, Tickets) {
+  const TicketInfo holder = read_ticket(fixture("v1/ticket.json"));
+  EXPECT_EQ(holder.host, "web1.example.org");
+  EXPECT_EQ(holder.pid, 812);
+  EXPECT_EQ(write_ticket(holder), fixture("v1/ticket.json"));
+  const TicketInfo stopping = read_ticket(fixture("v1/ticket-stopping.json"));
+  EXPECT_EQ(stopping.first_token, 4294967301);
+  EXPECT_EQ(stopping.stop.value().kind, StopKind::release);
+  EXPECT_EQ(write_ticket(stopping), fixture("v1/ticket-stopping.json"));
+}
+
+TEST(FormatOne, RunRecords) {
+  const RunRecord record = *read_runs(fixture("v1/runs.json"), ServerTime(1767225670000ms));
+  const core::Run& last = record.last_run.value();
+  EXPECT_EQ(last.result, RunResult::failed);
+  EXPECT_EQ(last.exit_status, 3);
+  EXPECT_EQ(last.started, ServerTime(1767225660000ms));
+  EXPECT_EQ(last.finished, ServerTime(1767225670000ms));
+  EXPECT_EQ(record.last_success.value().finished, ServerTime(1767225605000ms));
+  EXPECT_EQ(record.last_success.value().token, 4294967301);
+  EXPECT_EQ(record.once, (std::vector<std::string>{"release%2F40", "release%2F41"}));
+}
+
+TEST(FormatOne, SlotsAndReceipts) {
+  EXPECT_EQ(read_slot(fixture("v1/slot.json")), split(fixture("v1/ticket-names.txt"), '\n').at(2));
+  EXPECT_EQ(write_receipt(), fixture("v1/receipt.json"));
+}
+
+TEST(Records, KeepFieldsThatTheyDoNotKnow) {
+  const std::string stored = R"({"later":[1],)" + fixture("v1/runs.json").substr(1);
+  EXPECT_NE(write_runs(*read_runs(stored, {}), stored).find(R"("later":[1])"), std::string::npos);
+}
+
+TEST(Records, OfANewerVersionAreShownButNotWritable) {
+  const TicketInfo info = read_ticket(R"({"version":2,"id":"web1"})");
+  EXPECT_EQ(info.id, "web1");
+  EXPECT_FALSE(info.writable);
+}
+
+TEST(Records, NestedWithoutEndDoNotOverflowTheStack) {
+  const std::string deep = R"({"version":1,"x":)" + std::string(400000, '[') + std::string(400000, ']') + '}';
+  EXPECT_FALSE(read_runs(deep, {}));
+  EXPECT_FALSE(read_ticket(deep).writable);
+}
+
+}  // namespace zklock::core

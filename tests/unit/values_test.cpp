@@ -1,0 +1,67 @@
+#include "core/values.h"
+
+#include <gtest/gtest.h>
+
+#include "core/access.h"
+#include "core/layout.h"
+#include "core/servers.h"
+#include "core/text.h"
+
+namespace zklock::core {
+
+using namespace std::chrono_literals;
+
+TEST(Durations, AreReadAsPeopleTypeThem) {
+  const std::vector<std::pair<const char*, Duration>> cases{
+      {"250ms", 250ms}, {"1.5s", 1500ms}, {"10m", 10min}, {"2h", 2h},           {"1d", 24h},
+      {"1h30m", 90min}, {".5", 500ms},    {"0", 0s},      {" 1H 30M\r", 90min}, {"5 s", 5s}};
+  for (const auto& [text, length] : cases) EXPECT_EQ(*parse_duration(text), length) << text;
+}
+
+TEST(Durations, ThatAreAmbiguousOrEndlessAreRefused) {
+  for (const auto* text : {"", ".", "s", "1h30", "1s1m", "1s1s", "-1", "1,5", "1e3", "inf", "nan", "3651d"}) {
+    EXPECT_FALSE(parse_duration(text)) << text;
+  }
+}
+
+TEST(Durations, ArePrintedWithTwoUnitsAtMost) {
+  EXPECT_EQ(format_duration(250ms), "250ms");
+  EXPECT_EQ(format_duration(1590ms), "1.5s");
+  EXPECT_EQ(format_duration(200s), "3m20s");
+  EXPECT_EQ(format_duration(52h + 5min), "2d4h");
+  EXPECT_EQ(format_duration(-5s), "0s");
+}
+
+TEST(Times, ArePrintedAsRfc3339) {
+  EXPECT_EQ(format_time(ServerTime(1709210096007ms)), "2024-02-29T12:34:56.007Z");
+}
+
+TEST(ServerLists, TakeOptionalPortsBracketsSpacesAndAChroot) {
+  const Ensemble ensemble = *parse_servers(" ZK1 , zk2:2182,[::1]:2183,zk1:2181/apps/ ");
+  EXPECT_EQ(ensemble.servers, (std::vector<Server>{{"zk1", 2181}, {"zk2", 2182}, {"::1", 2183}}));
+  EXPECT_EQ(ensemble.chroot, "/apps");
+}
+
+TEST(Names, AreAlwaysOneNode) {
+  const Layout layout{"/chroot", "/zklock"};
+  EXPECT_EQ(layout.lock("a/b%"), "/chroot/zklock/locks/a%2Fb%25");
+  EXPECT_EQ(layout.lock(".."), "/chroot/zklock/locks/%2E%2E");
+  EXPECT_EQ(layout.lock("é😀\n"), "/chroot/zklock/locks/é%F0%9F%98%80%0A");
+  EXPECT_EQ(layout.lock("/app/lock"), "/chroot/app/lock");
+  EXPECT_EQ(layout.run_record("/app/lock"), "/chroot/zklock/state/runs/%2Fapp%2Flock");
+}
+
+TEST(Acls, AreSpelledAsInZkCli) {
+  const Acl acl = *parse_acl("World:Anyone:R, ip:::1:cdrwa");
+  ASSERT_EQ(acl.size(), 2U);
+  EXPECT_EQ(acl[0].scheme + acl[0].id, "worldanyone");
+  EXPECT_EQ(acl[0].permissions, 1);
+  EXPECT_EQ(acl[1].id, "::1");
+  EXPECT_EQ(acl[1].permissions, 31);
+}
+
+TEST(Text, ThatCouldDisturbATerminalIsEscaped) {
+  EXPECT_EQ(printable("é\033[2J\xc0\xaf\xed\xa0\x80"), "é\\x1b[2J\\xc0\\xaf\\xed\\xa0\\x80");
+}
+
+}  // namespace zklock::core
