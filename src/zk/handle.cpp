@@ -143,6 +143,7 @@ Handle::Handle(const Endpoint& endpoint, const SessionKey& key, const std::strin
                std::vector<core::LinkEvent>& events)
     : endpoint_(endpoint), events_(events) {
   zoo_set_debug_level(static_cast<ZooLogLevel>(0));
+  zoo_deterministic_conn_order(1);
   clientid_t id{key.id, {}};
   std::memcpy(id.passwd, key.password.data(), key.password.size());
   handle_ = zookeeper_init(address.c_str(), Callbacks::changed,
@@ -164,7 +165,11 @@ Handle::~Handle() {
 int Handle::connect(const std::string& address) {
   spoiled_.reset();
   // A handle that has never failed has just been made, with this address.
-  if (zoo_state(handle_) == 0 && zoo_set_servers(handle_, address.c_str()) != ZOK) return -1;
+  if (zoo_state(handle_) == 0) {
+    // The library compares addresses without their ports, and ignores a list that it takes for the same.
+    zoo_set_servers(handle_, "");
+    if (zoo_set_servers(handle_, address.c_str()) != ZOK) return -1;
+  }
   // After a failure the first call does nothing, as the library's way of backing off.
   int fd = interest().fd;
   if (fd < 0) fd = interest().fd;

@@ -17,6 +17,17 @@ load helpers
   done
 }
 
+@test "a session moves to another server that differs only in its port" {
+  for name in one two; do
+    start "$name" "$PYTHON" "$SUPPORT/relay.py" "$name.port" "${ZK_DIRECT##*:}"
+    eventually test -s "$name.port"
+  done
+  hold holder -v -n job -z "127.0.0.1:$(<one.port),127.0.0.1:$(<two.port)" --session-timeout 4s
+  if grep -q "connected to 127.0.0.1:$(<one.port)" holder.err; then kill "$one"; else kill "$two"; fi
+  outlives holder 4
+  finish holder
+}
+
 @test "a silent host is given up long before the library would" {
   start_mock silent
   meets_silent_host() {

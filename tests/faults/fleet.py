@@ -163,6 +163,6 @@ def violations():
     reports = [(path.suffixes[0], json.loads(path.read_text() or "{}")) for path in Path().glob("*.report")]
     for key, report in reports:
         if report.get("recorded") and report["exit_status"] == 0:
-            later = [each for other, each in reports if other == key and int(each.get("token") or 0) > int(report["token"])]
-            found += [f"{key} ran again after its success: {each}" for each in later]
+            found += [f"{key} ran again after its success: {each}" for other, each in reports
+                      if other == key and int(each.get("token") or 0) > int(report["token"])]
     return found
