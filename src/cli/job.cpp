@@ -85,7 +85,7 @@ core::TicketInfo describe_caller(const Settings& settings, const std::vector<std
   info.host = os::host_name();
   info.id = settings.text("id", core::longest_name).value_or(*info.host);
   info.pid = getpid();
-  info.user = os::user_name();
+
   // Never the arguments, nor any of a shell command line: they may hold secrets.
   if (!command.empty()) {
     info.program = core::last_component(command.front().substr(0, command.front().find(' ')))

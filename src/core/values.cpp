@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
+#include <cstdlib>
 
 #include "core/text.h"
 
@@ -35,10 +35,11 @@ Result<Duration> parse_duration(std::string_view text) {
   const auto* next_unit = units.begin();
   double total = 0;
   do {
-    const auto digits = take_span(rest, "0123456789.");
-    double number = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-    if (error != std::errc() || end != digits.end()) return malformed;
+    // Neither from_chars nor llround: for their sake every run would load the maths library.
+    const std::string digits(take_span(rest, "0123456789."));
+    char* end = nullptr;
+    const double number = std::strtod(digits.c_str(), &end);
+    if (digits.empty() || *end != '\0') return malformed;
     auto name = take_span(rest, "dhms");
     // Only a lone number means seconds: "1h30" could as well mean minutes.
     if (name.empty() && rest.empty() && next_unit == units.begin()) name = "s";
@@ -48,7 +49,8 @@ Result<Duration> parse_duration(std::string_view text) {
     next_unit = unit + 1;
   } while (!rest.empty());
   if (total > static_cast<double>(longest_duration.count())) return Problem{"the longest duration is 3650d"};
-  return Duration(std::llround(total));
+
+  return std::chrono::round<Duration>(std::chrono::duration<double, Duration::period>(total));
 }
 
 Result<std::int64_t> parse_number(std::string_view text, std::int64_t least, std::int64_t most) {

@@ -16,6 +16,7 @@ namespace zklock::os {
 namespace {
 
 constexpr std::size_t longest_environment = 65536;
+constexpr std::size_t most_variables = 256;
 
 // While parked it answers to the keyboard as the command would. Any other signal is its parent's business.
 sigset_t parked_mask(const CallerSignals& signals) {
@@ -26,20 +27,35 @@ sigset_t parked_mask(const CallerSignals& signals) {
   return mask;
 }
 
-[[noreturn]] void park_and_exec(const std::vector<std::string>& arguments, const CallerSignals& signals,
-                                int gate) noexcept {
+// The lists for exec. They are made before the fork, after which a lookup's thread may leave the heap locked.
+struct Image {
+  explicit Image(const std::vector<std::string>& words) {
+    for (const auto& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
+    arguments.push_back(nullptr);
+    for (char** each = environ; *each != nullptr; ++each) environment.push_back(*each);
+    environment.reserve(environment.size() + most_variables + 1);
+  }
+
+  void assign(char* variable) {
+    const std::string_view name(variable, std::strcspn(variable, "=") + 1);
+    std::erase_if(environment, [&](std::string_view other) { return other.starts_with(name); });
+    environment.push_back(variable);
+  }
+
+  std::vector<char*> arguments;
+  std::vector<char*> environment;
+};
+
+[[noreturn]] void park_and_exec(Image& image, const CallerSignals& signals, int gate) noexcept {
   const sigset_t mask = parked_mask(signals);
   set_signal_mask(mask);
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (const auto& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
-  argv.push_back(nullptr);
 
   // Left uninitialised, so that only the pages in use are touched.
   std::array<char, longest_environment> variables;
   const ssize_t size = TEMP_FAILURE_RETRY(recv(gate, variables.data(), variables.size(), 0));
   if (size <= 0) _exit(1);
-  for (char* each = variables.data(); *each != '\0'; each += std::strlen(each) + 1) putenv(each);
+  for (char* each = variables.data(); *each != '\0'; each += std::strlen(each) + 1) image.assign(each);
+  image.environment.push_back(nullptr);
 
   // What was sent to the group before the command existed is not for it. A TERM may be meant for it already.
   sigset_t stale = mask;
@@ -48,7 +64,7 @@ sigset_t parked_mask(const CallerSignals& signals) {
   while (sigtimedwait(&stale, nullptr, &no_wait) > 0) continue;
   signals.restore();
 
-  execvp(argv[0], argv.data());
+  execvpe(image.arguments[0], image.arguments.data(), image.environment.data());
   const int error = errno;
   send(gate, &error, sizeof error, MSG_NOSIGNAL);
   _exit(error == ENOENT ? 127 : 126);
@@ -59,6 +75,7 @@ sigset_t parked_mask(const CallerSignals& signals) {
 Child::Child(const std::vector<std::string>& arguments, const CallerSignals& signals, Group group,
              const std::vector<int>& unshared) {
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
+  Image image(arguments);
   const pid_t parent = getpid();
   pid_ = check(fork(), "start a process");
   if (pid_ == 0) {
@@ -67,7 +84,7 @@ Child::Child(const std::vector<std::string>& arguments, const CallerSignals& sig
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     if (group == Group::own) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    park_and_exec(arguments, signals, theirs.get());
+    park_and_exec(image, signals, theirs.get());
   }
   if (group == Group::own) setpgid(pid_, pid_);
   gate_ = std::move(ours);
@@ -83,7 +100,7 @@ void Child::start(const Variables& environment) {
   parked_ = false;
   errno = E2BIG;
   // If it has died meanwhile, reaping tells.
-  if (message.size() > longest_environment ||
+  if (message.size() > longest_environment || environment.size() > most_variables ||
       (send(gate_.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0 && errno != EPIPE)) {
     fail("start the command");
   }

@@ -26,7 +26,7 @@ class Child {
   // The child is killed if this process dies. It closes the descriptors in `unshared` at once, so that
   // whoever is at their other ends sees them close when this process ends.
   Child(const std::vector<std::string>& arguments, const CallerSignals& signals, Group group,
-        const std::vector<int>& unshared);
+        const std::vector<int>& unshared = {});
 
   pid_t pid() const { return pid_; }
   bool parked() const { return parked_; }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "os/fd.h"
 #include "os/poller.h"
@@ -43,6 +44,7 @@ class Tunnel {
   Tunnel(const TlsContext& context, const std::string& host, Fd network, Fd local);
 
   void prepare(Poller& poller) const;
+  std::vector<int> descriptors() const { return {network_.get(), local_.get()}; }
 
   // Moves what can be moved. After a breakdown, what was received is still passed on; then the pair is
   // closed.

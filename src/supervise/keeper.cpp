@@ -35,19 +35,14 @@ class Keeper {
       : job_(job),
         kin_(kin),
         caller_group_(getpgrp()),
-        workload_(job, kin.signals, {kin.channel.fd(), kin.lifeline.get()},
+        workload_(job, kin.signals,
                   [this](const std::string& text) { kin_.channel.send({.kind = Kind::say, .text = text}); }),
         child_signals_(os::signal_set({SIGCHLD})),
         link_(job.endpoint, kin.ledger.session),
-        contender_(with_own_seed(job.plan), zk::now()) {
-    // Only now, with the command forked: it is to stay with the caller's terminal.
-    os::check(setsid(), "start a session");
-    // A stopped keeper must notice the front's death too.
-    prctl(PR_SET_PDEATHSIG, SIGCONT);
-    os::set_signal_mask(os::all_signals_but({SIGCONT}));
-  }
+        contender_(with_own_seed(job.plan), zk::now()) {}
 
-  void run() {
+  // Ends the process there and then: the front is waiting, and the kernel tidies up faster.
+  [[noreturn]] void run() {
     for (;;) {
       const core::Step step = contender_.step(zk::now(), std::exchange(events_, {}));
       const core::Guard guard = contender_.guard();
@@ -62,12 +57,28 @@ class Keeper {
     }
     kin_.ledger.finished = true;
     workload_.dismiss();
+    _exit(0);
   }
 
  private:
+  // Put off until the handshake is on its way, which then costs no time of its own. It comes before any hook,
+  // and before the core can hear of a connection.
+  void settle_in() {
+    if (std::exchange(settled_, true)) return;
+    std::vector<int> unshared = link_.descriptors();
+    unshared.insert(unshared.end(), {kin_.channel.fd(), kin_.lifeline.get()});
+    workload_.park(unshared);
+    // Only now, with the command forked: it is to stay with the caller's terminal.
+    os::check(setsid(), "start a session");
+    // A stopped keeper must notice the front's death too.
+    prctl(PR_SET_PDEATHSIG, SIGCONT);
+    os::set_signal_mask(os::all_signals_but({SIGCONT}));
+    contender_.set_user(os::user_name());
+  }
+
   void await_events(core::Time wake) {
     os::Poller poller;
-    poller.wake_at(events_.empty() ? wake.time_since_epoch() : os::Instant{});
+    poller.wake_at(events_.empty() && settled_ ? wake.time_since_epoch() : os::Instant{});
     poller.watch(kin_.channel.fd());
     poller.watch(child_signals_.fd());
     if (!owner_gone_) poller.watch(job_.owner.get());
@@ -76,6 +87,7 @@ class Keeper {
     poller.wait();
 
     for (auto& event : link_.collect(poller)) events_.emplace_back(std::move(event));
+    settle_in();
     if (poller.events(kin_.channel.fd()) != 0) hear_front();
     if (poller.events(job_.owner.get()) != 0) {
       owner_gone_ = true;
@@ -136,6 +148,7 @@ class Keeper {
   void perform(const core::Publish& /*token*/) { kin_.channel.send({Kind::granted}); }
 
   void perform(const core::Start& start) {
+    settle_in();
     if (!workload_.adopting()) spare_bystanders();
     workload_.start(start);
   }
@@ -163,6 +176,7 @@ class Keeper {
   zk::Link link_;
   core::Contender contender_;
   std::vector<core::Event> events_;
+  bool settled_ = false;
   bool owner_gone_ = false;
   bool detached_ = false;
 };
@@ -182,7 +196,6 @@ void run_keeper(const Job& job, Kinship kin) noexcept {
     kin.channel.send({.kind = Kind::say, .text = error.what()});
     _exit(1);
   }
-  _exit(0);
 }
 
 }  // namespace zklock::supervise

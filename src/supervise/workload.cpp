@@ -47,11 +47,9 @@ os::Instant next_kill_pass(os::Instant since) {
   return os::now() + std::clamp<os::Instant>(os::now() - since, 1ms, 200ms);
 }
 
-Workload::Workload(const Job& job, const os::CallerSignals& signals, std::vector<int> unshared,
-                   Complain complain)
-    : job_(job), signals_(signals), unshared_(std::move(unshared)), complain_(std::move(complain)) {
-  if (job.plan.has_command && !job.plan.inherited) {
-    children_.try_emplace(Role::command, job.command, signals, os::Child::Group::callers, unshared_);
+void Workload::park(const std::vector<int>& unshared) {
+  if (job_.plan.has_command && !job_.plan.inherited) {
+    children_.try_emplace(Role::command, job_.command, signals_, os::Child::Group::callers, unshared);
   }
 }
 
@@ -61,7 +59,7 @@ void Workload::start(const core::Start& start) {
   }
   if (start.role != Role::command) {
     const std::vector<std::string> shell{"/bin/sh", "-c", hook_text(job_.plan.hooks, start.role)};
-    children_.try_emplace(start.role, shell, signals_, os::Child::Group::own, unshared_);
+    children_.try_emplace(start.role, shell, signals_, os::Child::Group::own);
   }
   children_.at(start.role).start(start.environment);
 }

@@ -23,8 +23,11 @@ class Workload {
  public:
   using Complain = std::function<void(const std::string&)>;
 
-  // Parks the command, if there is one, in the present process group.
-  Workload(const Job& job, const os::CallerSignals& signals, std::vector<int> unshared, Complain complain);
+  Workload(const Job& job, const os::CallerSignals& signals, Complain complain)
+      : job_(job), signals_(signals), complain_(std::move(complain)) {}
+
+  // Forks the command, if there is one, in the present process group.
+  void park(const std::vector<int>& unshared);
 
   void start(const core::Start& start);
   void forward(int signal);
@@ -48,7 +51,7 @@ class Workload {
 
   const Job& job_;
   const os::CallerSignals& signals_;
-  std::vector<int> unshared_;
+
   Complain complain_;
   std::map<core::Role, os::Child> children_;  // those not yet reaped, so their pids are still theirs
   std::optional<core::Sweep> sweep_;

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -41,6 +43,7 @@ void Link::perform(const core::LinkAction& action) {
   } else if (!is<Up>(state_)) {
     // The connection has just ended, and the core is about to hear of it.
   } else if (const auto* send = std::get_if<core::Send>(&action)) {
+    cork(true);
     handle_->send(send->id, send->request);
     review();
   } else {
@@ -80,7 +83,22 @@ void Link::connect_when_resolved() {
   }
 }
 
+std::vector<int> Link::descriptors() const {
+  std::vector<int> open = tunnel_ ? tunnel_->descriptors() : std::vector<int>();
+  if (is<Connecting>(state_) || is<Up>(state_)) open.push_back(socket_);
+  return open;
+}
+
+// The library writes each request in two pieces. Held back, those of a whole step go out as one packet.
+void Link::cork(bool on) {
+  const int value = on ? 1 : 0;
+  if (std::exchange(corked_, on) != on && is<Up>(state_) && !tunnel_) {
+    setsockopt(socket_, IPPROTO_TCP, TCP_CORK, &value, sizeof value);
+  }
+}
+
 void Link::close() {
+  cork(false);
   // Right after a reconnect, the library still has the credentials and the old watches to send.
   if (handle_->interest().write) handle_->process(false, true);
   const Handle::Interest interest = handle_->interest();
@@ -90,6 +108,7 @@ void Link::close() {
 }
 
 void Link::prepare(os::Poller& poller) {
+  cork(false);
   if (is<Connecting>(state_) || is<Up>(state_)) {
     const Handle::Interest interest = handle_->interest();
     poller.watch(interest.fd, interest.write ? POLLIN | POLLOUT : POLLIN);

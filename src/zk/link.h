@@ -30,6 +30,8 @@ class Link {
   std::vector<core::LinkEvent> collect(const os::Poller& poller);
 
   const SessionKey& key() const { return key_; }
+  // Those of the connection, which would stay open in a child that does not exec.
+  std::vector<int> descriptors() const;
 
  private:
   struct Idle {};
@@ -44,6 +46,7 @@ class Link {
   void dial(const core::Dial& dial);
   void connect_when_resolved();
   void close();
+  void cork(bool on);
   void exchange(short events);
   void review();
   void fail(core::Disconnected why);
@@ -58,6 +61,7 @@ class Link {
   std::optional<os::Tunnel> tunnel_;
   std::variant<Idle, Resolving, Connecting, Up, Farewell> state_;
   int socket_ = -1;  // the handle's, while connecting or up
+  bool corked_ = false;
 };
 
 }  // namespace zklock::zk
