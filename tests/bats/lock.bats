@@ -145,3 +145,21 @@ load helpers
   one=$(zklock -n job -- printenv ZKLOCK_TOKEN)
   same $(($(zklock -n job -- printenv ZKLOCK_TOKEN) - one)) 3
 }
+
+@test "docs: the fencing example refuses a stale holder's write" {
+  sqlite3 ledger.db 'CREATE TABLE account (balance, token); INSERT INTO account VALUES (0, 0)'
+  update=$(example docs/safety.md sqlite3)
+  stale=$(zklock -n ledger -- printenv ZKLOCK_TOKEN)
+  same "$(sh -c "$update")" 1
+  same "$(ZKLOCK_TOKEN=$stale sh -c "${update/zklock -n ledger/sh}")" 0
+  same "$(sqlite3 ledger.db 'SELECT balance FROM account')" 10
+}
+
+@test "readme: the lines under Use all run" {
+  tool migrate "echo migrate"
+  tool scheduler "echo scheduler"
+  tool backup.sh "echo backup"
+  cp tools/backup.sh .
+  run -0 env REV=1 sh -ec "$(example README.md './backup.sh')"
+  has "$(xargs <<<"$output")" "backup backup migrate scheduler LOCK"
+}
