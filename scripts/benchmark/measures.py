@@ -126,7 +126,7 @@ def work_of_run(words: list[str]) -> tuple[int, int]:
 def idle_load(tool: Tool, waiters: int, timeout: float) -> tuple[float, float]:
     """Requests and transactions in each session timeout, from one holder and its waiters."""
     with queue(tool, waiters):
-        time.sleep(timeout / 2)
+        time.sleep(timeout)
         before = server_counters()
         time.sleep(2 * timeout)
         after = server_counters()
@@ -145,4 +145,5 @@ def status_of_many(client: KazooClient, count: int) -> list[float]:
     words = ["zklock", "status", "--root", "/many"]
     if len(subprocess.check_output(words).splitlines()) != count + 1:
         raise RuntimeError("status does not show every lock")
-    return [timed(words) for _ in range(5)]
+    # The first runs warm the server up.
+    return [timed(words) for _ in range(15)][5:]

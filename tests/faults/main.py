@@ -11,6 +11,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -76,6 +77,9 @@ async def play_round(cluster, names, chance):
 
 
 async def main(count, seed="1"):
+    # The calls are in sessions of their own, so they must be ended from here.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, asyncio.current_task().cancel)
     chance = random.Random(int(seed))
     names = NAMES if count == "each" else chance.choices(NAMES, k=int(count))
     cluster = Cluster()
@@ -95,7 +99,7 @@ if __name__ == "__main__":
     status = 0
     try:
         asyncio.new_event_loop().run_until_complete(main(*sys.argv[1:]))
-    except (AssertionError, Stuck) as failure:
+    except (AssertionError, Stuck, asyncio.CancelledError) as failure:
         print(f"FAILED, with logs in {os.getcwd()}: {failure}")
         status = 1
     # Tearing down the relays' open connections one by one would bury the result in warnings.
