@@ -1,5 +1,6 @@
 // Parses, dispatches, and turns errors into exit statuses.
 #include <exception>
+#include <optional>
 
 #include "cli/commands.h"
 #include "cli/config.h"
@@ -12,33 +13,36 @@ namespace {
 
 using namespace zklock;
 
-core::Exit dispatch(cli::Settings settings) {
-  if (settings.has("help") || settings.has("version")) return cli::help_command(settings);
-  cli::add_environment_and_files(settings);
+core::Exit dispatch(const cli::Settings& settings, const cli::Report& report) {
   switch (settings.command) {
     case cli::leader: return cli::leader_command(settings);
     case cli::status: return cli::status_command(settings);
     case cli::check: return cli::check_command(settings);
     case cli::evict: return cli::evict_command(settings);
-    case cli::acquire: return cli::acquire_command(settings);
+    case cli::acquire: return cli::acquire_command(settings, report);
     case cli::release: return cli::release_command(settings);
-    default: return cli::run_command(settings);
+    default: return cli::run_command(settings, report);
   }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::optional<cli::Report> report;
   try {
     os::reserve_standard_descriptors();
-    const core::Exit exit = dispatch(cli::parse_command_line({argv + 1, argv + argc}));
+    cli::Settings settings = cli::parse_command_line({argv + 1, argv + argc});
+    if (settings.has("help") || settings.has("version")) return cli::help_command(settings).code;
+    report.emplace(settings);
+    cli::add_environment_and_files(settings);
+    const core::Exit exit = dispatch(settings, *report);
     if (exit.signal != 0) os::die_of(exit.signal);
     return exit.shell_status();
-  } catch (const cli::Refusal& refusal) {
-    supervise::complain(refusal.what());
-    return core::exit_code(refusal.ending());
   } catch (const std::exception& error) {
+    const auto* refusal = dynamic_cast<const cli::Refusal*>(&error);
+    const core::Ending ending = refusal != nullptr ? refusal->ending() : core::Ending::system_error;
     supervise::complain(error.what());
-    return core::exit_code(core::Ending::system_error);
+    if (report) report->write({ending, {core::exit_code(ending)}});
+    return core::exit_code(ending);
   }
 }

@@ -12,7 +12,7 @@ add_library(simulation OBJECT
 target_link_libraries(simulation PUBLIC zklock_core)
 add_executable(simulate)
 target_link_libraries(simulate PRIVATE simulation)
-add_test(NAME Simulation.KeepsEveryInvariant COMMAND simulate 10000)
+add_test(NAME Simulation.KeepsEveryInvariant COMMAND simulate $<IF:$<BOOL:${ZKLOCK_SANITIZE}>,300,10000>)
 add_test(NAME Simulation.ReplaysExactly
   COMMAND sh -c [[test "$($0 --trace 7)" = "$($0 --trace 7)" && test "$($0 --trace 7)" != "$($0 --trace 8)"]]
     $<TARGET_FILE:simulate>)

@@ -1,18 +1,21 @@
 # Completion for zklock. The options come from its --help, so they are always those of the installed version.
 
 _zklock() {
-  local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
-  local commands=(leader status check evict acquire release) chosen=() candidates=() table value word i
-  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
-  for ((i = 1; i < COMP_CWORD; i++)); do
-    if [[ ${COMP_WORDS[i]} == -- ]]; then
+  local cur prev words cword commands=(leader status check evict acquire release)
+  local chosen=() candidates=() table value word i
+  # shellcheck disable=SC2034
+  local split
+  _init_completion -s -n : || return
+  for ((i = 1; i < cword; i++)); do
+    if [[ ${words[i]} == -- ]]; then
+      for ((i = 1; i < COMP_CWORD; i++)); do [[ ${COMP_WORDS[i]} == -- ]] && break; done
       _command_offset $((i + 1))
       return
     fi
-    [[ " ${commands[*]} " == *" ${COMP_WORDS[i]} "* ]] && chosen=("${COMP_WORDS[i]}")
+    [[ " ${commands[*]} " == *" ${words[i]} "* ]] && chosen=("${words[i]}")
   done
   table=$(zklock "${chosen[@]}" --help | grep -E '^ +-' | cut -c 3-34 | tr -d ,)
-  value=$(awk -v option="$previous" '$NF !~ /^-/ { for (i = 1; i < NF; i++) if ($i == option) print $NF }' <<<"$table")
+  value=$(awk -v option="$prev" '$NF !~ /^-/ { for (i = 1; i < NF; i++) if ($i == option) print $NF }' <<<"$table")
   case $value in
   NAME) mapfile -t candidates < <(zklock status --names --connect-timeout 1 2>/dev/null) ;;
   STYLE) candidates=(curator curator-rw curator-latch kazoo) ;;
@@ -20,16 +23,16 @@ _zklock() {
   *'|'*) IFS='|' read -ra candidates <<<"$value" ;;
   '')
     mapfile -t candidates < <(grep -oE -- '--[a-z-]+' <<<"$table")
-    ((${#chosen[@]})) || candidates+=("${commands[@]}")
+    [[ ${#chosen[@]} != 0 || $cur == -* ]] || candidates=("${commands[@]}" --name)
     ;;
   esac
   # Not compgen -W, which would expand whatever is in a lock's name.
   COMPREPLY=()
   for word in "${candidates[@]}"; do
     printf -v word %q "$word"
-    [[ $word == "$current"* ]] && COMPREPLY+=("$word")
+    [[ $word == "$cur"* ]] && COMPREPLY+=("$word")
   done
-  return 0
+  __ltrim_colon_completions "$cur"
 }
 
 complete -F _zklock zklock

@@ -6,13 +6,12 @@
 
 #include "cli/commands.h"
 #include "cli/job.h"
-#include "cli/report.h"
 #include "os/child.h"
 #include "supervise/front.h"
 
 namespace zklock::cli {
 
-core::Exit acquire_command(const Settings& settings) {
+core::Exit acquire_command(const Settings& settings, const Report& report) {
   supervise::Job job = make_job(settings, core::Purpose::acquire);
   const auto pid = settings.number("pid", 1, INT32_MAX);
   if (!pid && !job.plan.max_time) {
@@ -31,9 +30,8 @@ core::Exit acquire_command(const Settings& settings) {
   job.deliver = [](const core::Outcome& outcome) {
     return os::write_all(STDOUT_FILENO, fmt::format("{}\n", *outcome.token));
   };
-  const Report report(settings);
   const core::Outcome outcome = supervise::run_front(job);
-  report.write(job.plan, outcome);
+  report.write(outcome, job.plan.slots);
   return outcome.exit;
 }
 

@@ -1,9 +1,8 @@
 // zklock check
-#include <fmt/core.h>
-
 #include "cli/commands.h"
 #include "cli/connection.h"
 #include "core/inquiry.h"
+#include "core/plan.h"
 #include "core/values.h"
 #include "os/host.h"
 #include "supervise/runner.h"
@@ -15,7 +14,7 @@ namespace {
 std::vector<core::Holding> inherited_holdings() {
   std::vector<core::Holding> holdings;
   for (;;) {
-    const std::string suffix = holdings.empty() ? "" : fmt::format("_{}", holdings.size() + 1);
+    const std::string suffix = core::variable_suffix(holdings.size());
     const auto text = os::variable("ZKLOCK_NAME" + suffix);
     if (!text) return holdings;
     const Setting name{*text, Source::environment, "ZKLOCK_NAME" + suffix};

@@ -3,14 +3,15 @@
 
 #include <string_view>
 
+#include "cli/report.h"
 #include "cli/settings.h"
 #include "core/outcome.h"
 
 namespace zklock::cli {
 
-core::Exit run_command(const Settings& settings);
+core::Exit run_command(const Settings& settings, const Report& report);
 core::Exit leader_command(const Settings& settings);
-core::Exit acquire_command(const Settings& settings);
+core::Exit acquire_command(const Settings& settings, const Report& report);
 core::Exit status_command(const Settings& settings);
 core::Exit check_command(const Settings& settings);
 core::Exit evict_command(const Settings& settings);

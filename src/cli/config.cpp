@@ -59,7 +59,7 @@ void add_file(Settings& settings, const std::string& path, Source source) {
   for (const auto& line : core::split(read_text_file(path, "config file"), '\n')) {
     const std::string where = fmt::format("{}:{}", core::printable(path), ++number);
     const auto refuse = [&](const std::string& reason) {
-      throw Refusal(fmt::format("cannot read {}: {}", where, reason), core::Ending::misconfigured);
+      throw Refusal(fmt::format("cannot use {}: {}", where, reason), core::Ending::misconfigured);
     };
     const auto assignment = parse_config_line(line);
     if (!assignment) refuse(assignment.problem().reason);

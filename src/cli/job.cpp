@@ -42,6 +42,15 @@ void refuse_nonsense(const Settings& settings) {
   }
 }
 
+void refuse_aliases(const core::Plan& plan) {
+  std::set<std::string> paths;
+  for (const auto& name : plan.names) {
+    if (paths.insert(plan.layout.lock(name)).second) continue;
+    throw Refusal(
+        fmt::format("cannot take lock {} twice, by name and by path; give it once", core::quote(name)));
+  }
+}
+
 core::Style read_style(const Settings& settings) {
   const auto style = static_cast<core::Style>(
       settings.choice("compat", {"curator", "curator-rw", "curator-latch", "kazoo"}));
@@ -76,7 +85,7 @@ std::vector<std::string> read_command(const Settings& settings) {
     throw Refusal("cannot run both -c and a command after --; choose one");
   if (const auto line = settings.text("command", SIZE_MAX)) return {"/bin/sh", "-c", *line};
   if (settings.words && settings.words->empty())
-    throw Refusal("cannot run nothing: the command after -- is missing");
+    throw Refusal("cannot tell what to run: the command after -- is missing");
   return settings.words.value_or(std::vector<std::string>());
 }
 
@@ -85,6 +94,7 @@ core::TicketInfo describe_caller(const Settings& settings, const std::vector<std
   info.host = os::host_name();
   info.id = settings.text("id", core::longest_name).value_or(*info.host);
   info.pid = getpid();
+  info.user = os::user_name();
 
   // Never the arguments, nor any of a shell command line: they may hold secrets.
   if (!command.empty()) {
@@ -100,9 +110,9 @@ core::TicketInfo describe_caller(const Settings& settings, const std::vector<std
 // An enclosing zklock's further locks and slot must not pass for ours.
 void forget_enclosing_locks() {
   unsetenv("ZKLOCK_SLOT");
-  for (int number = 2; os::variable(fmt::format("ZKLOCK_NAME_{}", number)); ++number) {
-    unsetenv(fmt::format("ZKLOCK_NAME_{}", number).c_str());
-    unsetenv(fmt::format("ZKLOCK_TOKEN_{}", number).c_str());
+  for (std::size_t index = 1; os::variable("ZKLOCK_NAME" + core::variable_suffix(index)); ++index) {
+    unsetenv(("ZKLOCK_NAME" + core::variable_suffix(index)).c_str());
+    unsetenv(("ZKLOCK_TOKEN" + core::variable_suffix(index)).c_str());
   }
 }
 
@@ -138,6 +148,7 @@ supervise::Job make_job(const Settings& settings, core::Purpose purpose) {
   job.endpoint = std::move(connection.endpoint);
   plan.session = connection.session;
   plan.layout = connection.layout;
+  refuse_aliases(plan);
   plan.connect_timeout = connection.connect_timeout;
   export_connection(settings);
   forget_enclosing_locks();

@@ -70,14 +70,14 @@ std::string lock_object(const core::LockView& lock) {
 
 }  // namespace
 
-std::string report_json(const core::Plan& plan, const core::Outcome& outcome) {
+std::string report_json(const core::Outcome& outcome, const std::vector<std::string>& slots) {
   Json json;
   json["outcome"] = core::outcome_name(outcome.ending);
   json["exit_status"] = outcome.exit.shell_status();
   json["token"] = outcome.token ? Json(std::to_string(*outcome.token)) : Json();
   json["waited_seconds"] = seconds(outcome.waited);
   json["held_seconds"] = seconds(outcome.held);
-  json["slot"] = outcome.slot ? Json(plan.slots.at(*outcome.slot)) : Json();
+  json["slot"] = outcome.slot ? Json(slots.at(*outcome.slot)) : Json();
   json["recorded"] = or_null(outcome.recorded);
   return dump(json) + '\n';
 }

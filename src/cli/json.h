@@ -3,13 +3,14 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
-#include "core/plan.h"
+#include "core/outcome.h"
 #include "core/survey.h"
 
 namespace zklock::cli {
 
-std::string report_json(const core::Plan& plan, const core::Outcome& outcome);
+std::string report_json(const core::Outcome& outcome, const std::vector<std::string>& slots);
 std::string lock_json(const core::LockView& lock);
 std::string locks_json(const std::map<std::string, core::LockView>& locks);
 

@@ -58,15 +58,29 @@ bool may_be_used(const Option& option, const Words& words) {
   });
 }
 
+std::string commands_named(unsigned which) {
+  std::string text;
+  for (const CommandInfo& info : commands()) {
+    if ((which & info.command) == 0) continue;
+    text.append(text.empty() ? "zklock " : ", ").append(info.word.empty() ? "-n NAME -- COMMAND" : info.word);
+  }
+  return text;
+}
+
 [[noreturn]] void refuse_extra(const std::string& word, const CommandInfo& command,
                                const Settings& settings) {
   const std::string help = fmt::format("zklock{}{} --help", command.word.empty() ? "" : " ", command.word);
   if (word.starts_with('-')) {
     // What follows an equals sign could be a secret.
     const std::string name = word.substr(0, word.find('='));
-    throw Refusal(fmt::format(
-        "cannot use {}: {}; see {}", core::quote(name),
-        find_option(name) != nullptr ? "it is not an option of this command" : "unknown option", help));
+    const Option* option = find_option(name);
+    const std::string reason =
+        option != nullptr ? "it is only for " + commands_named(option->commands) : "unknown option";
+    throw Refusal(fmt::format("cannot use {}: {}; see {}", core::quote(name), reason, help));
+  }
+  if (command.command == run && settings.values.empty() && !settings.words) {
+    throw Refusal(
+        fmt::format("cannot use {}: unknown command; there are {}", core::quote(word), commands_named(~0U)));
   }
   if (command.command == run && !settings.names.empty() && !settings.words && !settings.has("command")) {
     throw Refusal(

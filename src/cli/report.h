@@ -1,8 +1,8 @@
-// The file of --report.
+// The file of --report, if one was asked for.
 #pragma once
 
 #include "cli/settings.h"
-#include "core/plan.h"
+#include "core/outcome.h"
 #include "os/fd.h"
 
 namespace zklock::cli {
@@ -13,7 +13,7 @@ class Report {
   // not pass for this run's.
   explicit Report(const Settings& settings);
 
-  void write(const core::Plan& plan, const core::Outcome& outcome) const;
+  void write(const core::Outcome& outcome, const std::vector<std::string>& slots = {}) const;
 
  private:
   std::string path_;

@@ -1,25 +1,23 @@
 // zklock -n NAME -- COMMAND
 #include "cli/commands.h"
 #include "cli/job.h"
-#include "cli/report.h"
 #include "supervise/front.h"
 
 namespace zklock::cli {
 
-core::Exit run_command(const Settings& settings) {
+core::Exit run_command(const Settings& settings, const Report& report) {
   if (settings.names.empty() && !settings.words && !settings.has("command")) {
     throw Refusal("cannot tell what to do: write zklock -n NAME -- COMMAND, or see zklock --help");
   }
   supervise::Job job = make_job(settings, core::Purpose::run);
   core::Plan& plan = job.plan;
-  if (!plan.has_command) throw Refusal("cannot run nothing: put the command after --, or give it to -c");
+  if (!plan.has_command) throw Refusal("cannot tell what to run: put the command after --, or give it to -c");
   plan.continue_on_loss = settings.choice("on-loss", {"stop", "continue"}) == 1;
   plan.leftovers = static_cast<core::Leftovers>(settings.choice("leftovers", {"leave", "wait", "kill"}));
   plan.schedule = {settings.duration("min-interval"), settings.has("retry-failed"),
                    settings.text("once", core::longest_name)};
-  const Report report(settings);
   const core::Outcome outcome = supervise::run_front(job);
-  report.write(plan, outcome);
+  report.write(outcome, plan.slots);
   return outcome.exit;
 }
 

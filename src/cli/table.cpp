@@ -51,7 +51,7 @@ Row member_row(const core::LockView& lock, const core::Member& member, std::size
   std::string state = member.holds ? "holds" : fmt::format("waits #{}", place);
   if (info.stop) state = "stopping";
   std::string mode(core::mode_name(ticket.kind.mode));
-  if (ticket.kind.mode == core::Mode::counted) mode = fmt::format("1 of {}", ticket.kind.limit);
+  if (ticket.kind.mode == core::Mode::counted) mode = fmt::format("limit {}", ticket.kind.limit);
   return {core::printable(lock.name),
           state,
           mode,

@@ -42,11 +42,17 @@ Result<AclEntry> parse_entry(std::string_view text) {
 
 Result<Acl> parse_acl(std::string_view text) {
   Acl acl;
+  int granted = 0;
   for (const auto& piece : split(text, ',')) {
     const auto entry = parse_entry(piece);
     if (!entry) return Problem{fmt::format("entry {} {}", acl.size() + 1, entry.problem().reason)};
     acl.push_back(*entry);
+    granted |= entry->permissions;
   }
+  // The first node created would be of no use, and stay.
+  constexpr int read_and_create = 0b101;
+  if ((granted & read_and_create) != read_and_create)
+    return Problem{"it must let somebody create and read; add c and r"};
   return acl;
 }
 

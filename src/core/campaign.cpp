@@ -50,8 +50,8 @@ bool Campaign::overran(Hook& hook) {
 
 void Campaign::follow(const Entry* leader) {
   if (overran(follow_)) {
-    agenda_.say(Level::error, fmt::format("the on-follow hook of {} ran past --hook-timeout ({})",
-                                          quote(plan_.names.front()), format_duration(plan_.hooks.timeout)));
+    agenda_.say(Level::error, fmt::format("the on-follow hook of {} {}", quote(plan_.names.front()),
+                                          plan_.hooks.overrun()));
   }
   // Leaders that came and went during a slow on-follow are passed over.
   if (leader == nullptr || follow_.running || followed_ == leader->token()) return;
@@ -64,8 +64,7 @@ void Campaign::follow(const Entry* leader) {
 }
 
 void Campaign::check_health() {
-  if (overran(check_))
-    checked(fmt::format("ran past --hook-timeout ({})", format_duration(plan_.hooks.timeout)));
+  if (overran(check_)) checked(plan_.hooks.overrun());
   if (!check_.running && agenda_.due(next_check_)) start(check_, "", "", "check");
 }
 

@@ -32,7 +32,6 @@ class Campaign {
   bool unhealthy() const { return health_ == Health::bad; }
   bool health_unknown() const { return health_ == Health::unknown; }
   bool following() const { return follow_.running; }
-  bool idle() const { return !follow_.running && !check_.running; }
 
   // Tells the service manager, if it is news.
   void announce(const std::string& role, bool ready = true);

@@ -42,6 +42,12 @@ void Census::changed(const Changed& change) {
     dirty_.insert(decode_name(last_component(parent_of(change.path))));
   } else if (change.path.starts_with(layout().chroot + layout().root + '/')) {
     dirty_.insert(decode_name(last_component(change.path)));
+  } else {
+    // A lock named by its path, which is listed for its run record.
+    for (const std::string_view path : {std::string_view(change.path), parent_of(change.path)}) {
+      const std::string name(path.substr(std::min(path.size(), layout().chroot.size())));
+      if (recorded_.contains(name)) dirty_.insert(name);
+    }
   }
 }
 
@@ -60,7 +66,7 @@ void Census::advance() {
     const SurveyScope scope{.runs = name_ || recorded_.contains(name),
                             .slots = true,
                             .watch = watch_,
-                            .watch_if_absent = watch_ && name_};
+                            .watch_if_absent = watch_ && (name_ || name.starts_with('/'))};
     survey(session(), layout(), name, scope, [this](LockView view) { store(std::move(view)); });
   }
 }

@@ -97,7 +97,7 @@ void Claim::keep() {
   for (Place& each : places_) each.advance();
   beat();
   // Put off for a moment, so that a queue of short jobs pays nothing for it.
-  if (settled_ && session_.connected() && place().queued() && agenda_.due(*settled_ + 500ms)) {
+  if (settled_ && session_.connected() && place().queued() && agenda_.due(*settled_ + 100ms)) {
     place().record_wait(*std::exchange(settled_, std::nullopt) - joined_);
   }
 }

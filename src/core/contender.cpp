@@ -70,9 +70,20 @@ Step Contender::step(Time now, std::span<const Event> events) {
 }
 
 Estate Contender::estate() const {
-  const bool holding = is<Holding>(state_);
-  return {session_.alive(), holding && tenure_->owes_demote(), outcome_.token,
-          holding ? lease_ : session_.span()};
+  if (is<Holding>(state_)) {
+    Estate estate{session_.alive(), true, tenure_->owes_demote(), outcome_.token, lease_};
+    if (tenure_->demoting() && tenure_->command_finished_unasked()) {
+      estate.outcome = Outcome{Ending::ran, *tenure_->command_exit(), outcome_.token};
+    }
+    return estate;
+  }
+  Outcome outcome = outcome_;
+  if (is<Waiting>(state_)) {
+    outcome = {Ending::system_error, {exit_code(Ending::system_error)}};
+    outcome.stand_again = campaign_.has_value();
+    outcome.failed_terms = plan_.failed_terms + 1;
+  }
+  return {session_.alive(), false, false, outcome_.token, session_.span(), outcome};
 }
 
 void Contender::handle(const LinkEvent& event) {
@@ -148,7 +159,7 @@ void Contender::begin_tenure() {
 Environment Contender::environment() const {
   Environment environment;
   for (std::size_t i = 0; i < plan_.names.size(); ++i) {
-    const std::string suffix = i == 0 ? "" : fmt::format("_{}", i + 1);
+    const std::string suffix = variable_suffix(i);
     environment.emplace_back("ZKLOCK_NAME" + suffix, plan_.names[i]);
     environment.emplace_back("ZKLOCK_TOKEN" + suffix, std::to_string(claim_->token(plan_.names[i])));
   }
@@ -167,7 +178,9 @@ void Contender::hold() {
   if (claim_) {
     lease_ = session_.span();
     session_.hurry_for(lease_.stop_at());
-    if (claim_->gone()) tenure_->stop(Cause::gone, "its ticket was deleted");
+    if (claim_->gone())
+      tenure_->stop(Cause::gone,
+                    plan_.names.size() == 1 ? "its ticket was deleted" : "one of their tickets was deleted");
     if (const auto request = claim_->stop_request()) {
       request->kind == StopKind::release
           ? tenure_->stop(Cause::released)
@@ -203,6 +216,7 @@ void Contender::end_tenure() {
   outcome_.stand_again = plan_.purpose == Purpose::lead && !front_gone_ && tenure_->stop_signal() == 0 &&
                          !tenure_->command_finished_unasked();
   outcome_.failed_terms = tenure_->hook_failed() || plan_.inherited ? plan_.failed_terms + 1 : 0;
+  if (plan_.inherited) outcome_ = plan_.inherited->outcome.value_or(outcome_);
   // With the lease run out, the ticket is about to expire anyway. Otherwise ride out a short outage, or
   // others would wait a whole session timeout; and try for longer if a result is at stake.
   const bool lapsed = agenda_.now() >= lease_.stop_at();
@@ -221,7 +235,7 @@ void Contender::record() {
     outcome_.recorded = journal.record_end(claim_->place(), result_of(outcome_), status);
     if (!*outcome_.recorded && !journal.failure() && !too_late) return claim_->keep();
   }
-  if (plan_.schedule.keeps_record() && !outcome_.recorded.value_or(false)) {
+  if (plan_.schedule.keeps_record() && outcome_.token && !outcome_.recorded.value_or(false)) {
     outcome_.recorded = false;
     std::string why = has_ticket ? "ZooKeeper does not answer" : "the lock was lost first";
     if (has_ticket && claim_->journal()->failure()) why = claim_->journal()->failure()->message;
@@ -229,7 +243,7 @@ void Contender::record() {
                                           quote(plan_.names.front()), why));
   }
   // The receipt stays if the hold was cut short, for release to find.
-  const bool orderly = tenure_->cause() <= Cause::signalled || tenure_->cause() == Cause::abandoned;
+  const bool orderly = tenure_->cause() <= Cause::finished || tenure_->cause() == Cause::abandoned;
   if (has_ticket && orderly && claim_->receipt() != nullptr && !claim_->receipt()->withdraw() && !too_late)
     return;
   // A candidate cannot stand again without ZooKeeper, and must not queue behind its own old ticket.

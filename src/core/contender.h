@@ -18,9 +18,6 @@ class Contender {
   Contender(const Contender&) = delete;
   Contender& operator=(const Contender&) = delete;
 
-  // Apart from the plan, as it is slow to look up and not needed before the first connection.
-  void set_user(std::string name) { plan_.info.user = std::move(name); }
-
   // The time must be read after the events were gathered.
   Step step(Time now, std::span<const Event> events);
 

@@ -105,7 +105,11 @@ void Dismissal::conclude() {
   const std::string receipt = receipt_path(layout(), plan_.name, *plan_.token);
   session().send(Multi{{Delete{receipt}}}, [this, in_order, receipt](const Reply& reply) {
     if (reply.code == Code::denied) return end(refusal(action(), receipt, reply));
-    if (in_order || reply.code != Code::ok) return succeed();
+    if (in_order || (reply.code != Code::ok && !ticket_path_.empty())) return succeed();
+    if (reply.code != Code::ok) {
+      return end({Ending::done, fmt::format("token {} does not hold {}; nothing was done", *plan_.token,
+                                            quote(plan_.name))});
+    }
     end({Ending::lost,
          fmt::format("cannot {}: token {} had lost it already, so others may have held it meanwhile",
                      action(), *plan_.token)});

@@ -10,6 +10,7 @@
 #include "core/records.h"
 #include "core/session.h"
 #include "core/ticket.h"
+#include "core/values.h"
 
 namespace zklock::core {
 
@@ -32,15 +33,24 @@ struct Hooks {
   std::optional<std::string> check;
   Duration timeout = std::chrono::seconds(30);
   Duration check_interval = std::chrono::seconds(5);
+
+  std::string overrun() const { return "ran past --hook-timeout (" + format_duration(timeout) + ")"; }
 };
 
 // What a keeper leaves undone if it is killed. Holds no pointers: it lives in shared memory.
 struct Estate {
   bool has_session = false;
+  bool has_tree = false;  // something may be running under the lock
   bool owes_demote = false;
   std::optional<Token> token;
   LeaseSpan lease;
+  std::optional<Outcome> outcome;  // unless the lock is simply lost with the keeper
 };
+
+// What follows ZKLOCK_NAME and ZKLOCK_TOKEN for each lock of a call: nothing, "_2", "_3" and so on.
+inline std::string variable_suffix(std::size_t index) {
+  return index == 0 ? "" : '_' + std::to_string(index + 1);
+}
 
 struct Plan {
   Purpose purpose = Purpose::run;

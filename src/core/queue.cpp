@@ -18,13 +18,14 @@ int weight(const Kind& earlier, const Kind& later) {
 }
 
 std::string describe_limit(const Kind& kind) {
-  return kind.mode == Mode::counted ? fmt::format("a limit of {}", kind.limit) : "no limit above 1";
+  return kind.mode == Mode::counted ? fmt::format("a limit of {}", kind.limit) : "no --limit";
 }
 
 // Only the head sets the terms. A dissenter further back is about to leave, and must not take others along.
 std::string disagreement(const Ticket& head, const Kind& own) {
   if (head.foreign() || (head.kind.limit == own.limit && head.kind.slots == own.slots)) return {};
-  if (head.kind.limit == own.limit) return "its holders name other slots; give every caller the same --slots";
+  if (head.kind.limit == own.limit)
+    return "its holders name other slots (see zklock status); give every caller the same --slots";
   return fmt::format(
       "its holders have {} and this call has {}; give every caller the same --limit or --slots",
       describe_limit(head.kind), describe_limit(own));

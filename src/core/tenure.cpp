@@ -182,7 +182,7 @@ void Tenure::advance() {
   watch_lease();
   if (const auto* electing = std::get_if<Electing>(&state_);
       electing != nullptr && agenda_.due(electing->until)) {
-    complain("on-elect", fmt::format("ran past --hook-timeout ({})", format_duration(plan_.hooks.timeout)));
+    complain("on-elect", plan_.hooks.overrun());
     cause_ = std::max(cause_, Cause::elect_failed);
     sweep(true);
   }
@@ -199,7 +199,7 @@ void Tenure::advance() {
     complain("on-demote",
              agenda_.now() < demoting->until
                  ? "was killed, as the lease ran out; make it quicker, or raise --session-timeout"
-                 : fmt::format("ran past --hook-timeout ({})", format_duration(plan_.hooks.timeout)));
+                 : plan_.hooks.overrun());
     demoting->until = never;
     agenda_.add(Sweep::kill);
   }
@@ -208,6 +208,7 @@ void Tenure::advance() {
 Guard Tenure::guard() const {
   const Time kill = kill_time();
   if (kill == never) return {};
+  if (plan_.continue_on_loss) return {lease_.stop_at(), never};
   return {is<Electing>(state_) || is<Running>(state_) ? lease_.stop_at() : kill, kill};
 }
 

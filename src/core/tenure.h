@@ -55,9 +55,9 @@ class Tenure {
 
   bool over() const;
   bool serving() const;  // past on-elect, and not yet stopping
+  bool demoting() const { return std::holds_alternative<Demoting>(state_); }
   bool owes_demote() const { return plan_.hooks.on_demote && !over(); }
   bool hook_failed() const { return hook_failed_; }
-  bool lost_but_continued() const { return continued_; }
   Cause cause() const { return cause_; }
   const std::optional<Exit>& command_exit() const { return command_exit_; }
   bool command_finished_unasked() const { return finished_unasked_; }

@@ -57,11 +57,16 @@ struct Image {
   for (char* each = variables.data(); *each != '\0'; each += std::strlen(each) + 1) image.assign(each);
   image.environment.push_back(nullptr);
 
-  // What was sent to the group before the command existed is not for it. A TERM may be meant for it already.
+  // What was sent to the group before the command existed is not for it. What its parent sent is, and a TERM
+  // may be.
   sigset_t stale = mask;
   sigdelset(&stale, SIGTERM);
   const timespec no_wait{};
-  while (sigtimedwait(&stale, nullptr, &no_wait) > 0) continue;
+  for (siginfo_t info{}; sigtimedwait(&stale, &info, &no_wait) > 0;) {
+    if (info.si_pid != getppid()) continue;
+    sigdelset(&stale, info.si_signo);
+    kill(getpid(), info.si_signo);
+  }
   signals.restore();
 
   execvpe(image.arguments[0], image.arguments.data(), image.environment.data());

@@ -87,6 +87,24 @@ std::vector<pid_t> children_of(const Fd& process) {
   return children;
 }
 
+std::vector<int> pending_signals(const Fd& process) {
+  constexpr std::string_view field = "\nShdPnd:\t";
+  std::string status;
+  std::array<char, 4096> block{};
+  const Fd file = open_at(process.get(), "status");
+  for (ssize_t size = 0; (size = read(file.get(), block.data(), block.size())) > 0;)
+    status.append(block.data(), size);
+  std::uint64_t mask = 0;
+  if (const auto at = status.find(field); at != std::string::npos) {
+    std::from_chars(&status[at + field.size()], &status.back(), mask, 16);
+  }
+  std::vector<int> signals;
+  for (int signal = 1; mask != 0; ++signal, mask >>= 1U) {
+    if ((mask & 1U) != 0) signals.push_back(signal);
+  }
+  return signals;
+}
+
 void terminate_descendants() {
   // All are found first: the children of one that obeys at once would move out of sight.
   std::vector<pid_t> descendants;

@@ -18,6 +18,8 @@ void require_tree_access();
 
 Fd open_own_process();
 std::vector<pid_t> children_of(const Fd& process);
+// Those sent to it that it has not taken yet.
+std::vector<int> pending_signals(const Fd& process);
 
 // Sends every descendant TERM, and CONT so that a stopped one can act on it.
 void terminate_descendants();

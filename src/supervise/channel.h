@@ -17,7 +17,7 @@ struct Message {
     say,
     show,
     announce,  // the flag is for readiness
-    granted,
+    look,      // at the ledger
     ping,
     // To the keeper.
     signal,  // the flag is for one that a terminal sent to the whole group

@@ -51,7 +51,7 @@ class Front {
     auto [lifeline, keepers_lifeline] = os::socket_pair(SOCK_STREAM);
     // Children from before ("daemon & exec zklock"), or that hooks have left, are none of the lock's.
     ledger_->spare(os::reap().children_left ? os::children_of(own_process_) : std::vector<pid_t>());
-    ledger_->finished = false;
+    ledger_->finished = ledger_->granted = false;
     keeper_ = os::check(fork(), "start the keeper");
     if (keeper_ == 0) {
       channel.close();
@@ -73,6 +73,7 @@ class Front {
       poller.wait();
       relay_signals(channel);
       hear_keeper(channel);
+      if (ledger_->granted && !handed_over_) hand_over(channel);
       printer_.flush();
     }
   }
@@ -108,7 +109,7 @@ class Front {
     while (const auto message = channel.receive()) {
       if (message->kind == Kind::say) printer_.say(message->text);
       if (message->kind == Kind::show) printer_.show(message->text);
-      if (message->kind == Kind::granted) hand_over(channel);
+
       if (message->kind == Kind::announce) {
         os::notify_service_manager(
             fmt::format("{}STATUS={}\n", message->flag ? "READY=1\n" : "", message->text));
@@ -138,10 +139,11 @@ class Front {
   }
 
   void settle_estate() {
-    kill_tree();
+    if (ledger_->estate.has_tree) kill_tree();
     const bool crashed = keeper_signal_ == 0;
     if (!crashed) {
-      printer_.say(fmt::format("lost lock {}: its keeper process died of signal {}",
+      printer_.say(fmt::format("{} lock {}: its keeper process died of signal {}",
+                               ledger_->estate.has_tree ? "lost" : "leaving",
                                core::quote(job_.plan.names.front()), keeper_signal_));
     }
     job_.plan.inherited = ledger_->estate;

@@ -33,6 +33,7 @@ struct Ledger {
   core::Estate estate;
   zk::SessionKey session;
   core::Outcome outcome;
+  bool granted = false;  // the token of an acquire is ready
   bool finished = false;
 
   // Children of the front that did not start under the lock; the rest of the array is zero.

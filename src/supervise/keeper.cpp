@@ -24,6 +24,12 @@ void leave_caller(const Job& job, const Kinship& kin) {
   os::check(chdir("/"), "change directory");
 }
 
+// Other signals come through the front. But that of an acquire does not stay.
+sigset_t signals_heard(const Job& job) {
+  if (job.plan.purpose == core::Purpose::acquire) return os::signal_set({SIGTERM, SIGINT, SIGHUP});
+  return os::signal_set({SIGCHLD});
+}
+
 core::Plan with_own_seed(core::Plan plan) {
   plan.session.seed = os::random_number();
   return plan;
@@ -37,7 +43,7 @@ class Keeper {
         caller_group_(getpgrp()),
         workload_(job, kin.signals,
                   [this](const std::string& text) { kin_.channel.send({.kind = Kind::say, .text = text}); }),
-        child_signals_(os::signal_set({SIGCHLD})),
+        signals_(signals_heard(job)),
         link_(job.endpoint, kin.ledger.session),
         contender_(with_own_seed(job.plan), zk::now()) {}
 
@@ -73,14 +79,13 @@ class Keeper {
     // A stopped keeper must notice the front's death too.
     prctl(PR_SET_PDEATHSIG, SIGCONT);
     os::set_signal_mask(os::all_signals_but({SIGCONT}));
-    contender_.set_user(os::user_name());
   }
 
   void await_events(core::Time wake) {
     os::Poller poller;
     poller.wake_at(events_.empty() && settled_ ? wake.time_since_epoch() : os::Instant{});
     poller.watch(kin_.channel.fd());
-    poller.watch(child_signals_.fd());
+    poller.watch(signals_.fd());
     if (!owner_gone_) poller.watch(job_.owner.get());
     workload_.prepare(poller);
     link_.prepare(poller);
@@ -93,7 +98,11 @@ class Keeper {
       owner_gone_ = true;
       events_.emplace_back(core::OwnerGone{});
     }
-    hear_children(poller.events(child_signals_.fd()) != 0 && child_signals_.take());
+    const auto arrival = poller.events(signals_.fd()) != 0 ? signals_.take() : std::nullopt;
+    if (arrival && arrival->signal != SIGCHLD) {
+      events_.emplace_back(core::Signalled{arrival->signal, os::is_ignored(arrival->signal)});
+    }
+    hear_children(arrival.has_value());
   }
 
   void hear_children(bool changed) {
@@ -103,7 +112,7 @@ class Keeper {
       const auto* exited = std::get_if<core::Exited>(&event);
       if (exited == nullptr) continue;
       // Whether leftovers may stay depends on signals that the front may not have passed on yet.
-      if (exited->role == core::Role::command && workload_.has_children()) catch_up_with_front();
+      if (exited->role == core::Role::command && workload_.has_children()) fetch_signals();
       if (exited->role == core::Role::on_follow) spare_bystanders();
     }
     events_.insert(events_.end(), news.begin(), news.end());
@@ -136,6 +145,14 @@ class Keeper {
     }
   }
 
+  // Those that the front has not read yet, and then those that it has.
+  void fetch_signals() {
+    for (const int signal : os::pending_signals(kin_.front_process)) {
+      events_.emplace_back(core::Signalled{signal, os::is_ignored(signal), true});
+    }
+    catch_up_with_front();
+  }
+
   // What earlier hooks left behind has gone to the front, which must not kill it in our stead.
   void spare_bystanders() {
     if (job_.plan.purpose == core::Purpose::lead) kin_.ledger.spare(os::children_of(kin_.front_process));
@@ -145,7 +162,11 @@ class Keeper {
   void perform(const core::Forward& forward) { workload_.forward(forward.signal); }
   void perform(core::Sweep how) { workload_.sweep(how); }
   void perform(const core::KillHook& hook) { workload_.kill_hook(hook.role); }
-  void perform(const core::Publish& /*token*/) { kin_.channel.send({Kind::granted}); }
+
+  void perform(const core::Publish& /*token*/) {
+    kin_.ledger.granted = true;
+    kin_.channel.send({Kind::look});
+  }
 
   void perform(const core::Start& start) {
     settle_in();
@@ -171,7 +192,7 @@ class Keeper {
   Kinship& kin_;
   pid_t caller_group_;
   Workload workload_;
-  os::SignalQueue child_signals_;
+  os::SignalQueue signals_;
   os::Alarm alarm_;
   zk::Link link_;
   core::Contender contender_;

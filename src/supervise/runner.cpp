@@ -31,7 +31,10 @@ int run_errand(core::Errand& errand, const zk::Endpoint& endpoint, core::Level v
     os::Poller poller;
     poller.wake_at(step.wake.time_since_epoch());
     link.prepare(poller);
+    // Asked for no event, it reports only that the reader has gone.
+    if (publish) poller.watch(STDOUT_FILENO, 0);
     poller.wait();
+    if (poller.events(STDOUT_FILENO) != 0) os::die_of(SIGPIPE);
     events = link.collect(poller);
   }
 }

@@ -71,6 +71,7 @@ setup() {
 @test "bad ACLs and auth files are refused" {
   refuses 78 "cannot read the auth file 'missing'" -n job --auth-file missing -- touch ran
   refuses 64 "scheme:id:perms" -n job --acl anyone -- touch ran
+  refuses 64 "create and read" -n job --acl world:anyone:r -- touch ran
   refuses 64 "add --auth-file" -n job --acl auth::cdrwa -- touch ran
   refuses 78 "the ACL is not valid" -n job --acl ip:nonsense:cdrwa -- touch ran
 }

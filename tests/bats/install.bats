@@ -14,7 +14,8 @@ all_options() { sed -nE 's/^ +\{"([a-z-]+)", "([-a-z,A-Z]*)".*/--\1,\2/p' "$PROJ
 offers() {
   case $1 in
   bash)
-    bash -c 'source "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _zklock; printf "%s\n" "${COMPREPLY[@]}"' \
+    bash -c 'source /usr/share/bash-completion/bash_completion; source "$0"
+      COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE=$*; COMP_POINT=${#COMP_LINE}; _zklock; printf "%s\n" "${COMPREPLY[@]}"' \
       "$PREFIX/share/bash-completion/completions/zklock" zklock "${@:2}"
     ;;
   zsh)

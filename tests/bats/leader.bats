@@ -69,6 +69,16 @@ terms() { grep -v ' follow ' hooks | cut -d' ' -f1-3 | paste -sd,; }
   same "$(terms)" "a elect elected,a demote killed,b elect elected"
 }
 
+@test "a command that has exited is not run again when the keeper is killed during on-demote" {
+  start a zklock leader -n job --on-demote 'echo >>demotes; probe log a until=stop' -c 'echo >>runs; exit 3'
+  eventually logged a
+  kill -KILL "$(keeper_of "$a")"
+  eventually lines demotes 2
+  touch stop
+  ends "$a" 3
+  same "$(wc -l <runs)" 1
+}
+
 @test "slow hooks never interleave while leadership flaps ten times, and the last hook matches the role" {
   for tag in a b; do
     slow="echo begin %s >>$tag.hooks; probe $tag.log %s for=0.1; echo end %s >>$tag.hooks"

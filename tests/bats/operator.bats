@@ -66,6 +66,19 @@ load helpers
   same "$(uniq -d watcher.out)" ""
 }
 
+@test "status --watch follows a lock that is named by its path and has a run record" {
+  hold first -n "$ZKLOCK_ROOT-path" --min-interval 1h
+  start watcher zklock status --watch --json
+  eventually grep -q '"result":"running"' watcher.out
+  zk rm "$ZKLOCK_ROOT-path/$(zk ls "$ZKLOCK_ROOT-path")"
+  eventually grep -q '"holders":\[\].*"result":"crashed"' watcher.out
+}
+
+@test "status --watch ends when its reader does" {
+  start reader sh -c 'zklock status --watch | head -n 1'
+  ends "$reader" 0
+}
+
 @test "escape sequences and invalid UTF-8 corrupt neither the terminal nor the JSON" {
   hold first -n $'a\e[2J' --id $'\xff\n' --note $'\e]0;x\a"\\ \xc2\x9b é'
   zklock status >table

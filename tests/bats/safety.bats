@@ -160,6 +160,47 @@ END
   has "$(<holder.err)" "the command goes on"
 }
 
+@test "--on-loss continue spares the command even if the keeper is stuck" {
+  meddle MEDDLE_STUCK="$PWD/stuck"
+  start holder "${MEDDLED[@]}" zklock --session-timeout 2s -n job --on-loss continue -- probe log holder until=holder.stop
+  eventually logged holder
+  touch stuck
+  eventually no_tickets job
+  outlives holder 0.2
+  rm stuck
+  finish holder
+}
+
+@test "after TERM no descendant survives the release, even if the front is too slow to pass it on" {
+  start holder zklock -n job --kill-after 0.2 -c 'trap "exit 0" TERM; probe log holder deaf brood & wait'
+  eventually logged holder
+  join next job
+  kill -STOP "$holder"
+  eventually stopped "$holder"
+  kill -TERM -- "-$holder"
+  passes_on_cleanly
+}
+
+@test "a keeper that is killed outside the tenure costs neither the command's status nor its daemon" {
+  start_relay
+  start holder zklock -z "$RELAY" --session-timeout 10m -n job -c 'setsid probe log daemon until=stop & until test -e go; do sleep 0.05; done; exit 3'
+  eventually logged daemon
+  join waiter job
+  kill -KILL "$(keeper_of "$waiter")"
+  ends "$waiter" 71
+  relay silence
+  sent=$(relay bytes_held)
+  touch go
+  # The request to close the session.
+  eventually relay_counts bytes_held $((sent + 12))
+  kill -KILL "$(keeper_of "$holder")"
+  relay heal
+  ends "$holder" 3
+  outlives daemon 0.1
+  touch stop
+  no_tickets job
+}
+
 @test "no needless kill: an outage under T/3 leaves the holder running and the waiter in its place" {
   start_relay
   hold holder -n job -z "$RELAY" --session-timeout 6s

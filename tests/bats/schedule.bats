@@ -149,3 +149,15 @@ age_record() {
   tool sync-mirror "exit 75"
   same "$(sh -c "$(example docs/recipes.md '--report')")" "ran, with status 75"
 }
+
+@test "a report replaces the last one even after bad input, and can share stdout with a log" {
+  echo stale >report
+  refuses 64 "for --wait" -n job --report report -w soon -- touch ran
+  same "$(jq -c '[.outcome, .exit_status]' report)" '["error",64]'
+  zklock -n job --report report -- zklock -n other --slots a-slot-with-a-long-name --report report -- true
+  same "$(jq -c .slot report)" null
+  for name in - /dev/stdout; do
+    { echo before && zklock -n job --report "$name" -- echo ran && echo after; } >shared
+    same "$(cut -c -16 shared | paste -sd' ')" 'before ran {"outcome":"ran" after'
+  done
+}

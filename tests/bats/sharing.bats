@@ -68,7 +68,7 @@ load helpers
   hold first -n job --slots a,b
   refuses 64 "a limit of 2 and this call has a limit of 3" -n job --limit 3 -- touch ran
   refuses 64 "other slots" -n job --slots a,c -- touch ran
-  refuses 64 "no limit above 1" -n job -- touch ran
+  refuses 64 "this call has no --limit" -n job -- touch ran
   same "$(zklock -n job --slots 'b, a' -- printenv ZKLOCK_SLOT)" b
   queued job 1
 }

@@ -8,8 +8,7 @@ load helpers
   join next job
   zklock release -n job --token "$token"
   eventually logged next
-  run -0 zklock release -n job --token "$token"
-  same "$output" ""
+  refuses 0 "does not hold 'job'; nothing was done" release -n job --token "$token"
   finish next
   same "$(zk tree "$ZKLOCK_ROOT" | grep -c '/receipts/job/')" 0
 }
@@ -24,7 +23,7 @@ load helpers
   finish next
 }
 
-@test "release is 76 if the lock was lost meanwhile: to --max-time, eviction or a cut" {
+@test "release is 76 if the lock was lost meanwhile: to --max-time, eviction, TERM or a cut" {
   lost() {
     eventually no_tickets job
     refuses 76 "it is free" check -n job --token "$1"
@@ -33,6 +32,9 @@ load helpers
   lost "$(zklock acquire -n job --max-time 0.2)"
   token=$(zklock acquire -n job --max-time 60)
   zklock evict -n job
+  lost "$token"
+  token=$(zklock acquire -n job --max-time 60 --note "$ZKLOCK_ROOT")
+  kill "$(pgrep -f -- "--note $ZKLOCK_ROOT\$")"
   lost "$token"
   start_relay
   token=$(zklock acquire -z "$RELAY" --session-timeout 2s -n job --max-time 60)

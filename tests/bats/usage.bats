@@ -25,6 +25,7 @@ load helpers
   for path in / /a/ /a//b /a/../b; do refuses 64 "a znode path" -n "$path" -- touch ran; done
   refuses 64 "forbids '\x1b'" -n $'/a\e[2J' -- touch ran
   mapfile -t names < <(seq -f '--name=%g' 65)
+  refuses 64 "by name and by path" -n job -n "$ZKLOCK_ROOT/locks/job" -- touch ran
   refuses 64 "at most 64" "${names[@]}" -- touch ran
 }
 
@@ -51,8 +52,8 @@ load helpers
 
 @test "unknown and misplaced options" {
   refuses 64 "'--frobnicate': unknown option" -n job --frobnicate=secret -- touch ran
-  refuses 64 "'--json': it is not an option of this command" -n job --json -- touch ran
-  refuses 64 "'stauts'" stauts
+  refuses 64 "'--json': it is only for zklock status" -n job --json -- touch ran
+  refuses 64 "'stauts': unknown command; there are zklock -n NAME -- COMMAND, leader, status" stauts
   refuses 64 "remove --" status -- touch ran
 }
 

@@ -21,6 +21,7 @@ class Relay:
         self.port = None
         self.connections = 0
         self.losses = 0
+        self.bytes_held = 0
         self.sent = bytearray()
         self.record = False
         self._open = asyncio.Event()
@@ -87,6 +88,7 @@ class Relay:
     async def _pump(self, reader, writer, inspect):
         try:
             while data := await reader.read(65536):
+                self.bytes_held += 0 if self._open.is_set() else len(data)
                 await self._open.wait()
                 writer.write(inspect(data))
                 await writer.drain()
