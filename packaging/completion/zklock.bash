@@ -6,13 +6,13 @@ _zklock() {
   # shellcheck disable=SC2034
   local split
   _init_completion -s -n : || return
-  for ((i = 1; i < cword; i++)); do
-    if [[ ${words[i]} == -- ]]; then
+  for word in "${words[@]:1:cword-1}"; do
+    if [[ $word == -- ]]; then
       for ((i = 1; i < COMP_CWORD; i++)); do [[ ${COMP_WORDS[i]} == -- ]] && break; done
       _command_offset $((i + 1))
       return
     fi
-    [[ " ${commands[*]} " == *" ${words[i]} "* ]] && chosen=("${words[i]}")
+    [[ " ${commands[*]} " == *" $word "* ]] && chosen=("$word")
   done
   table=$(zklock "${chosen[@]}" --help | grep -E '^ +-' | cut -c 3-34 | tr -d ,)
   value=$(awk -v option="$prev" '$NF !~ /^-/ { for (i = 1; i < NF; i++) if ($i == option) print $NF }' <<<"$table")
