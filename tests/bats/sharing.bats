@@ -90,7 +90,8 @@ load helpers
   no_tickets a
   finish first
   for name in a b; do
-    hold "holder_$name" -n a -n b
+    # So long that only the deletion can stop it, not the lease.
+    hold "holder_$name" -n a -n b --session-timeout 10m
     zk rm "$ZKLOCK_ROOT/locks/$name/$(tickets "$name")"
     ends "${STARTED[-1]}" 76
     no_tickets a
