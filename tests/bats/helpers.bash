@@ -27,6 +27,8 @@ teardown() {
       wait "$pid" 2>/dev/null || true
     fi
   done
+  # Bats is about to remove the files by which the sandbox knows its servers.
+  if [[ ${sandbox:-} ]] && kill "$sandbox"; then wait "$sandbox" || true; fi
   tail -n 20 ./*.err 2>/dev/null || true
 }
 
@@ -170,7 +172,7 @@ meddle() { MEDDLED=(env "LD_PRELOAD=$(dirname "$(command -v probe)")/libmeddler.
 own_sandbox() {
   export TMPDIR=$PWD
   start sandbox zklock-sandbox "$@" -- sh -c "export -p | grep ZKLOCK_S >sandbox.new; mv sandbox.new sandbox.env; exec tail --pid=$BASHPID -f /dev/null"
-  # It clears away by itself when this test's process ends.
+  # KILL would leave its servers running.
   unset 'STARTED[-1]'
   eventually test -e sandbox.env
   # shellcheck source=/dev/null
