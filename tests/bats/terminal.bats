@@ -47,11 +47,13 @@ END
 }
 
 @test "Ctrl-Z for 2T and then fg: the lock is kept" {
+  # The shell waits only for zklock to stop. Until the command has too, its read would take what is typed.
   drive <<'END'
-type zklock -n job --session-timeout 3s -c 'echo started; read -r word; echo "got $word"'
+type zklock -n job --session-timeout 3s -c 'echo $$ >pid; echo started; read -r word; echo "got $word"'
 see started\r
 key z
 see Stopped
+until ps -o stat= -p "$(cat pid)" | grep -q T
 type zklock -q -n job -w 6 -- true; echo status=$?
 see status=75
 type fg
