@@ -28,10 +28,12 @@ void Heartbeat::advance(const std::vector<std::string>& tickets) {
 
 void Heartbeat::beat(Request request) {
   busy_ = true;
-  session_.send(std::move(request), [this](const Reply& reply) {
+  // One that is sent early must not shift the rhythm, or the next could come just too soon to count.
+  const bool regular = next_ <= agenda_.now();
+  session_.send(std::move(request), [this, regular](const Reply& reply) {
     busy_ = false;
     refused_ = reply.code != Code::ok;
-    schedule();
+    if (regular) schedule();
   });
 }
 
