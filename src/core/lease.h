@@ -20,7 +20,7 @@ struct LeaseSpan {
   Time base;
   Duration timeout{};
 
-  // Heartbeats keep the base within 3T/8. A command starts only this close to that,
+  // Heartbeats keep the base within about 3T/8. A command starts only this close to that,
   Time fresh_until() const { return base + timeout * 2 / 5; }
   // which leaves T/3 for an outage and some time to reconnect before it has to be told to stop.
   Time stop_at() const { return base + timeout * 4 / 5; }
