@@ -146,6 +146,13 @@ relay() {
 }
 relay_counts() { (($(relay "$1") >= $2)); }
 
+# host_dies PID: for a zklock that connects through the relay. KILL alone would not do: the death of front or keeper
+# wakes the other, even from STOP, and it may reach the server before its own KILL.
+host_dies() {
+  relay silence
+  kill -KILL "$1" "$(keeper_of "$1")"
+}
+
 # Sets $MOCK to the address of a mock server.
 start_mock() {
   rm -f mock.port

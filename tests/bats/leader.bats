@@ -126,13 +126,12 @@ terms() { grep -v ' follow ' hooks | cut -d' ' -f1-3 | paste -sd,; }
 }
 
 @test "a crashed leader that comes back as a standby runs on-follow" {
-  stand a --session-timeout 2s
+  start_relay
+  stand a -z "$RELAY" --session-timeout 3s
   eventually noted "a elect elected a"
   stand b
   eventually queued job 2
-  keeper=$(keeper_of "$a")
-  kill -STOP "$a" "$keeper"
-  kill -KILL "$a" "$keeper"
+  host_dies "$a"
   eventually noted "b elect elected b"
   stand a
   eventually noted "a follow following b"

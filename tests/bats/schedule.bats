@@ -62,10 +62,9 @@ age_record() {
 }
 
 @test "a host that dies mid-job shows as crashed, and the next period runs" {
-  hold first -n job --min-interval 1h --session-timeout 2s
-  keeper=$(keeper_of "$first")
-  kill -STOP "$first" "$keeper"
-  kill -KILL "$first" "$keeper"
+  start_relay
+  hold first -z "$RELAY" -n job --min-interval 1h --session-timeout 3s
+  host_dies "$first"
   eventually shows job .last_run.result crashed
   zklock -n job --min-interval 1h -- touch ran
   [[ ! -e ran ]]
