@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
 #include <random>
 
 #include "core/result.h"
@@ -10,9 +11,11 @@ namespace zklock::core {
 
 using namespace std::chrono_literals;
 
-// The second guarantee spends all of the lease beyond fresh_until on an outage and a reconnect.
-TEST(Heartbeat, KeepsTheLeaseFreshWhateverElseIsSentAndWheneverItIsWoken) {
-  constexpr Duration timeout = 30s;
+constexpr Duration timeout = 30s;
+
+// The second guarantee spends all of the lease beyond fresh_until on an outage, slow answers and a reconnect.
+// Other requests and stray wake-ups come at random.
+void expect_fresh_but_for_delays(Duration longest_delay) {
   constexpr Duration round_trip = 2ms;
   std::mt19937 chance(1);
   Agenda agenda;
@@ -23,9 +26,13 @@ TEST(Heartbeat, KeepsTheLeaseFreshWhateverElseIsSentAndWheneverItIsWoken) {
   heartbeat.reconnected();
 
   std::vector<RequestId> unanswered;
+  std::map<Time, Duration> delays;
   for (Time now; now < Time(2000 * timeout);) {
     agenda.open(now);
-    ASSERT_LE(now, session.span().fresh_until());
+    Time limit = session.span().fresh_until();
+    delays.erase(delays.begin(), delays.lower_bound(session.span().base));
+    for (const auto& [since, delay] : delays) limit += delay;
+    ASSERT_LE(now, limit);
     for (const RequestId id : std::exchange(unanswered, {})) session.handle(Reply{id});
     if (chance() % 8 == 0) session.send(Get{"/other"});
     heartbeat.advance({"/ticket"});
@@ -35,8 +42,15 @@ TEST(Heartbeat, KeepsTheLeaseFreshWhateverElseIsSentAndWheneverItIsWoken) {
       if (link != nullptr && is<Send>(*link)) unanswered.push_back(std::get<Send>(*link).id);
     }
     const Time stray_wake = now + Duration(chance() % (timeout / 4).count());
-    now = unanswered.empty() ? std::min(step.wake, stray_wake) : now + round_trip;
+    if (!unanswered.empty()) delays[now] = Duration(chance() % (longest_delay.count() + 1));
+    now = unanswered.empty() ? std::min(step.wake, stray_wake) : now + round_trip + delays[now];
   }
+}
+
+TEST(Heartbeat, KeepsTheLeaseFreshWhateverElseIsSentAndWheneverItIsWoken) { expect_fresh_but_for_delays(0s); }
+
+TEST(Heartbeat, SlowAnswersAgeTheLeaseByNoMoreThanTheyTake) {
+  for (const int part : {500, 100, 20, 7}) expect_fresh_but_for_delays(timeout / part);
 }
 
 }  // namespace zklock::core
