@@ -11,16 +11,6 @@ TIMEOUT = 6
 NOBODY, ANYBODY = "nobody", "anybody"
 
 
-async def cut(relays, seconds, reset=False):
-    for relay in relays:
-        relay.silence()
-        if reset:
-            relay.reset()
-    await asyncio.sleep(seconds)
-    for relay in relays:
-        relay.heal()
-
-
 class Faults:
     def __init__(self, cluster, fleet, random):
         self.cluster = cluster
@@ -32,6 +22,16 @@ class Faults:
 
     def _long(self):
         return self.random.uniform(1.3, 1.7) * TIMEOUT
+
+    async def _cut(self, relays, seconds, reset=False):
+        self.fleet.pace.outage(time.monotonic(), seconds)
+        for relay in relays:
+            relay.silence()
+            if reset:
+                relay.reset()
+        await asyncio.sleep(seconds)
+        for relay in relays:
+            relay.heal()
 
     def _victim(self):
         return self.random.choice(self.fleet.holders())
@@ -49,15 +49,16 @@ class Faults:
         await outage
         await self.cluster.writable()
         length = time.monotonic() - began
+        self.fleet.pace.outage(began, length)
         print(f"  an outage of {length:.1f} s")
         return NOBODY if length < TIMEOUT / 3 else ANYBODY
 
     async def client_cut_briefly(self):
-        await cut(self._victims_relays(), self._brief())
+        await self._cut(self._victims_relays(), self._brief())
         return NOBODY
 
     async def client_cut(self):
-        await cut(self._victims_relays(), self._long())
+        await self._cut(self._victims_relays(), self._long())
         return ANYBODY
 
     async def client_reset(self):
@@ -71,21 +72,21 @@ class Faults:
             for relay in relays:
                 relay.lose("reply", operation)
             await self.fleet.take_turns()
-        await cut(relays, 0)
+        await self._cut(relays, 0)
         return NOBODY
 
     async def follower_cut_briefly(self):
-        await cut(self.cluster.links_of(await self._busiest_follower()), self._brief())
+        await self._cut(self.cluster.links_of(await self._busiest_follower()), self._brief())
         return NOBODY
 
     async def follower_cut(self):
         """It goes on answering reads, while the leader expires its sessions."""
-        await cut(self.cluster.links_of(await self._busiest_follower()), self._long())
+        await self._cut(self.cluster.links_of(await self._busiest_follower()), self._long())
         return ANYBODY
 
     async def leader_isolated(self):
         """The followers notice at once and elect another, while it goes on answering reads and syncs."""
-        await cut(self.cluster.links_of(await self.cluster.whole()), self._long(), reset=True)
+        await self._cut(self.cluster.links_of(await self.cluster.whole()), self._long(), reset=True)
         return ANYBODY
 
     async def leader_killed(self):
@@ -102,7 +103,7 @@ class Faults:
         return ANYBODY if ANYBODY in verdicts else NOBODY
 
     async def quorum_lost_briefly(self):
-        await cut(self.cluster.links_of(*NODES), self._brief())
+        await self._cut(self.cluster.links_of(*NODES), self._brief())
         return NOBODY
 
     async def quorum_lost(self):

@@ -57,6 +57,7 @@ class Call:
     process: asyncio.subprocess.Process
     holds: bool = False
     server: int = 0
+    lost_at: float = 0
     said: list = field(default_factory=list)
 
     def keeper(self):
@@ -67,8 +68,9 @@ class Call:
 class Fleet:
     """Works in the current directory, which must be empty."""
 
-    def __init__(self, cluster, environment):
+    def __init__(self, cluster, pace, environment):
         self.cluster = cluster
+        self.pace = pace
         self.environment = environment
         self.relays = []
         self.calls = set()
@@ -79,7 +81,8 @@ class Fleet:
 
     async def start(self):
         for host in range(3):
-            self.relays.append({node: await Relay(port).start() for node, port in self.cluster.ports.items()})
+            self.relays.append({node: await Relay(port, waited=self.pace.waited).start()
+                                for node, port in self.cluster.ports.items()})
             self._workers += [asyncio.create_task(self._work(kind, host)) for kind in KINDS]
         await self._await_starts(Counter())
 
@@ -111,6 +114,7 @@ class Fleet:
             self.starts[call.kind] += 1
         if LOSS.search(line):
             call.holds = False
+            call.lost_at = call.lost_at or time.monotonic()
             self.losses.append(call)
 
     def holders(self):

@@ -3,7 +3,7 @@
 main.py each          every fault once
 main.py COUNT SEED    so many, drawn at random
 
-It fails on an overlap, a stuck queue, a ticket left behind, or a loss that the fault does not excuse.
+It fails on an overlap, a stuck queue, a ticket left behind, or a loss that neither the fault nor slow servers excuse.
 """
 
 import asyncio
@@ -21,8 +21,11 @@ from collections import Counter
 from cluster import Cluster, Stuck, eventually
 from faults import ANYBODY, NAMES, NOBODY, TIMEOUT, Faults
 from fleet import Fleet, violations
+from pace import Pace
 
 ROUND = 25
+# What the second guarantee assumes: the time for an answer, and what the lease has left over after an outage.
+PROMPT, SPARE = TIMEOUT / 200, TIMEOUT / 15
 
 
 async def inflict(name, faults):
@@ -36,27 +39,34 @@ async def inflict(name, faults):
     await asyncio.sleep(max(TIMEOUT / 3, began + 0.85 * TIMEOUT - time.monotonic()))
     await fleet.take_turns()
     needless = [call for call in fleet.losses if excused not in (ANYBODY, call)]
-    assert not needless, f"{name} at {began:.3f} cost {needless[0].tag} its lock:\n{''.join(needless[0].said)}"
-    return Counter(faults=1, harmless=int(excused == NOBODY), losses=len(fleet.losses))
+    for call in needless:
+        delay = fleet.pace.delay(call.lost_at - TIMEOUT, call.lost_at)
+        story = f"{name} at {began:.3f} and {delay:.2f} s of delays cost {call.tag} its lock:\n{''.join(call.said)}"
+        assert delay > SPARE, story
+        print(story, end="")
+    return Counter(faults=1, harmless=int(excused == NOBODY and not needless), delayed=int(bool(needless)),
+                   losses=len(fleet.losses))
 
 
 async def play_round(cluster, names, chance):
     root = f"/round-{time.time_ns()}"
-    fleet = Fleet(cluster, {**os.environ, "ZKLOCK_ROOT": root, "ZKLOCK_SESSION_TIMEOUT": str(TIMEOUT)})
+    pace = Pace(PROMPT)
+    watcher = asyncio.create_task(pace.watch_own_process())
+    fleet = Fleet(cluster, pace, {**os.environ, "ZKLOCK_ROOT": root, "ZKLOCK_SESSION_TIMEOUT": str(TIMEOUT)})
     totals = Counter()
     try:
         await fleet.start()
         for name in names:
-            # A slow election excuses a loss, and so proves nothing. It is tried again.
+            # A slow election or slow answers excuse a loss, and so prove nothing. The fault is tried again.
             for _ in range(5):
                 result = await inflict(name, Faults(cluster, fleet, chance))
                 allowed = "none" if result["harmless"] else "some"
                 print(f"{name}: {result['losses']} locks or places lost, of {allowed} allowed", flush=True)
                 totals += result
-                if result["harmless"] or name not in ("leader_killed", "rolling_restart"):
+                if not result["delayed"] and (result["harmless"] or name not in ("leader_killed", "rolling_restart")):
                     break
             else:
-                raise Stuck("five elections in a row took longer than T/3")
+                raise Stuck(f"five tries of {name} in a row had a slow election, or slow answers and a loss")
         await fleet.end()
     except Stuck:
         for call in fleet.calls:
@@ -64,6 +74,7 @@ async def play_round(cluster, names, chance):
         raise
     finally:
         fleet.abort()
+        watcher.cancel()
 
     async def no_tickets():
         # On a thread, as the ensemble needs this one for its relays.
@@ -92,7 +103,8 @@ async def main(count, seed="1"):
         totals += await play_round(cluster, names[first:first + ROUND], chance)
         os.chdir("/")
         shutil.rmtree(directory)
-    print("total: {faults} faults, {harmless} of them brief, {commands} commands, {losses} losses".format_map(totals))
+    print("total: {faults} faults, {harmless} of them brief, {commands} commands, {losses} losses, "
+          "{delayed} faults repeated for slow answers".format_map(totals))
 
 
 if __name__ == "__main__":

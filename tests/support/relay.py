@@ -9,13 +9,16 @@ import os
 import socket
 import struct
 import sys
+import time
 
 OPCODES = {"create": 15, "multi": 14, "close": -11}
 
 
 class Relay:
-    def __init__(self, target, rewrite=None, retries=0):
+    def __init__(self, target, rewrite=None, retries=0, waited=lambda since: None):
+        """Calls waited at the end of each wait for the target's answer."""
         self.target = target
+        self.waited = waited
         self.rewrite = rewrite
         self.retries = retries
         self.port = None
@@ -61,11 +64,11 @@ class Relay:
         self.connections += 1
         writers = [writer]
         self._clients.add(writer)
+        state = {"unparsed": b"", "greeted": False, "doomed": None, "asked": None}
         try:
             await self._open.wait()
             far_reader, far_writer = await self._connect()
             writers.append(far_writer)
-            state = {"unparsed": b"", "greeted": False, "doomed": None}
             await asyncio.gather(
                 self._pump(reader, far_writer, lambda data: self._inspect_requests(data, state)),
                 self._pump(far_reader, writer, lambda data: self._inspect_replies(data, state)),
@@ -73,6 +76,7 @@ class Relay:
         except OSError:
             pass
         finally:
+            self._end_wait(state)
             self._clients.discard(writer)
             for each in writers:
                 each.close()
@@ -100,7 +104,13 @@ class Relay:
         await self._open.wait()
         writer.close()
 
+    def _end_wait(self, state):
+        if state["asked"]:
+            self.waited(state["asked"])
+        state["asked"] = None
+
     def _inspect_requests(self, data, state):
+        state["asked"] = state["asked"] or time.monotonic()
         if self.record:
             self.sent += data
         if self.rewrite:
@@ -122,6 +132,7 @@ class Relay:
         return data
 
     def _inspect_replies(self, data, state):
+        self._end_wait(state)
         if state["doomed"] and state["doomed"] in data:
             raise ConnectionAbortedError
         return data
