@@ -178,7 +178,7 @@ meddle() { MEDDLED=(env "LD_PRELOAD=$(dirname "$(command -v probe)")/libmeddler.
 # own_sandbox OPTIONS...: switches this test to a server of its own.
 own_sandbox() {
   export TMPDIR=$PWD
-  start sandbox zklock-sandbox "$@" -- sh -c "export -p | grep ZKLOCK_S >sandbox.new; mv sandbox.new sandbox.env; exec tail --pid=$BASHPID -f /dev/null"
+  start sandbox zklock-sandbox --set forceSync=no "$@" -- sh -c "export -p | grep ZKLOCK_S >sandbox.new; mv sandbox.new sandbox.env; exec tail --pid=$BASHPID -f /dev/null"
   # KILL would leave its servers running.
   unset 'STARTED[-1]'
   eventually test -e sandbox.env

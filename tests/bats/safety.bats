@@ -201,16 +201,17 @@ END
   no_tickets job
 }
 
+# The session is long, so that a busy machine's delays do not stretch the outage beyond what the lease allows.
 @test "no needless kill: an outage under T/3 leaves the holder running and the waiter in its place" {
   start_relay
-  hold holder -n job -z "$RELAY" --session-timeout 6s
-  join waiter job -z "$RELAY" --session-timeout 6s
+  hold holder -n job -z "$RELAY" --session-timeout 18s
+  join waiter job -z "$RELAY" --session-timeout 18s
   before=$(tickets job)
-  outlives holder 2
+  outlives holder 6
   relay silence
-  outlives holder 1.7
+  outlives holder 5.1
   relay heal
-  outlives holder 4
+  outlives holder 10
   same "$(tickets job)" "$before"
   finish holder waiter
   same "$(cat holder.err waiter.err)" ""
