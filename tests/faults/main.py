@@ -7,6 +7,7 @@ It fails on an overlap, a stuck queue, a ticket left behind, or a loss that neit
 """
 
 import asyncio
+import contextlib
 import json
 import os
 import random
@@ -48,6 +49,28 @@ async def inflict(name, faults):
                    losses=len(fleet.losses))
 
 
+async def inflict_until_conclusive(name, faults):
+    """A slow election or slow answers excuse a loss, and so prove nothing."""
+
+    async def calm():
+        now = time.monotonic()
+        return faults.fleet.pace.delay(now - TIMEOUT, now) < SPARE
+
+    totals = Counter()
+    for _ in range(5):
+        result = await inflict(name, faults)
+        allowed = "none" if result["harmless"] else "some"
+        print(f"{name}: {result['losses']} locks or places lost, of {allowed} allowed", flush=True)
+        totals += result
+        if result["delayed"]:
+            # A machine that never calms down may still be quick enough.
+            with contextlib.suppress(Stuck):
+                await eventually(calm, "prompt answers", patience=45)
+        elif result["harmless"] or name not in ("leader_killed", "rolling_restart"):
+            return totals
+    raise Stuck(f"the servers were too slow in five tries of {name}; is the machine overloaded?")
+
+
 async def play_round(cluster, names, chance):
     root = f"/round-{time.time_ns()}"
     pace = Pace(PROMPT)
@@ -57,16 +80,7 @@ async def play_round(cluster, names, chance):
     try:
         await fleet.start()
         for name in names:
-            # A slow election or slow answers excuse a loss, and so prove nothing. The fault is tried again.
-            for _ in range(5):
-                result = await inflict(name, Faults(cluster, fleet, chance))
-                allowed = "none" if result["harmless"] else "some"
-                print(f"{name}: {result['losses']} locks or places lost, of {allowed} allowed", flush=True)
-                totals += result
-                if not result["delayed"] and (result["harmless"] or name not in ("leader_killed", "rolling_restart")):
-                    break
-            else:
-                raise Stuck(f"five tries of {name} in a row had a slow election, or slow answers and a loss")
+            totals += await inflict_until_conclusive(name, Faults(cluster, fleet, chance))
         await fleet.end()
     except Stuck:
         for call in fleet.calls:
