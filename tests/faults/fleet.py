@@ -57,7 +57,6 @@ class Call:
     process: asyncio.subprocess.Process
     holds: bool = False
     server: int = 0
-    lost_at: float = 0
     said: list = field(default_factory=list)
 
     def keeper(self):
@@ -114,8 +113,7 @@ class Fleet:
             self.starts[call.kind] += 1
         if LOSS.search(line):
             call.holds = False
-            call.lost_at = call.lost_at or time.monotonic()
-            self.losses.append(call)
+            self.losses.append((call, time.monotonic()))
 
     def holders(self):
         return sorted((call for call in self.calls if call.holds and call.kind != "steps"), key=lambda call: call.tag)

@@ -39,9 +39,10 @@ async def inflict(name, faults):
     # Whatever the fault does to a lease shows within T of its start, or soon after its end.
     await asyncio.sleep(max(TIMEOUT / 3, began + 0.85 * TIMEOUT - time.monotonic()))
     await fleet.take_turns()
-    needless = [call for call in fleet.losses if excused not in (ANYBODY, call)]
-    for call in needless:
-        delay = fleet.pace.delay(call.lost_at - TIMEOUT, call.lost_at)
+    needless = [(call, heard) for call, heard in fleet.losses if excused not in (ANYBODY, call)]
+    for call, heard in needless:
+        # The loss of an acquired lock is heard of only at its release.
+        delay = fleet.pace.delay((began if call.kind == "steps" else heard) - TIMEOUT, heard)
         story = f"{name} at {began:.3f} and {delay:.2f} s of delays cost {call.tag} its lock:\n{''.join(call.said)}"
         assert delay > SPARE, story
         print(story, end="")

@@ -64,7 +64,7 @@ class Relay:
         self.connections += 1
         writers = [writer]
         self._clients.add(writer)
-        state = {"unparsed": b"", "greeted": False, "doomed": None, "asked": None}
+        state = {"unparsed": b"", "greeted": False, "doomed": None, "asked": time.monotonic()}
         try:
             await self._open.wait()
             far_reader, far_writer = await self._connect()
