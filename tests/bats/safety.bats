@@ -194,8 +194,11 @@ END
   # The request to close the session.
   eventually relay_counts bytes_held $((sent + 12))
   kill -KILL "$(keeper_of "$holder")"
-  relay heal
+  # If it arrived, it would race with the next keeper's, and a server does not answer a session that is closing.
+  relay lose request close
+  relay resume
   ends "$holder" 3
+  same "$(relay losses)" 1
   outlives daemon 0.1
   touch stop
   no_tickets job

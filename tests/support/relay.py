@@ -44,8 +44,12 @@ class Relay:
         """Holds everything back, as a cut cable would; even a close is not passed on."""
         self._open.clear()
 
-    def heal(self):
+    def resume(self):
         self._open.set()
+
+    def heal(self):
+        """Also calls off a loss that is still to come."""
+        self.resume()
         self._trap = None
 
     def reset(self):
