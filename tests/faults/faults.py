@@ -6,8 +6,8 @@ import signal
 import time
 
 from cluster import NODES, eventually
+from fleet import HOSTS
 
-TIMEOUT = 6
 NOBODY, ANYBODY = "nobody", "anybody"
 
 
@@ -16,12 +16,13 @@ class Faults:
         self.cluster = cluster
         self.fleet = fleet
         self.random = random
+        self.timeout = fleet.timeout
 
     def _brief(self):
-        return self.random.uniform(0.2, 0.31) * TIMEOUT
+        return self.random.uniform(0.2, 0.31) * self.timeout
 
     def _long(self):
-        return self.random.uniform(1.3, 1.7) * TIMEOUT
+        return self.random.uniform(1.3, 1.7) * self.timeout
 
     async def _cut(self, relays, seconds, reset=False):
         self.fleet.pace.outage(time.monotonic(), seconds)
@@ -37,7 +38,7 @@ class Faults:
         return self.random.choice(self.fleet.holders())
 
     def _victims_relays(self):
-        return self.fleet.relays[self._victim().host].values()
+        return self.fleet.relays(self._victim().host)
 
     async def _busiest_follower(self):
         followers = sorted(set(NODES) - {await self.cluster.whole()})
@@ -51,7 +52,7 @@ class Faults:
         length = time.monotonic() - began
         self.fleet.pace.outage(began, length)
         print(f"  an outage of {length:.1f} s")
-        return NOBODY if length < TIMEOUT / 3 else ANYBODY
+        return NOBODY if length < self.timeout / 3 else ANYBODY
 
     async def client_cut_briefly(self):
         await self._cut(self._victims_relays(), self._brief())
@@ -67,7 +68,7 @@ class Faults:
         return NOBODY
 
     async def replies_dropped(self):
-        relays = [relay for host in self.fleet.relays for relay in host.values()]
+        relays = self.fleet.relays(*HOSTS)
         for operation in ("create", "multi", "close"):
             for relay in relays:
                 relay.lose("reply", operation)
@@ -109,7 +110,7 @@ class Faults:
     async def quorum_lost(self):
         nodes = self.random.sample(NODES, 2)
         await self.cluster.stop(*nodes)
-        await asyncio.sleep(TIMEOUT)
+        await asyncio.sleep(self.timeout)
         await self.cluster.start(*nodes)
         return ANYBODY
 
@@ -137,3 +138,6 @@ class Faults:
 
 
 NAMES = [name for name in vars(Faults) if not name.startswith("_")]
+# Those that must cost nobody anything.
+BRIEF = ["client_cut_briefly", "client_reset", "replies_dropped", "follower_cut_briefly", "leader_killed",
+         "rolling_restart", "quorum_lost_briefly"]

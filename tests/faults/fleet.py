@@ -1,12 +1,14 @@
-"""Three hosts, each with its own relays to the servers, that call zklock again and again for every kind of lock.
+"""Three hosts that call zklock again and again for every kind of lock, each kind through its own relays.
 
 A command runs until it is told to finish, so that whoever holds a lock when a fault begins is still there to be
 killed in time, or needlessly.
 """
 
 import asyncio
+import functools
 import itertools
 import json
+import os
 import re
 import signal
 import time
@@ -16,8 +18,10 @@ from pathlib import Path
 
 import timeline
 from cluster import eventually
+from pace import Pace
 from relay import Relay
 
+HOSTS = range(3)
 KINDS = ("exclusive", "shared", "slots", "pair", "once", "interval", "supersede", "steps", "election")
 LOSS = re.compile(r"lost (lock|the leadership)|session has expired|had lost it already")
 STEPS = """token=$(zklock acquire -v -n steps --pid $$) || exit
@@ -59,6 +63,10 @@ class Call:
     server: int = 0
     said: list = field(default_factory=list)
 
+    @property
+    def client(self):
+        return self.host, self.kind
+
     def keeper(self):
         pid = self.process.pid
         return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
@@ -67,26 +75,31 @@ class Call:
 class Fleet:
     """Works in the current directory, which must be empty."""
 
-    def __init__(self, cluster, pace, environment):
+    def __init__(self, cluster, root, timeout):
         self.cluster = cluster
-        self.pace = pace
-        self.environment = environment
-        self.relays = []
+        self.timeout = timeout
+        self.pace = Pace(timeout)
+        self.environment = {**os.environ, "ZKLOCK_ROOT": root, "ZKLOCK_SESSION_TIMEOUT": str(timeout)}
         self.calls = set()
         self.starts = Counter()
         self.losses = []
+        self._relays = {}
         self._workers = []
         self._ending = False
 
     async def start(self):
-        for host in range(3):
-            self.relays.append({node: await Relay(port, waited=self.pace.waited).start()
-                                for node, port in self.cluster.ports.items()})
-            self._workers += [asyncio.create_task(self._work(kind, host)) for kind in KINDS]
+        for client in itertools.product(HOSTS, KINDS):
+            waited = functools.partial(self.pace.waited, client)
+            self._relays[client] = {node: await Relay(port, waited=waited).start()
+                                    for node, port in self.cluster.ports.items()}
+            self._workers.append(asyncio.create_task(self._work(*client)))
         await self._await_starts(Counter())
 
-    async def _work(self, kind, host):
-        servers = ",".join(f"127.0.0.1:{relay.port}" for relay in self.relays[host].values())
+    def relays(self, *hosts):
+        return [relay for client in itertools.product(hosts, KINDS) for relay in self._relays[client].values()]
+
+    async def _work(self, host, kind):
+        servers = ",".join(f"127.0.0.1:{relay.port}" for relay in self._relays[host, kind].values())
         successes = 0
         for number in itertools.takewhile(lambda _: not self._ending, itertools.count()):
             tag = f"{'reader' if kind == 'shared' and host else kind}-{host}-{number}"
@@ -107,7 +120,7 @@ class Fleet:
     def _hear(self, call, line):
         call.said.append(f"{time.monotonic():.3f} {line}")
         if port := re.search(r"connected to [\d.]+:(\d+)", line):
-            call.server = next(node for node, relay in self.relays[call.host].items() if relay.port == int(port[1]))
+            call.server = next(node for node, relay in self._relays[call.client].items() if relay.port == int(port[1]))
         if re.search(r"(holding|leading) '", line):
             call.holds = True
             self.starts[call.kind] += 1
@@ -135,8 +148,15 @@ class Fleet:
 
     async def take_turns(self):
         before = self.starts.copy()
+        acquired = {call for call in self.calls if call.holds and call.kind == "steps"}
+
+        async def released():
+            return not acquired & self.calls
+
         self._finish_holders()
         await self._await_starts(before)
+        # Only its release tells of the loss of such a lock, which must not be blamed on the next fault.
+        await eventually(released, "the acquired locks to be released")
 
     async def end(self):
         async def all_gone():

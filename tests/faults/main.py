@@ -20,42 +20,42 @@ import time
 from collections import Counter
 
 from cluster import Cluster, Stuck, eventually
-from faults import ANYBODY, NAMES, NOBODY, TIMEOUT, Faults
+from faults import ANYBODY, BRIEF, NAMES, NOBODY, Faults
 from fleet import Fleet, violations
-from pace import Pace
 
 ROUND = 25
-# What the second guarantee assumes: the time for an answer, and what the lease has left over after an outage.
-PROMPT, SPARE = TIMEOUT / 200, TIMEOUT / 15
+# Session timeouts. An election, or a wait for a busy processor, takes as long whatever T is, so only in a long
+# session is it sure to be brief. A fault that must outlast the session is over sooner in a short one.
+SHORT, LONG = 6, 18
 
 
 async def inflict(name, faults):
-    fleet = faults.fleet
+    fleet, pace, timeout = faults.fleet, faults.fleet.pace, faults.timeout
     fleet.losses.clear()
     began = time.monotonic()
     excused = await getattr(faults, name)()
     await faults.cluster.whole()
     await faults.cluster.writable()
-    # Whatever the fault does to a lease shows within T of its start, or soon after its end.
-    await asyncio.sleep(max(TIMEOUT / 3, began + 0.85 * TIMEOUT - time.monotonic()))
+    # Whatever an outage does to a lease shows within T of its start, or soon after its end.
+    await asyncio.sleep(max(timeout / 3, max(began, pace.last_outage) + 0.85 * timeout - time.monotonic()))
     await fleet.take_turns()
     needless = [(call, heard) for call, heard in fleet.losses if excused not in (ANYBODY, call)]
     for call, heard in needless:
         # The loss of an acquired lock is heard of only at its release.
-        delay = fleet.pace.delay((began if call.kind == "steps" else heard) - TIMEOUT, heard)
+        delay = pace.delay(call.client, (began if call.kind == "steps" else heard) - timeout, heard)
         story = f"{name} at {began:.3f} and {delay:.2f} s of delays cost {call.tag} its lock:\n{''.join(call.said)}"
-        assert delay > SPARE, story
+        assert delay > pace.spare, story
         print(story, end="")
     return Counter(faults=1, harmless=int(excused == NOBODY and not needless), delayed=int(bool(needless)),
                    losses=len(fleet.losses))
 
 
 async def inflict_until_conclusive(name, faults):
-    """A slow election or slow answers excuse a loss, and so prove nothing."""
+    """Slow answers excuse a loss, and so prove nothing. In a short session a slow election is just a long fault."""
 
     async def calm():
         now = time.monotonic()
-        return faults.fleet.pace.delay(now - TIMEOUT, now) < SPARE
+        return faults.fleet.pace.calm(now - faults.timeout, now)
 
     totals = Counter()
     for _ in range(5):
@@ -67,16 +67,15 @@ async def inflict_until_conclusive(name, faults):
             # A machine that never calms down may still be quick enough.
             with contextlib.suppress(Stuck):
                 await eventually(calm, "prompt answers", patience=45)
-        elif result["harmless"] or name not in ("leader_killed", "rolling_restart"):
+        elif result["harmless"] or faults.timeout == SHORT:
             return totals
     raise Stuck(f"the servers were too slow in five tries of {name}; is the machine overloaded?")
 
 
-async def play_round(cluster, names, chance):
+async def play_round(cluster, timeout, names, chance):
     root = f"/round-{time.time_ns()}"
-    pace = Pace(PROMPT)
-    watcher = asyncio.create_task(pace.watch_own_process())
-    fleet = Fleet(cluster, pace, {**os.environ, "ZKLOCK_ROOT": root, "ZKLOCK_SESSION_TIMEOUT": str(TIMEOUT)})
+    fleet = Fleet(cluster, root, timeout)
+    watcher = asyncio.create_task(fleet.pace.watch_own_process())
     totals = Counter()
     try:
         await fleet.start()
@@ -102,20 +101,26 @@ async def play_round(cluster, names, chance):
     return totals + Counter(commands=fleet.starts.total())
 
 
+def plan_rounds(count, chance):
+    if count == "each":
+        return [(SHORT, [name for name in NAMES if name not in BRIEF]), (LONG, BRIEF)]
+    names = chance.choices(NAMES, k=int(count))
+    return [(SHORT, names[first:first + ROUND]) for first in range(0, len(names), ROUND)]
+
+
 async def main(count, seed="1"):
     # The calls are in sessions of their own, so they must be ended from here.
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, asyncio.current_task().cancel)
     chance = random.Random(int(seed))
-    names = NAMES if count == "each" else chance.choices(NAMES, k=int(count))
     cluster = Cluster()
     await cluster.rewire()
     totals = Counter()
-    for first in range(0, len(names), ROUND):
+    for timeout, names in plan_rounds(count, chance):
         # Left in place after a failure, for a look at the logs.
         directory = tempfile.mkdtemp(prefix="zklock-faults.")
         os.chdir(directory)
-        totals += await play_round(cluster, names[first:first + ROUND], chance)
+        totals += await play_round(cluster, timeout, names, chance)
         os.chdir("/")
         shutil.rmtree(directory)
     print("total: {faults} faults, {harmless} of them brief, {commands} commands, {losses} losses, "

@@ -1,10 +1,13 @@
-"""Measures how long the clients are kept waiting by anything other than the fault itself.
+"""Measures how long each client is kept waiting by anything other than the fault itself.
 
 The second guarantee holds for servers that answer promptly, and on a busy machine they do not always.
 """
 
 import asyncio
 import time
+from collections import defaultdict
+
+EVERYBODY = "everybody"
 
 
 def covered(spans, start, end):
@@ -19,16 +22,19 @@ def covered(spans, start, end):
 
 
 class Pace:
-    def __init__(self, prompt):
-        self.prompt = prompt
-        self._delays = []
+    def __init__(self, timeout):
+        # What the guarantee assumes: the time for an answer, and what the lease has left over after an outage.
+        self.prompt, self.spare = timeout / 200, timeout / 15
+        self.last_outage = 0
+        self._delays = defaultdict(list)
         self._outages = []
 
-    def waited(self, since):
+    def waited(self, client, since):
         if (now := time.monotonic()) - since > self.prompt:
-            self._delays.append((since, now))
+            self._delays[client].append((since, now))
 
     def outage(self, since, length):
+        self.last_outage = since
         self._outages.append((since, since + length))
 
     async def watch_own_process(self):
@@ -36,7 +42,11 @@ class Pace:
         while True:
             due = time.monotonic() + self.prompt
             await asyncio.sleep(self.prompt)
-            self.waited(due)
+            self.waited(EVERYBODY, due)
 
-    def delay(self, start, end):
-        return covered(self._delays + self._outages, start, end) - covered(self._outages, start, end)
+    def delay(self, client, start, end):
+        delays = self._delays[client] + self._delays[EVERYBODY]
+        return covered(delays + self._outages, start, end) - covered(self._outages, start, end)
+
+    def calm(self, start, end):
+        return all(self.delay(client, start, end) < self.spare for client in list(self._delays))
