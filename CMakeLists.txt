@@ -41,8 +41,10 @@ endif()
 
 add_library(zklock_format STATIC src/format.cpp)
 target_link_libraries(zklock_format PUBLIC zklock_settings)
-# Optimised for size it would call ceil, and every run would load the maths library.
-target_compile_options(zklock_format PRIVATE -O2 -fno-lto)
+if(NOT ZKLOCK_SANITIZE)
+  # Optimised for size it would call ceil, and every run would load the maths library.
+  target_compile_options(zklock_format PRIVATE -O2 -fno-lto)
+endif()
 foreach(layer core os zk supervise cli)
   add_subdirectory(src/${layer})
 endforeach()

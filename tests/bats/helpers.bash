@@ -40,14 +40,15 @@ start() {
   STARTED+=($!)
 }
 
+# Looks less often once the wait is a long one, as looking costs more processor time than what is tested.
 eventually() {
-  local deadline=$((SECONDS + 40))
+  local deadline=$((SECONDS + 40)) looks=0
   until "$@"; do
     if ((SECONDS > deadline)); then
       echo "gave up waiting for: $*" >&2
       return 1
     fi
-    sleep 0.03
+    if ((++looks < 8)); then sleep 0.03; else sleep 0.15; fi
   done
 }
 
