@@ -214,7 +214,7 @@ END
   relay silence
   outlives holder 5.1
   relay heal
-  outlives holder 10
+  outlives holder 12
   same "$(tickets job)" "$before"
   finish holder waiter
   same "$(cat holder.err waiter.err)" ""
