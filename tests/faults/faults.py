@@ -138,6 +138,6 @@ class Faults:
 
 
 NAMES = [name for name in vars(Faults) if not name.startswith("_")]
-# Those that must cost nobody anything.
-BRIEF = ["client_cut_briefly", "client_reset", "replies_dropped", "follower_cut_briefly", "leader_killed",
+# Those that must cost nobody anything. A cut is not first, because new leases would outlast a longer one.
+BRIEF = ["client_reset", "client_cut_briefly", "replies_dropped", "follower_cut_briefly", "leader_killed",
          "rolling_restart", "quorum_lost_briefly"]
