@@ -26,8 +26,9 @@ drive() { "${NOBODY[@]}" "$PYTHON" terminal.py 3>&-; }
 
 @test "Ctrl-C ends the command's whole tree, or a waiter" {
   hold first -n busy
+  # The shell starts nothing after the probe: dash puts off an INT that comes while it starts a program until that ends.
   drive <<'END'
-type zklock -n job --kill-after 0.2 -c 'probe tree tree deaf brood & sleep 60'
+type zklock -n job --kill-after 0.2 -c 'probe tree tree deaf brood & wait'
 until test -s tree
 key c
 see ready>
