@@ -46,3 +46,4 @@ build() {
 }
 
 build_tests() { build test -DZKLOCK_TESTS=ON; }
+build_sanitized() { build sanitize -DZKLOCK_TESTS=ON -DZKLOCK_SANITIZE=ON -DCMAKE_BUILD_TYPE=None; }
