@@ -39,7 +39,8 @@ target_compile_options(zklock_settings INTERFACE
 if(ZKLOCK_SANITIZE)
   target_compile_options(zklock_settings INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_definitions(zklock_settings INTERFACE _GLIBCXX_ASSERTIONS)
-  target_link_options(zklock_settings INTERFACE -fsanitize=address,undefined)
+  # Relocating the sanitizers' tables would double the time that each process takes to start.
+  target_link_options(zklock_settings INTERFACE -fsanitize=address,undefined -no-pie)
 endif()
 
 add_library(zklock_format STATIC src/format.cpp)
