@@ -2,8 +2,7 @@ find_package(GTest REQUIRED)
 add_executable(unit
   fuzz/parsers.cpp unit/fuzz_test.cpp unit/heartbeat_test.cpp unit/lease_test.cpp unit/queue_test.cpp
   unit/records_test.cpp unit/values_test.cpp)
-target_compile_definitions(unit PRIVATE
-  FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures" FUZZ_ROUNDS=$<IF:$<BOOL:${ZKLOCK_SANITIZE}>,10000,30000>)
+target_compile_definitions(unit PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(unit PRIVATE zklock_core GTest::gtest_main)
 gtest_discover_tests(unit)
 

@@ -12,7 +12,7 @@ TEST(Parsers, KeepTheirPromisesOnMutatedInput) {
     ASSERT_FALSE(seeds.back().empty());
   }
   std::mt19937 random(1);
-  for (int round = 0; round < FUZZ_ROUNDS; ++round) {
+  for (int round = 0; round < 30000; ++round) {
     std::string input = seeds[random() % seeds.size()];
     for (auto edits = random() % 4; edits > 0; --edits) {
       const std::string& donor = seeds[random() % seeds.size()];
