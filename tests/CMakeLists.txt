@@ -21,6 +21,7 @@ add_test(NAME Simulation.ReplaysExactly
 function(plant_bug name file right wrong symptom)
   set(source ${PROJECT_SOURCE_DIR}/src/core/${file})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  # The original needs an object of its own, or the rest of the core would bring it into the link.
   set_source_files_properties(${source} TARGET_DIRECTORY zklock_core PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   file(READ ${source} text)
   string(REPLACE "${right}" "${wrong}" planted "${text}")
