@@ -6,8 +6,9 @@
 #include "cli/config.h"
 #include "cli/parse.h"
 #include "os/fd.h"
+#include "os/process.h"
 #include "os/signals.h"
-#include "supervise/runner.h"
+#include "supervise/printer.h"
 
 namespace {
 
@@ -25,24 +26,30 @@ core::Exit dispatch(const cli::Settings& settings, const cli::Report& report) {
   }
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
+core::Exit run(const std::vector<std::string>& arguments) {
   std::optional<cli::Report> report;
   try {
     os::reserve_standard_descriptors();
-    cli::Settings settings = cli::parse_command_line({argv + 1, argv + argc});
-    if (settings.has("help") || settings.has("version")) return cli::help_command(settings).code;
+    cli::Settings settings = cli::parse_command_line(arguments);
+    if (settings.has("help") || settings.has("version")) return cli::help_command(settings);
     report.emplace(settings);
     cli::add_environment_and_files(settings);
-    const core::Exit exit = dispatch(settings, *report);
-    if (exit.signal != 0) os::die_of(exit.signal);
-    return exit.shell_status();
+    return dispatch(settings, *report);
   } catch (const std::exception& error) {
     const auto* refusal = dynamic_cast<const cli::Refusal*>(&error);
     const core::Ending ending = refusal != nullptr ? refusal->ending() : core::Ending::system_error;
     supervise::complain(error.what());
     if (report) report->write({ending, {core::exit_code(ending)}});
-    return core::exit_code(ending);
+    return {core::exit_code(ending)};
   }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  os::remember_command_line(argc, argv);
+  const core::Exit exit = run({argv + 1, argv + argc});
+  supervise::printer().finish();
+  if (exit.signal != 0) os::die_of(exit.signal);
+  return exit.shell_status();
 }

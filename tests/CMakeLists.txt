@@ -46,6 +46,8 @@ if(NOT ZKLOCK_SANITIZE)
   plant_bug(one-too-many queue.cpp "load < own.kind.limit ? Standing::holds"
     "load <= own.kind.limit ? Standing::holds" "too many holders|out of turn")
   plant_bug(leftovers-survive tenure.cpp " || plan_.leftovers == Leftovers::kill" "" "${overlap}")
+  plant_bug(never-leaves claim.cpp ">= most_useless_renewals" "< 0" "neither starts nor leaves")
+  plant_bug(start-stays retraction.cpp "call != arrival_.call" "call != \"\"" "a run that never was")
 endif()
 
 # These are not under test, so they go without the sanitizers.

@@ -18,6 +18,10 @@ core::Exit acquire_command(const Settings& settings, const Report& report) {
     throw Refusal(
         "cannot acquire a lock with no end: add --pid $$ to let go when the shell ends, or --max-time");
   }
+  if (pid == getpid()) {
+    settings.find("pid")->refuse(
+        "that is zklock's own pid, which $BASHPID gives inside $(...); use $$, or save $BASHPID first");
+  }
   try {
     if (pid) job.owner = os::watch_process(static_cast<pid_t>(*pid));
   } catch (const std::system_error& error) {

@@ -11,7 +11,7 @@
 #include "core/text.h"
 #include "core/values.h"
 #include "os/host.h"
-#include "supervise/runner.h"
+#include "supervise/printer.h"
 
 namespace zklock::cli {
 namespace {

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "os/host.h"
 #include "os/terminal.h"
+#include "supervise/printer.h"
 
 namespace zklock::cli {
 namespace {
@@ -76,6 +77,11 @@ std::vector<std::string> read_slots(const Settings& settings) {
     if (slot.empty() || slot.size() > core::longest_name)
       list->refuse("each slot needs a name of 1 to 255 bytes");
     if (!seen.insert(slot).second) list->refuse(fmt::format("it names {} twice", core::quote(slot)));
+  }
+  const bool number = slots.size() == 1 && core::parse_number(slots[0], 2, core::largest_limit);
+  if (number && settings.verbosity() != core::Level::error) {
+    supervise::complain(
+        fmt::format("--slots {0} is one slot, named {0}; for {0} holders, use --limit {0}", slots[0]));
   }
   return slots;
 }

@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <functional>
 #include <sstream>
 
 #include "core/text.h"
@@ -15,47 +16,66 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-bool takes_value(std::string_view word) {
-  const Option* option = word.starts_with('-') ? find_option(word) : nullptr;
-  return option != nullptr && !option->value.empty();
+// Called for each option as it is read, with its value.
+using Reader = std::function<void(const Option&, const std::string&)>;
+
+// Every command's options are known, so that a word means the same wherever the command's own word stands.
+// Takes the words from the back of `pending`, and returns those that are no option or value.
+Words read_options(Words& pending, const Reader& reader) {
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  for (const Option& option : options()) {
+    const auto read = [&](const CLI::results_t& values) {
+      reader(option, values.back());
+      return true;
+    };
+    CLI::Option* added = app.add_option(fmt::format("{}--{}", option.aliases, option.key), read);
+    if (option.value.empty()) added->expected(0)->disable_flag_override();
+    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->trigger_on_parse();
+  }
+  try {
+    app.parse(pending);
+  } catch (const CLI::ParseError& error) {
+    throw Refusal("cannot read the options: " + core::printable(error.what()) + "; see zklock --help");
+  }
+  return app.remaining();
 }
 
-// The command's word may stand anywhere among the options.
-const CommandInfo& take_command(Words& words) {
-  auto word = words.begin();
-  while (word != words.end() && word->starts_with('-'))
-    word += takes_value(*word) && word + 1 != words.end() ? 2 : 1;
-  if (word == words.end() || word->empty()) return commands().front();
-  const auto found = std::ranges::find(commands(), *word, &CommandInfo::word);
-  if (found == commands().end()) return commands().front();
-  words.erase(word);
-  return *found;
+// A phrase such as "-not yet" is text, though it could be read as -n with a name.
+bool reads_as_options(const std::string& word) {
+  if (!word.starts_with('-') || (!word.starts_with("--") && word.find(' ') != std::string::npos))
+    return false;
+  Words pending{"--", word};
+  const Words rest = read_options(pending, [](const Option&, const std::string&) {});
+  return rest.empty() || rest.front() == "--";
 }
 
 // CLI11 takes whatever follows an option for its value, so an empty shell variable would turn
 // "-n $JOB --nonblock" into a wait for a lock named --nonblock.
-void require_values(const Words& words) {
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    const bool empty_after_equals = word->ends_with('=') && takes_value(word->substr(0, word->size() - 1));
-    if (!empty_after_equals && !takes_value(*word)) continue;
-    const auto value = word + 1;
-    if (empty_after_equals || value == words.end() ||
-        (value->starts_with('-') && find_option(*value) != nullptr)) {
-      throw Refusal(
-          fmt::format("cannot use {} without a value{}", *word,
-                      *word == "-n" ? "; it names the lock, and flock's -n is --nonblock here" : ""));
-    }
-    word = value;
+void vet_separate_value(const Option& option, const std::string& spelling, const std::string& value) {
+  if (!spelling.ends_with('=') && !reads_as_options(value)) return;
+  std::string advice;
+  if (option.key == "name" && !spelling.starts_with("--")) {
+    advice = "; it names the lock, and flock's -n is --nonblock here";
+  } else if (value != "--" && !spelling.ends_with('=')) {
+    advice = fmt::format("; for one that looks like an option, write --{}=VALUE", option.key);
   }
+  throw Refusal(fmt::format("cannot use {} without a value{}", spelling, advice));
 }
 
-// Declaring an option to CLI11 is a measurable part of a run, so those that no word could mean are left out.
-bool may_be_used(const Option& option, const Words& words) {
-  const bool has_letter = option.aliases.size() > 1 && option.aliases[1] != '-';
-  return std::ranges::any_of(words, [&](std::string_view word) {
-    if (word.starts_with("--")) return find_option(word.substr(0, word.find('='))) == &option;
-    return word.starts_with('-') && has_letter && word.find(option.aliases[1]) != std::string_view::npos;
-  });
+// Removes the command's word from the front, and any "help" before it.
+const CommandInfo& take_command(Words& rest, Settings& settings) {
+  if (!rest.empty() && rest.front() == "help" && settings.names.empty()) {
+    settings.offer("help", {"", Source::flag, "help"});
+    rest.erase(rest.begin());
+  }
+  const auto others = commands().subspan(1);
+  const auto found =
+      rest.empty() ? others.end() : std::ranges::find(others, rest.front(), &CommandInfo::word);
+  if (found == others.end()) return commands().front();
+  rest.erase(rest.begin());
+  return *found;
 }
 
 std::string commands_named(unsigned which) {
@@ -67,18 +87,19 @@ std::string commands_named(unsigned which) {
   return text;
 }
 
+std::string help_for(const CommandInfo& command) {
+  return fmt::format("zklock{}{} --help", command.word.empty() ? "" : " ", command.word);
+}
+
 [[noreturn]] void refuse_extra(const std::string& word, const CommandInfo& command,
                                const Settings& settings) {
-  const std::string help = fmt::format("zklock{}{} --help", command.word.empty() ? "" : " ", command.word);
+  const std::string help = help_for(command);
   if (word.starts_with('-')) {
     // What follows an equals sign could be a secret.
-    const std::string name = word.substr(0, word.find('='));
-    const Option* option = find_option(name);
-    const std::string reason =
-        option != nullptr ? "it is only for " + commands_named(option->commands) : "unknown option";
-    throw Refusal(fmt::format("cannot use {}: {}; see {}", core::quote(name), reason, help));
+    throw Refusal(fmt::format("cannot use {}: unknown option; see {}",
+                              core::quote(word.substr(0, word.find('='))), help));
   }
-  if (command.command == run && settings.values.empty() && !settings.words) {
+  if (command.command == run && settings.values.size() == settings.values.count("help") && !settings.words) {
     throw Refusal(
         fmt::format("cannot use {}: unknown command; there are {}", core::quote(word), commands_named(~0U)));
   }
@@ -97,37 +118,28 @@ std::string commands_named(unsigned which) {
 
 Settings parse_command_line(Words arguments) {
   Settings settings;
-  if (const auto mark = std::ranges::find(arguments, "--"); mark != arguments.end()) {
-    settings.words.emplace(mark + 1, arguments.end());
-    arguments.erase(mark, arguments.end());
-  }
-  const CommandInfo& command = take_command(arguments);
-  settings.command = command.command;
-  require_values(arguments);
+  // So that there always is a mark, and an option at the very end finds it in place of a value.
+  arguments.emplace_back("--");
+  Words pending(arguments.rbegin(), arguments.rend());
+  Words rest = read_options(pending, [&](const Option& option, const std::string& value) {
+    const auto last_read = arguments.end() - static_cast<std::ptrdiff_t>(pending.size()) - 1;
+    if (!option.value.empty() && *last_read == value) vet_separate_value(option, *(last_read - 1), value);
+    if (option.key == "name") settings.names.push_back(value);
+    settings.values[option.key] = {value, Source::flag, fmt::format("--{}", option.key)};
+  });
+  const auto mark = std::ranges::find(rest, "--");
+  if (mark + 1 != rest.end()) settings.words.emplace(mark + 1, rest.end() - 1);
+  rest.erase(mark, rest.end());
 
-  CLI::App app;
-  app.set_help_flag();
-  app.allow_extras();
-  std::vector<std::pair<const Option*, const CLI::Option*>> declared;
-  for (const Option& option : options()) {
-    if ((option.commands & command.command) == 0 || !may_be_used(option, arguments)) continue;
-    const std::string names = fmt::format("{}--{}", option.aliases, option.key);
-    CLI::Option* added =
-        option.value.empty() ? app.add_flag(names)->disable_flag_override() : app.add_option(names);
-    declared.emplace_back(&option, added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
+  const CommandInfo& command = take_command(rest, settings);
+  settings.command = command.command;
+  if (!rest.empty()) refuse_extra(rest.front(), command, settings);
+  for (const auto& [key, setting] : settings.values) {
+    const unsigned owners = find_option(key)->commands;
+    if ((owners & command.command) != 0) continue;
+    throw Refusal(fmt::format("cannot use '--{}': it is only for {}; see {}", key, commands_named(owners),
+                              help_for(command)));
   }
-  try {
-    std::ranges::reverse(arguments);
-    app.parse(arguments);
-  } catch (const CLI::ParseError& error) {
-    throw Refusal("cannot read the options: " + core::printable(error.what()) + "; see zklock --help");
-  }
-  for (const auto& [option, parsed] : declared) {
-    if (parsed->results().empty()) continue;
-    if (option->key == "name") settings.names = parsed->results();
-    settings.offer(option->key, {parsed->results().back(), Source::flag, fmt::format("--{}", option->key)});
-  }
-  if (const auto extras = app.remaining(); !extras.empty()) refuse_extra(extras.front(), command, settings);
   if (settings.words && (command.command & (run | leader)) == 0) {
     throw Refusal(
         fmt::format("cannot run a command with zklock {}; remove -- and what follows", command.word));

@@ -9,7 +9,7 @@
 
 namespace zklock::cli {
 
-// The arguments are those after the program's name. Nothing after "--" is looked at.
+// The arguments are those after the program's name. Those after "--" are the command, untouched.
 Settings parse_command_line(std::vector<std::string> arguments);
 
 struct Assignment {

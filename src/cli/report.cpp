@@ -6,17 +6,36 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "cli/json.h"
+#include "core/layout.h"
 #include "core/text.h"
-#include "supervise/runner.h"
+#include "core/values.h"
+#include "os/last_words.h"
+#include "supervise/printer.h"
 
 namespace zklock::cli {
 namespace {
 
-bool is_stream(const std::string& path) {
-  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr";
+// The descriptor that a path stands for. Opened by name, a log that others are writing to would be emptied,
+// and get an offset of its own.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  if (core::parent_of(path) != "/dev/fd" && core::parent_of(path) != "/proc/self/fd") return std::nullopt;
+  const auto number = core::parse_number(core::last_component(path), 0, INT32_MAX);
+  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
+
+os::Fd open_report(const std::string& path) {
+  const auto fd = descriptor_named(path);
+  if (fd && (*fd <= STDERR_FILENO || (fcntl(*fd, F_GETFL) & O_ACCMODE) != O_RDONLY)) {
+    return os::Fd(fcntl(*fd, F_DUPFD_CLOEXEC, 0));
+  }
+  return os::Fd(
+      open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC | O_NOCTTY, DEFFILEMODE));
 }
 
 }  // namespace
@@ -25,20 +44,22 @@ Report::Report(const Settings& settings) {
   const Setting* setting = settings.find("report");
   if (setting == nullptr) return;
   path_ = setting->text;
-  // Opened by name, a log that others are writing to would be emptied, and get an offset of its own.
-  if (is_stream(path_)) {
-    file_ = os::duplicate(path_ == "/dev/stderr" ? STDERR_FILENO : STDOUT_FILENO);
-    return;
-  }
-  file_ = os::Fd(
-      open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC | O_NOCTTY, DEFFILEMODE));
+  os::direct_last_words(descriptor_named(path_).value_or(-1));
+  os::leave_last_words(path_, [](int signal) {
+    return report_json({core::Ending::interrupted, {.signal = signal}}, {});
+  });
+  file_ = open_report(path_);
   if (!file_) setting->refuse(fmt::format("{}; name a file that can be written", std::strerror(errno)));
+  os::direct_last_words(file_.get());
 }
 
 void Report::write(const core::Outcome& outcome, const std::vector<std::string>& slots) const {
   if (!file_) return;
+  os::take_back_last_words();
   // Another call may have reported here meanwhile. A pipe cannot be emptied, and need not be.
-  if (!is_stream(path_)) std::ignore = ftruncate(file_.get(), 0);
+  if (!descriptor_named(path_)) std::ignore = ftruncate(file_.get(), 0);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   if (!os::write_all(file_.get(), report_json(outcome, slots))) {
     supervise::complain(
         fmt::format("cannot write the report {}: {}", core::quote(path_), std::strerror(errno)));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/journal.h"
 #include "core/text.h"
 #include "core/values.h"
 
@@ -17,6 +18,10 @@ std::string cell(const std::optional<std::string>& text) { return text ? core::p
 
 std::string age(core::ServerTime time, core::ServerTime now) {
   return core::format_duration(std::chrono::floor<std::chrono::seconds>(now - time));
+}
+
+std::string ago(core::ServerTime time, core::ServerTime now) {
+  return time > now + core::clock_tolerance ? age(now, time) + " in the future" : age(time, now) + " ago";
 }
 
 // A column with nothing in it is left out. One long cell sticks out rather than widening every row.
@@ -73,11 +78,11 @@ Row run_row(const core::LockView& lock, core::ServerTime now) {
     result += fmt::format(" ({})", *run.exit_status);
   const auto& success = lock.runs.last_success;
   return {core::printable(lock.name),
-          age(*run.started, now) + " ago",
+          ago(*run.started, now),
           result,
           core::printable(run.id),
           run.key ? core::printable(core::decode_name(*run.key)) : "-",
-          success ? age(*success->started, now) + " ago" : "never"};
+          success ? ago(*success->started, now) : "never"};
 }
 
 }  // namespace

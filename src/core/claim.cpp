@@ -5,10 +5,15 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "core/values.h"
 
 namespace zklock::core {
+namespace {
 
-using namespace std::chrono_literals;
+// On a link that is quick enough, the first or second gives a lease to start on.
+constexpr int most_useless_renewals = 8;
+
+}  // namespace
 
 Claim::Claim(Agenda& agenda, Session& session, const Plan& plan, Arrival& arrival, bool stands)
     : agenda_(agenda),
@@ -21,7 +26,7 @@ Claim::Claim(Agenda& agenda, Session& session, const Plan& plan, Arrival& arriva
       heartbeat_(agenda, session) {
   std::ranges::sort(order_, {}, [&](const auto& name) { return plan.layout.lock(name); });
   if (!plan.slots.empty() && plan.kind.mode == Mode::counted) slot_.emplace(session, plan);
-  if (plan.schedule.keeps_record()) journal_.emplace(session, plan, arrival.call);
+  if (plan.schedule.keeps_record()) journal_.emplace(agenda, session, plan, arrival);
   if (plan.purpose == Purpose::acquire) receipt_.emplace(session, plan);
   heartbeat_.reconnected();
   join_next();
@@ -29,9 +34,11 @@ Claim::Claim(Agenda& agenda, Session& session, const Plan& plan, Arrival& arriva
 
 void Claim::join_next() {
   TicketInfo info = plan_.info;
+  info.keeps_record = plan_.schedule.keeps_record();
+  info.session_timeout = std::chrono::ceil<std::chrono::milliseconds>(session_.span().timeout);
   if (plan_.supersede && arrival_.first_ticket) info.first_token = arrival_.first_ticket->created_by;
   places_.emplace_back(session_, plan_, order_[places_.size()], id_, info);
-  joined_ = agenda_.now();
+  queued_at_.reset();
 }
 
 void Claim::reconnected() {
@@ -60,9 +67,12 @@ Claim::Progress Claim::pursue(bool may_start) {
 
 bool Claim::advance_places() {
   for (std::size_t i = 0; i < places_.size(); ++i) {
+    const bool last = i + 1 == places_.size();
+    if (last && place().queued()) queued_at_ = queued_at_.value_or(agenda_.now());
+    if (last && place().standing() == Standing::holds) place().record_wait(agenda_.now() - *queued_at_);
     places_[i].advance();
-    if (i + 1 == places_.size() && i + 1 < order_.size() && places_[i].standing() == Standing::holds) {
-      places_[i].settle();
+    if (last && i + 1 < order_.size() && place().standing() == Standing::holds) {
+      place().settle();
       join_next();
     }
   }
@@ -72,9 +82,9 @@ bool Claim::advance_places() {
 bool Claim::run_is_needed(bool holds) {
   // --min-interval skips at once. --once waits its turn, so that nobody goes on beside another key's run.
   if (!journal_ || (plan_.schedule.once && !holds)) return true;
-  const auto verdict = journal_->judge(arrival_.first_ticket->created);
+  const auto verdict = journal_->judge();
   if (verdict == Journal::Verdict::skip) {
-    skipped_ = {Ending::skipped,
+    verdict_ = {Ending::skipped,
                 fmt::format("skipping {}: {}", quote(place().name()), journal_->reason_to_skip())};
   }
   return verdict == Journal::Verdict::run;
@@ -82,24 +92,32 @@ bool Claim::run_is_needed(bool holds) {
 
 Claim::Progress Claim::finish() {
   if (slot_) slot_->advance(place());
-  const bool ready = (!slot_ || slot_->taken()) && agenda_.now() <= session_.span().fresh_until() &&
+  const bool ready = lease_is_usable() && (!slot_ || slot_->taken()) &&
                      (!journal_ || journal_->record_start(place())) &&
                      (!receipt_ || receipt_->issue(place().own().token()));
   return ready ? Progress::ready : Progress::waiting;
 }
 
-void Claim::settle() {
-  place().settle();
-  if (agenda_.now() - joined_ > 1s) settled_ = agenda_.now();
+bool Claim::lease_is_usable() {
+  if (agenda_.now() <= session_.span().fresh_until(session_.round_trip())) {
+    stale_from_.reset();
+    return true;
+  }
+  stale_from_ = stale_from_.value_or(heartbeat_.renewals());
+  if (heartbeat_.renewals() - *stale_from_ >= most_useless_renewals) {
+    verdict_ = {
+        Ending::unreachable,
+        fmt::format("cannot take lock {}: ZooKeeper confirms the session too slowly for a timeout of {} "
+                    "(a round trip takes {} or more); raise --session-timeout",
+                    quote(place().name()), format_duration(session_.span().timeout),
+                    format_duration(session_.round_trip()))};
+  }
+  return false;
 }
 
 void Claim::keep() {
   for (Place& each : places_) each.advance();
   beat();
-  // Put off for a moment, so that a queue of short jobs pays nothing for it.
-  if (settled_ && session_.connected() && place().queued() && agenda_.due(*settled_ + 100ms)) {
-    place().record_wait(*std::exchange(settled_, std::nullopt) - joined_);
-  }
 }
 
 void Claim::beat() {
@@ -128,7 +146,7 @@ std::optional<Failure> Claim::failure() const {
   if (slot_ && slot_->failure()) return slot_->failure();
   if (journal_ && journal_->failure()) return journal_->failure();
   if (receipt_ && receipt_->failure()) return receipt_->failure();
-  return skipped_;
+  return verdict_;
 }
 
 Token Claim::token(const std::string& name) const {

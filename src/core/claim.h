@@ -16,13 +16,6 @@
 
 namespace zklock::core {
 
-// What stays the same when a call has to queue again.
-struct Arrival {
-  std::string call;  // random
-  int attempts = 0;
-  std::optional<Stat> first_ticket;
-};
-
 class Claim {
  public:
   // One that does not stand takes no ticket, and only follows who holds.
@@ -36,13 +29,15 @@ class Claim {
   Progress pursue(bool may_start);
 
   // From the start of the tenure until the release.
-  void settle();
+  void settle() { place().settle(); }
   void keep();
 
   bool stands() const { return !id_.empty(); }
   bool gone() const;
   std::optional<StopRequest> stop_request() const;
   std::optional<Failure> failure() const;
+
+  bool awaits_start_of(const Entry& holder) const { return journal_ && journal_->awaits_start_of(holder); }
 
   const std::string& id() const { return id_; }
   Token token(const std::string& name) const;
@@ -58,6 +53,7 @@ class Claim {
   bool advance_places();
   bool run_is_needed(bool holds);
   Progress finish();
+  bool lease_is_usable();
   void beat();
 
   Agenda& agenda_;
@@ -71,9 +67,9 @@ class Claim {
   std::optional<Slot> slot_;
   std::optional<Journal> journal_;
   std::optional<Receipt> receipt_;
-  std::optional<Failure> skipped_;
-  Time joined_;
-  std::optional<Time> settled_;  // until the wait is recorded
+  std::optional<Failure> verdict_;  // a skip, or that the lease will never do
+  std::optional<Time> queued_at_;   // in the last place
+  std::optional<int> stale_from_;   // the count of renewals when the lease was found too old to start on
 };
 
 }  // namespace zklock::core

@@ -24,9 +24,11 @@ Ending ending_of(const Tenure& tenure) {
   }
 }
 
-RunResult result_of(const Outcome& outcome) {
+RunResult result_of(const Outcome& outcome, const Tenure& tenure) {
   switch (outcome.ending) {
-    case Ending::ran: return outcome.exit.success() ? RunResult::succeeded : RunResult::failed;
+    case Ending::ran:
+      if (!outcome.exit.success()) return RunResult::failed;
+      return tenure.interrupted() ? RunResult::interrupted : RunResult::succeeded;
     case Ending::overran: return RunResult::overran;
     case Ending::evicted: return RunResult::evicted;
     default: return RunResult::lost;
@@ -53,7 +55,8 @@ void Contender::inherit(const Estate& estate) {
   const Environment environment{{"ZKLOCK_NAME", plan_.names.front()},
                                 {"ZKLOCK_TOKEN", std::to_string(estate.token.value_or(0))},
                                 {"ZKLOCK_ID", plan_.info.id.value_or("")}};
-  tenure_.emplace(agenda_, plan_, lease_, environment).begin_with_demote();
+  tenure_.emplace(agenda_, plan_, lease_, environment).inherit(estate.has_tree);
+  vigil_.emplace(agenda_, session_);
   state_ = Holding{agenda_.now()};
 }
 
@@ -64,7 +67,8 @@ Step Contender::step(Time now, std::span<const Event> events) {
   if (is<Waiting>(state_)) wait();
   if (is<Holding>(state_)) hold();
   if (is<Recording>(state_)) record();
-  session_.advance();
+  if (is<Retracting>(state_)) retract();
+  if (session_.advance() == Session::News::ended) session_ended();
   if (is<Releasing>(state_)) await_release();
   return agenda_.close();
 }
@@ -88,13 +92,21 @@ Estate Contender::estate() const {
 
 void Contender::handle(const LinkEvent& event) {
   const Session::News news = session_.handle(event);
-  if (news == Session::News::connected && claim_) claim_->reconnected();
+  if (news == Session::News::connected) {
+    if (claim_) claim_->reconnected();
+    if (retraction_) retraction_->reconnected();
+    if (vigil_) vigil_->reconnected();
+  }
   if (const auto* change = std::get_if<Changed>(&event); change != nullptr && claim_)
     claim_->changed(*change);
-  if (news != Session::News::ended) return;
+  if (news == Session::News::ended) session_ended();
+}
+
+void Contender::session_ended() {
   if (is<Waiting>(state_)) return waiter_->session_ended();
-  session_.close();
   claim_.reset();
+  if (is<Retracting>(state_)) return;
+  session_.close();
   tenure_->stop(Cause::gone, "its session has expired");
 }
 
@@ -116,7 +128,9 @@ void Contender::handle(const Suspended& event) {
 }
 
 void Contender::handle(const Signalled& event) {
-  if (is<Holding>(state_)) {
+  if (is_job_control(event.signal)) {
+    if (!event.delivered) agenda_.add(Forward{event.signal});
+  } else if (is<Holding>(state_)) {
     tenure_->signalled(event);
   } else if (asks_to_end(event, plan_.purpose)) {
     interrupt(event.signal);
@@ -125,6 +139,8 @@ void Contender::handle(const Signalled& event) {
 
 void Contender::handle(const FrontGone& /*event*/) {
   front_gone_ = true;
+  // Now nobody can tell when an inherited tree is gone, so its lock is left to expire.
+  if (plan_.inherited && tenure_->sweeping()) return agenda_.finish();
   is<Holding>(state_) ? tenure_->stop(Cause::abandoned) : interrupt(0);
 }
 
@@ -200,6 +216,7 @@ void Contender::hold() {
   }
   if (tenure_->over()) return end_tenure();
   if (claim_) claim_->keep();
+  if (vigil_) vigil_->advance({});
 }
 
 void Contender::end_tenure() {
@@ -221,7 +238,9 @@ void Contender::end_tenure() {
   // others would wait a whole session timeout; and try for longer if a result is at stake.
   const bool lapsed = agenda_.now() >= lease_.stop_at();
   const Duration effort = plan_.schedule.keeps_record() ? lease_.timeout : lease_.timeout / 3;
-  state_ = Recording{agenda_.now() + (lapsed ? parting : std::max(effort, parting))};
+  const Time until = agenda_.now() + (lapsed ? parting : std::max(effort, parting));
+  state_ = Recording{until};
+  if (tenure_->stillborn() && plan_.schedule.keeps_record()) leave(until);
 }
 
 void Contender::record() {
@@ -232,7 +251,7 @@ void Contender::record() {
     Journal& journal = *claim_->journal();
     const auto& exit = tenure_->command_exit();
     const auto status = exit ? std::optional(exit->shell_status()) : std::nullopt;
-    outcome_.recorded = journal.record_end(claim_->place(), result_of(outcome_), status);
+    outcome_.recorded = journal.record_end(claim_->place(), result_of(outcome_, *tenure_), status);
     if (!*outcome_.recorded && !journal.failure() && !too_late) return claim_->keep();
   }
   if (plan_.schedule.keeps_record() && outcome_.token && !outcome_.recorded.value_or(false)) {
@@ -262,7 +281,31 @@ void Contender::give_up(const Failure& failure) {
   if (!failure.message.empty()) agenda_.say(level, failure.message);
   if (campaign_) campaign_->withdraw();
   const bool urgent = failure.ending == Ending::interrupted || failure.ending == Ending::unreachable;
-  release(agenda_.now() + (urgent ? parting : std::max(session_.span().timeout / 3, parting)));
+  // A candidate that has once been answered never gives up, but it must not block the others meanwhile.
+  outcome_.stand_again = campaign_ && failure.ending == Ending::unreachable && session_.ever_answered();
+  outcome_.failed_terms = plan_.failed_terms + 1;
+  const bool quick = urgent && !waiter_->arrival().start_sent;
+  leave(agenda_.now() + (quick ? parting : std::max(session_.span().timeout / 3, parting)));
+}
+
+// Without having run anything.
+void Contender::leave(Time until) {
+  if (!waiter_->arrival().start_sent) return release(until);
+  retraction_.emplace(session_, plan_, waiter_->arrival());
+  state_ = Retracting{until};
+}
+
+void Contender::retract() {
+  const Time until = std::get<Retracting>(state_).until;
+  const bool done = retraction_->advance();
+  if (!done && !agenda_.due(until)) return;
+  if (!done || retraction_->failure()) {
+    agenda_.say(Level::error,
+                fmt::format("cannot take back the start of {}, which never ran: {}; it may count as crashed",
+                            quote(plan_.names.front()),
+                            done ? retraction_->failure()->message : "ZooKeeper does not answer"));
+  }
+  release(std::max(until, agenda_.now() + parting / 4));
 }
 
 void Contender::interrupt(int signal) {
@@ -270,11 +313,13 @@ void Contender::interrupt(int signal) {
     give_up({Ending::interrupted, ""});
     const bool steps_down = plan_.purpose == Purpose::lead && !plan_.has_command;
     outcome_.exit = steps_down ? Exit{} : Exit{outcome_.exit.code, signal};
-  } else if (auto* recording = std::get_if<Recording>(&state_)) {
-    recording->until = std::min(recording->until, agenda_.now() + parting);
-  } else if (auto* releasing = std::get_if<Releasing>(&state_)) {
-    releasing->until = std::min(releasing->until, agenda_.now() + parting);
+    return;
   }
+  std::visit(
+      [this](auto& state) {
+        if constexpr (requires { state.until; }) state.until = std::min(state.until, agenda_.now() + parting);
+      },
+      state_);
 }
 
 void Contender::release(Time until) {

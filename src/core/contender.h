@@ -7,6 +7,7 @@
 
 #include "core/campaign.h"
 #include "core/claim.h"
+#include "core/retraction.h"
 #include "core/tenure.h"
 #include "core/waiter.h"
 
@@ -35,6 +36,9 @@ class Contender {
   struct Recording {
     Time until;
   };
+  struct Retracting {
+    Time until;
+  };
   struct Releasing {
     Time until;
   };
@@ -47,6 +51,7 @@ class Contender {
   void handle(const FrontGone& event);
   void handle(const OwnerGone& event);
 
+  void session_ended();
   void inherit(const Estate& estate);
   void wait();
   void begin_tenure();
@@ -55,7 +60,9 @@ class Contender {
   void end_tenure();
   void record();
   void give_up(const Failure& failure);
+  void retract();
   void interrupt(int signal);
+  void leave(Time until);
   void release(Time until);
   void await_release();
 
@@ -66,8 +73,10 @@ class Contender {
   std::optional<Campaign> campaign_;
   std::optional<Waiter> waiter_;
   std::optional<Tenure> tenure_;
-  LeaseSpan lease_;  // of the session that the tenure began in
-  std::variant<Waiting, Holding, Recording, Releasing> state_;
+  std::optional<Retraction> retraction_;
+  std::optional<Heartbeat> vigil_;  // keeps an inherited session, whose tickets are unknown
+  LeaseSpan lease_;                 // of the session that the tenure began in
+  std::variant<Waiting, Holding, Recording, Retracting, Releasing> state_;
   Outcome outcome_;
   bool front_gone_ = false;
 };

@@ -34,6 +34,7 @@ void Dismissal::on_surveyed(const LockView& view) {
   if (member == nullptr) return not_there();
   ticket_path_ = view.path + '/' + member->entry.ticket.node;
   holder_ = describe(member->entry);
+  holders_timeout_ = member->entry.info.session_timeout;
   ask(member->entry);
 }
 
@@ -67,7 +68,7 @@ void Dismissal::ask(const Entry& entry) {
     transaction.steps.emplace_back(Check{ticket_path_});
   }
   session().send(std::move(transaction), [this](const Reply& reply) {
-    if (reply.code == Code::denied || reply.code == Code::rejected) {
+    if (is_refusal(reply)) {
       return end(refusal(action(), ticket_path_, reply));
     }
     if (reply.code != Code::ok) return begin();
@@ -79,7 +80,8 @@ void Dismissal::ask(const Entry& entry) {
 void Dismissal::await() {
   session().send(Get{ticket_path_, true}, [this](const Reply& reply) {
     looked_ = true;
-    if (reply.code == Code::no_node) conclude();
+    if (reply.code == Code::no_node) return conclude();
+    if (reply.code != Code::ok) end(refusal(action(), ticket_path_, reply));
   });
 }
 
@@ -88,7 +90,15 @@ void Dismissal::changed(const Changed& change) {
 }
 
 void Dismissal::advance() {
-  if (!looked_ || !plan_.wait || session().awaits_reply() || !agenda().due(*asked_ + *plan_.wait)) return;
+  if (!looked_ || session().awaits_reply()) return;
+  if (!silence_told_ && session().connected() && agenda().due(*asked_ + std::chrono::seconds(3))) {
+    silence_told_ = true;
+    agenda().say(Level::warning,
+                 fmt::format("{} has not answered yet: its command may be slow to end; if its host has died, "
+                             "the wait lasts for its session timeout{}",
+                             holder_, holders_timeout_ ? ", " + format_duration(*holders_timeout_) : ""));
+  }
+  if (!plan_.wait || !agenda().due(*asked_ + *plan_.wait)) return;
   end({Ending::busy, fmt::format("cannot {}: {} has been asked to stop, but has not after {}", action(),
                                  holder_, format_duration(*plan_.wait))});
 }
@@ -101,15 +111,23 @@ void Dismissal::conclude() {
                                    holder_)});
   }
   if (!releases()) return succeed();
-  const bool in_order = !ticket_path_.empty() && !was_evicted_;
   const std::string receipt = receipt_path(layout(), plan_.name, *plan_.token);
-  session().send(Multi{{Delete{receipt}}}, [this, in_order, receipt](const Reply& reply) {
+  if (in_order()) return collect_receipt(receipt);
+  // The verdict comes from a read: if the reply to the delete is lost, the receipt is gone with it.
+  session().send(Get{receipt}, [this, receipt](const Reply& reply) {
+    if (is_refusal(reply)) return end(refusal(action(), receipt, reply));
+    had_receipt_ |= reply.code == Code::ok;
+    if (had_receipt_) return collect_receipt(receipt);
+    if (!ticket_path_.empty()) return succeed();
+    end({Ending::done,
+         fmt::format("token {} does not hold {}; nothing was done", *plan_.token, quote(plan_.name))});
+  });
+}
+
+void Dismissal::collect_receipt(const std::string& receipt) {
+  session().send(Multi{{Delete{receipt}}}, [this, receipt](const Reply& reply) {
     if (reply.code == Code::denied) return end(refusal(action(), receipt, reply));
-    if (in_order || (reply.code != Code::ok && !ticket_path_.empty())) return succeed();
-    if (reply.code != Code::ok) {
-      return end({Ending::done, fmt::format("token {} does not hold {}; nothing was done", *plan_.token,
-                                            quote(plan_.name))});
-    }
+    if (in_order()) return succeed();
     end({Ending::lost,
          fmt::format("cannot {}: token {} had lost it already, so others may have held it meanwhile",
                      action(), *plan_.token)});

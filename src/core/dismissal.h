@@ -33,13 +33,18 @@ class Dismissal : public Errand {
   void ask(const Entry& entry);
   void await();
   void conclude();
+  void collect_receipt(const std::string& receipt);
+  bool in_order() const { return !ticket_path_.empty() && !was_evicted_; }
   bool releases() const { return plan_.request.kind == StopKind::release; }
   std::string action() const;
 
   DismissalPlan plan_;
   std::string ticket_path_;  // once the ticket has been found
   std::string holder_;
+  std::optional<Duration> holders_timeout_;
   bool was_evicted_ = false;
+  bool had_receipt_ = false;
+  bool silence_told_ = false;
   std::optional<Time> asked_;
   bool looked_ = false;  // at the ticket, since asking
 };

@@ -3,6 +3,17 @@
 #include "core/result.h"
 
 namespace zklock::core {
+namespace {
+
+// To resume, the client would send all its old watches in one request, which can be too long for the server.
+SessionPlan never_resumed(SessionPlan plan) {
+  plan.resumes = false;
+  return plan;
+}
+
+}  // namespace
+
+Errand::Errand(ErrandPlan plan) : plan_(std::move(plan)), session_(agenda_, never_resumed(plan_.session)) {}
 
 Step Errand::step(Time now, std::span<const LinkEvent> events) {
   agenda_.open(now);
@@ -10,9 +21,9 @@ Step Errand::step(Time now, std::span<const LinkEvent> events) {
     if (is<Reply>(event)) unanswered_since_.reset();
     if (session_.handle(event) == Session::News::connected) {
       begun_ = false;
-      session_.send(Sync{}, [this](const Reply&) {
+      session_.send(Sync{}, [this](const Reply& reply) {
+        if (reply.code != Code::ok) return end(refusal("use ZooKeeper", "/", reply));
         begun_ = true;
-        outage_told_ = false;
         begin();
       });
     }
@@ -27,13 +38,20 @@ Step Errand::step(Time now, std::span<const LinkEvent> events) {
 }
 
 void Errand::watch_for_outage() {
-  if (session_.connected() && !session_.awaits_reply()) return;
+  if (session_.connected() && !session_.awaits_reply()) {
+    outage_told_ = false;
+    return;
+  }
   unanswered_since_ = unanswered_since_.value_or(agenda_.now());
-  if (!session_.rotation().hopeless() && !agenda_.due(*unanswered_since_ + plan_.connect_timeout)) return;
+  std::optional<Failure> failure = session_.futility();
+  if (session_.rotation().hopeless() || agenda_.due(*unanswered_since_ + plan_.connect_timeout)) {
+    failure = session_.rotation().failure();
+  }
+  if (!failure) return;
   if (!outlasts_outages()) {
-    end(session_.rotation().failure());
+    end(*failure);
   } else if (!std::exchange(outage_told_, true)) {
-    agenda_.say(Level::warning, session_.rotation().failure().message + "; still trying");
+    agenda_.say(Level::warning, failure->message + "; still trying");
   }
 }
 

@@ -18,7 +18,7 @@ struct ErrandPlan {
 
 class Errand {
  public:
-  explicit Errand(ErrandPlan plan) : plan_(std::move(plan)), session_(agenda_, plan_.session) {}
+  explicit Errand(ErrandPlan plan);
   Errand(const Errand&) = delete;
   Errand& operator=(const Errand&) = delete;
   virtual ~Errand() = default;

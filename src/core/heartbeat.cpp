@@ -1,5 +1,7 @@
 #include "core/heartbeat.h"
 
+#include "core/result.h"
+
 namespace zklock::core {
 
 void Heartbeat::reconnected() {
@@ -18,6 +20,7 @@ void Heartbeat::advance(const std::vector<std::string>& tickets) {
     session_.send(std::move(checks), [this](const Reply& reply) {
       busy_ = false;
       refused_ = reply.code != Code::ok;
+      ++renewals_;
     });
   } else if (agenda_.due(next_)) {
     beat(leased ? Request(Sync{}) : Request(Exists{"/"}));
@@ -30,9 +33,11 @@ void Heartbeat::beat(Request request) {
   busy_ = true;
   // One that is sent early must not shift the rhythm, or the next could come just too soon to count.
   const bool regular = next_ <= agenda_.now();
-  session_.send(std::move(request), [this, regular](const Reply& reply) {
+  // A read does its job even if it is denied, as from version 3.9 on it can be.
+  const bool syncs = is<Sync>(request);
+  session_.send(std::move(request), [this, regular, syncs](const Reply& reply) {
     busy_ = false;
-    refused_ = reply.code != Code::ok;
+    refused_ = syncs && reply.code != Code::ok;
     if (regular) schedule();
   });
 }

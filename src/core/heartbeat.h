@@ -19,6 +19,9 @@ class Heartbeat {
   // The paths of the tickets that need the lease; none for a waiter further back.
   void advance(const std::vector<std::string>& tickets);
 
+  // How many of its writes have been answered, in whatever way.
+  int renewals() const { return renewals_; }
+
  private:
   void beat(Request request);
   void schedule();
@@ -26,6 +29,7 @@ class Heartbeat {
   Agenda& agenda_;
   Session& session_;
   Time next_ = never;
+  int renewals_ = 0;
   bool busy_ = false;
   bool refused_ = false;  // the last write failed, so the next waits for the next beat
 };

@@ -30,11 +30,12 @@ void Inquiry::confirm(const Holding& holding, const LockView& view) {
                                      ? ": it is free"
                                      : ": it is held by " + describe(view.members[0].entry)));
   }
-  session().send(Multi{{Check{view.path + '/' + member->entry.ticket.node}}},
-                 [this, &holding](const Reply& reply) {
-                   if (reply.code != Code::ok) return end(not_held(holding, ""));
-                   if (++confirmed_ == holdings_.size()) succeed();
-                 });
+  const std::string ticket = view.path + '/' + member->entry.ticket.node;
+  session().send(Multi{{Check{ticket}}}, [this, &holding, ticket](const Reply& reply) {
+    if (reply.code == Code::no_node) return end(not_held(holding, ""));
+    if (reply.code != Code::ok) return end(refusal("check lock " + quote(holding.name), ticket, reply));
+    if (++confirmed_ == holdings_.size()) succeed();
+  });
 }
 
 }  // namespace zklock::core

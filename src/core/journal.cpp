@@ -9,10 +9,11 @@
 
 namespace zklock::core {
 
-Journal::Journal(Session& session, const Plan& plan, std::string call)
-    : session_(session),
+Journal::Journal(Agenda& agenda, Session& session, const Plan& plan, Arrival& arrival)
+    : agenda_(agenda),
+      session_(session),
       plan_(plan),
-      call_(std::move(call)),
+      arrival_(arrival),
       path_(plan.layout.run_record(plan.names.front())),
       action_("use the run record of " + quote(plan.names.front())),
       parents_(session, plan.layout.runs(), NodeKind::persistent) {}
@@ -49,7 +50,7 @@ void Journal::on_read(const Reply& reply) {
   }
 }
 
-Journal::Verdict Journal::judge(ServerTime arrival) {
+Journal::Verdict Journal::judge() {
   if (!current()) return Verdict::unknown;
   const Schedule& schedule = plan_.schedule;
   if (schedule.once) {
@@ -57,8 +58,31 @@ Journal::Verdict Journal::judge(ServerTime arrival) {
   }
   const auto& run = schedule.retry_failed ? record_.last_success : record_.last_run;
   // A start that this very call recorded, under a ticket that it then lost, was no run.
-  const bool recent = run && run->call != call_ && arrival - *run->started < *schedule.min_interval;
-  return recent ? Verdict::skip : Verdict::run;
+  if (!run || run->call == arrival_.call || is_from_future(*run)) return Verdict::run;
+  return arrival_.first_ticket->created - *run->started < *schedule.min_interval ? Verdict::skip
+                                                                                 : Verdict::run;
+}
+
+bool Journal::is_from_future(const Run& run) {
+  // The server's time is known from our ticket, and from the record if that was written later.
+  const Stat& ticket = *arrival_.first_ticket;
+  const ServerTime known = stored_->stat.modified_by > ticket.created_by
+                               ? std::max(stored_->stat.modified, ticket.created)
+                               : ticket.created;
+  if (*run.started <= known + clock_tolerance) return false;
+  if (!std::exchange(future_told_, true)) {
+    agenda_.say(
+        Level::warning,
+        fmt::format("not counting the last run of {}: its start, {}, is in the future; check the clocks "
+                    "of the servers",
+                    quote(plan_.names.front()), format_time(*run.started)));
+  }
+  return true;
+}
+
+bool Journal::awaits_start_of(const Entry& holder) const {
+  return plan_.schedule.min_interval && !plan_.schedule.retry_failed && holder.info.keeps_record &&
+         !(record_.last_run && record_.last_run->token == holder.token());
 }
 
 std::string Journal::reason_to_skip() const {
@@ -70,14 +94,16 @@ std::string Journal::reason_to_skip() const {
 
 bool Journal::last_run_is(const Place& place) const {
   return record_.last_run && record_.last_run->token == place.own().token() &&
-         record_.last_run->call == call_;
+         record_.last_run->call == arrival_.call;
 }
 
 bool Journal::record_start(const Place& place) {
   if (!current()) return false;
   if (last_run_is(place)) return true;
+  arrival_.start_sent = true;
+  if (!record_.last_run || record_.last_run->call != arrival_.call) arrival_.displaced = record_.last_run;
   RunRecord record = record_;
-  record.last_run = Run{call_, place.own().token(), plan_.info.id.value_or("")};
+  record.last_run = Run{arrival_.call, place.own().token(), plan_.info.id.value_or("")};
   if (plan_.schedule.once) record.last_run->key = encode_name(*plan_.schedule.once);
   write(place, record);
   return false;
@@ -117,7 +143,7 @@ void Journal::write(const Place& place, const RunRecord& record) {
     stale_ = true;
     lacks_parent_ = reply.code == Code::no_node;
     if (lacks_parent_) failure_ = parents_.failure(action_);
-    if (reply.code == Code::denied || reply.code == Code::rejected) failure_ = refusal(action_, path_, reply);
+    if (is_refusal(reply)) failure_ = refusal(action_, path_, reply);
   });
 }
 

@@ -11,20 +11,34 @@
 
 namespace zklock::core {
 
+// What stays the same when a call has to queue again.
+struct Arrival {
+  std::string call;  // random
+  int attempts = 0;
+  std::optional<Stat> first_ticket;
+  bool start_sent = false;       // so the record may show this call as running
+  std::optional<Run> displaced;  // and this was the last run before
+};
+
+// Servers' clocks differ, but a start that is further ahead than this was recorded by one that was wrong.
+inline constexpr Duration clock_tolerance = std::chrono::minutes(5);
+
 class Journal {
  public:
   enum class Verdict { unknown, skip, run };
 
-  Journal(Session& session, const Plan& plan, std::string call);
+  Journal(Agenda& agenda, Session& session, const Plan& plan, Arrival& arrival);
 
   void reconnected();
   void changed(const Changed& change);
 
   // These read and write as needed, so call them at each step until they give an answer.
-  Verdict judge(ServerTime arrival);
+  Verdict judge();
   bool record_start(const Place& place);
   bool record_end(const Place& place, RunResult result, std::optional<int> exit_status);
 
+  // Whether this holder is about to record a start for which we will skip.
+  bool awaits_start_of(const Entry& holder) const;
   // For -v, after Verdict::skip.
   std::string reason_to_skip() const;
   const std::optional<Failure>& failure() const { return failure_; }
@@ -33,11 +47,13 @@ class Journal {
   bool current();
   void on_read(const Reply& reply);
   void write(const Place& place, const RunRecord& record);
+  bool is_from_future(const Run& run);
   bool last_run_is(const Place& place) const;
 
+  Agenda& agenda_;
   Session& session_;
   const Plan& plan_;
-  std::string call_;
+  Arrival& arrival_;
   std::string path_;
   std::string action_;
   Parents parents_;
@@ -46,6 +62,7 @@ class Journal {
   bool stale_ = true;
   bool busy_ = false;
   bool lacks_parent_ = false;
+  bool future_told_ = false;
   std::optional<Failure> failure_;
 };
 

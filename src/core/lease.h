@@ -9,6 +9,7 @@
 // Then the session lasts until T after the first was sent.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "core/time.h"
@@ -20,9 +21,15 @@ struct LeaseSpan {
   Time base;
   Duration timeout{};
 
-  // Heartbeats keep the base within about 3T/8. A command starts only this close to that,
-  Time fresh_until() const { return base + timeout * 2 / 5; }
-  // which leaves T/3 for an outage and some time to reconnect before it has to be told to stop.
+  // Heartbeats keep the base within about 3T/8. A command starts only this close to that, which leaves T/3
+  // for an outage and some time to reconnect. Slow answers age every lease, so there it may start later, as
+  // long as the next renewal still comes in time.
+  Time fresh_until(Duration round_trip) const {
+    const Duration usual = timeout * 3 / 8 + 3 * round_trip;
+    const Duration renewable = stop_at() - base - timeout / 8 - 2 * round_trip;
+    return base + std::max(timeout * 2 / 5, std::min(usual, renewable));
+  }
+  // The command is told to stop.
   Time stop_at() const { return base + timeout * 4 / 5; }
   // If on-demote is to follow, the command is killed early enough to leave it T/10.
   Time demote_at() const { return base + timeout * 17 / 20; }

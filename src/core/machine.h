@@ -22,8 +22,9 @@ using Environment = std::vector<std::pair<std::string, std::string>>;
 struct Exited {
   Role role = Role::command;
   Exit exit;
+  bool began = true;  // else it is known to have died before its exec
 };
-struct TreeEmpty {};  // answers a Sweep
+struct TreeEmpty {};  // answers a Sweep, or tells of the end of an inherited tree
 struct Suspended {
   bool stopped = false;  // whether the command, parked or running, now is
 };
@@ -54,6 +55,11 @@ struct Say {
   Level level = Level::error;
   std::string text;
 };
+// Said only if the process with that number is an ancestor of this call.
+struct Suspect {
+  std::int64_t ancestor = 0;
+  Say say;
+};
 // The live line of a waiter; empty to take it down.
 struct Show {
   std::string text;
@@ -65,7 +71,8 @@ struct Announce {
 };
 // A result is ready before the end: the token of acquire, or a picture for status.
 struct Publish {};
-using Action = std::variant<LinkAction, Start, Forward, Sweep, KillHook, Say, Show, Announce, Publish>;
+using Action =
+    std::variant<LinkAction, Start, Forward, Sweep, KillHook, Say, Suspect, Show, Announce, Publish>;
 
 struct Step {
   std::vector<Action> actions;

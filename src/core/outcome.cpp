@@ -46,8 +46,9 @@ std::string_view outcome_name(Ending ending) { return meaning(ending).name; }
 
 Failure refusal(std::string_view action, std::string_view path, const Reply& reply) {
   if (reply.code != Code::denied) {
-    return {Ending::misconfigured, fmt::format("cannot {}: ZooKeeper rejects the request for {}: {}", action,
-                                               quote(path), reply.text)};
+    return {Ending::misconfigured,
+            fmt::format("cannot {}: ZooKeeper rejects the request for {}: {}", action, quote(path),
+                        reply.code == Code::rejected ? reply.text : "its answer does not fit")};
   }
   return {
       Ending::denied,

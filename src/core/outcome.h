@@ -51,7 +51,12 @@ struct Failure {
   std::string message;
 };
 
-// For a reply that no retry can mend. The action reads like "take lock 'job'".
+// Whether no retry can mend it.
+inline bool is_refusal(const Reply& reply) {
+  return reply.code == Code::denied || reply.code == Code::rejected;
+}
+
+// For such a reply. The action reads like "take lock 'job'".
 Failure refusal(std::string_view action, std::string_view path, const Reply& reply);
 
 // Holds no pointers, as the keeper hands it to the front through shared memory.

@@ -45,11 +45,13 @@ void Place::advance() {
   if (!queued() && !is<Looking>(state_)) return;
   if (listing_ == Listing::stale && !settled_) list();
   if (queued()) watch(own().ticket);
+  if (queued()) write_wait();
   if (listing_ == Listing::current && !settled_ && !std::exchange(reviewed_, true)) watch_tickets();
 }
 
 void Place::reconnected() {
   watched_.clear();
+  wait_written_.reset();
   listing_ = Listing::stale;
   if (is<Creating>(state_)) search();
 }
@@ -61,7 +63,7 @@ void Place::look() {
 }
 
 bool Place::accept(const Reply& reply) {
-  if (reply.code == Code::denied || reply.code == Code::rejected) failure_ = refusal(action(), path_, reply);
+  if (is_refusal(reply)) failure_ = refusal(action(), path_, reply);
   return reply.code == Code::ok;
 }
 
@@ -203,12 +205,21 @@ void Place::drop(const std::string& node) {
   if (last_standing_ == Standing::waits) listing_ = Listing::stale;
 }
 
-void Place::record_wait(Duration waited) {
+void Place::write_wait() {
+  // Status counts in seconds, so a shorter wait is not worth a write.
+  if (waited_ < std::chrono::seconds(1) || own().info.waited || !own().info.writable) return;
+  if (std::exchange(wait_written_, own().stat.version) == own().stat.version) return;
   TicketInfo info = own().info;
-  if (!info.writable) return;
-  info.waited = std::chrono::floor<std::chrono::milliseconds>(waited);
-  // With the version, it fails rather than wipe out an eviction. It is only for show, so it is not retried.
+  info.waited = std::chrono::floor<std::chrono::milliseconds>(*waited_);
+  // With the version, it fails rather than wipe out an eviction.
   session_.send(Multi{{Set{ticket_path(), write_ticket(info, own().data), own().stat.version}}});
+}
+
+void Place::read_head(std::function<void(const Entry&)> found) {
+  session_.send(Get{path_ + '/' + queue_.front().node},
+                [ticket = queue_.front(), found = std::move(found)](const Reply& reply) {
+                  if (reply.code == Code::ok) found(Entry(ticket, reply));
+                });
 }
 
 std::optional<Standing> Place::standing() const {

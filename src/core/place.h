@@ -4,6 +4,7 @@
 // the last known blocker goes, it holds without asking the server again.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -31,8 +32,10 @@ class Place {
   void look();
   // The tenure has begun: only the own ticket matters from here.
   void settle() { settled_ = true; }
-  // Lets status tell the time held from the time waited.
-  void record_wait(Duration waited);
+  // Lets status tell the time held from the time waited. Only the first call counts.
+  void record_wait(Duration waited) { waited_ = waited_.value_or(waited); }
+  // Once, and without a watch. The queue must be known.
+  void read_head(std::function<void(const Entry&)> found);
 
   const std::string& name() const { return name_; }
   bool queued() const;
@@ -68,6 +71,7 @@ class Place {
   void watch(const Ticket& ticket);
   void drop(const std::string& node);
   void judge_rivals();
+  void write_wait();
   bool follows_queue() const;
   bool accept(const Reply& reply);
   std::string action() const;
@@ -89,6 +93,8 @@ class Place {
   bool reviewed_ = false;   // nothing has changed since the watches were last brought up to date
   bool undecided_ = false;  // a rival for --supersede is still to be read
   bool settled_ = false;
+  std::optional<Duration> waited_;
+  std::optional<std::int32_t> wait_written_;  // into which version of the ticket
   std::optional<Failure> failure_;
 };
 

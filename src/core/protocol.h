@@ -20,6 +20,7 @@ struct Create {
 };
 struct Delete {
   std::string path;
+  std::int32_t version = any_version;
 };
 struct Set {
   std::string path;
@@ -55,6 +56,7 @@ struct Stat {
   ServerTime created;
   ServerTime modified;
   std::int32_t version = 0;
+  std::int64_t modified_by = 0;  // mzxid
 };
 
 enum class Code { ok, no_node, node_exists, bad_version, denied, rejected };

@@ -18,8 +18,8 @@ using std::chrono::milliseconds;
 constexpr std::int64_t record_version = 1;
 constexpr std::int64_t last_millisecond = 253'402'300'799'999;  // of the year 9999
 // In the order of RunResult.
-constexpr std::array<std::string_view, 6> result_names{"running", "succeeded", "failed",
-                                                       "overran", "evicted",   "lost"};
+constexpr std::array<std::string_view, 7> result_names{"running", "succeeded", "failed",     "overran",
+                                                       "evicted", "lost",      "interrupted"};
 
 // The library copies and prints by recursion, so a deep document would overflow the stack.
 bool nests_too_deep(std::string_view data) {
@@ -67,6 +67,12 @@ std::optional<Token> token_at(const Json& json, const char* key) {
 }
 
 bool present(const Json& json, const char* key) { return json.contains(key) && !json[key].is_null(); }
+bool is_true(const Json& json, const char* key) { return json.contains(key) && json[key] == true; }
+
+std::optional<milliseconds> duration_at(const Json& json, const char* key) {
+  const auto count = number_at(json, key, longest_duration / milliseconds(1));
+  return count ? std::optional(milliseconds(*count)) : std::nullopt;
+}
 
 template <typename T>
 void put(Json& json, const char* key, const std::optional<T>& value) {
@@ -87,6 +93,7 @@ std::optional<Run> read_run(const Json& json, ServerTime modified) {
   if (!token || name == result_names.end() || !started || !finished) return std::nullopt;
   Run run{text_at(json, "call").value_or(""), *token, text_at(json, "id").value_or(""), text_at(json, "key"),
           static_cast<RunResult>(name - result_names.begin())};
+  if (run.result == RunResult::failed && is_true(json, "interrupted")) run.result = RunResult::interrupted;
   if (const auto status = number_at(json, "exit_status", 255)) run.exit_status = static_cast<int>(*status);
   run.started = started;
   if (run.result != RunResult::running) run.finished = finished;
@@ -99,7 +106,10 @@ Json write_run(const std::optional<Run>& run) {
   json["call"] = run->call;
   json["token"] = std::to_string(run->token);
   json["id"] = run->id;
-  json["result"] = result_name(run->result);
+  // The first release takes a result that it does not know for damage.
+  const bool interrupted = run->result == RunResult::interrupted;
+  json["result"] = result_name(interrupted ? RunResult::failed : run->result);
+  if (interrupted) json["interrupted"] = true;
   put(json, "key", run->key);
   put(json, "exit_status", run->exit_status);
   if (run->started) json["started_ms"] = run->started->time_since_epoch().count();
@@ -123,11 +133,11 @@ TicketInfo read_ticket(std::string_view data) {
   info.user = text_at(json, "user");
   info.program = text_at(json, "program");
   info.note = text_at(json, "note");
-  info.detached = json.contains("detached") && json["detached"] == true;
+  info.detached = is_true(json, "detached");
+  info.keeps_record = is_true(json, "keeps_record");
+  info.session_timeout = duration_at(json, "session_timeout_ms");
   info.first_token = token_at(json, "first_token");
-  if (const auto waited = number_at(json, "waited_ms", longest_duration / milliseconds(1))) {
-    info.waited = milliseconds(*waited);
-  }
+  info.waited = duration_at(json, "waited_ms");
   if (const auto stop = text_at(json, "stop")) {
     info.stop = {*stop == "release" ? StopKind::release : StopKind::evict,
                  text_at(json, "stop_by").value_or("")};
@@ -145,6 +155,8 @@ std::string write_ticket(const TicketInfo& info, std::string_view previous) {
   put(json, "program", info.program);
   put(json, "note", info.note);
   if (info.detached) json["detached"] = true;
+  if (info.keeps_record) json["keeps_record"] = true;
+  if (info.session_timeout) json["session_timeout_ms"] = info.session_timeout->count();
   if (info.first_token) json["first_token"] = std::to_string(*info.first_token);
   if (info.waited) json["waited_ms"] = info.waited->count();
   if (info.stop) {

@@ -32,7 +32,9 @@ struct TicketInfo {
   std::optional<std::string> user;
   std::optional<std::string> program;
   std::optional<std::string> note;
-  bool detached = false;             // made by acquire
+  bool detached = false;      // made by acquire
+  bool keeps_record = false;  // it records its start as soon as it holds
+  std::optional<std::chrono::milliseconds> session_timeout;
   std::optional<Token> first_token;  // of an earlier ticket of the same call
   std::optional<std::chrono::milliseconds> waited;
   std::optional<StopRequest> stop;
@@ -48,7 +50,7 @@ std::string write_slot(std::string_view ticket_node);
 std::string read_slot(std::string_view data);
 std::string write_receipt();
 
-enum class RunResult { running, succeeded, failed, overran, evicted, lost };
+enum class RunResult { running, succeeded, failed, overran, evicted, lost, interrupted };
 std::string_view result_name(RunResult result);
 
 struct Run {

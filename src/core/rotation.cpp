@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 Rotation::Rotation(std::vector<std::string> servers, std::uint64_t seed)
     : servers_(std::move(servers)), faults_(servers_.size()), current_(seed % servers_.size()) {}
 
-void Rotation::connected() { std::ranges::fill(faults_, std::nullopt); }
+void Rotation::answered() { std::ranges::fill(faults_, std::nullopt); }
 
 void Rotation::failed(const Disconnected& why) {
   faults_[current_] = why;

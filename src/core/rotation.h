@@ -18,7 +18,8 @@ class Rotation {
   std::size_t current() const { return current_; }
   const std::string& current_name() const { return servers_[current_]; }
 
-  void connected();
+  // A handshake proves too little: a server may turn us away at the first request.
+  void answered();
   void proved_stable() { failures_ = 0; }
   void failed(const Disconnected& why);
 

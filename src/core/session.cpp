@@ -8,6 +8,12 @@
 namespace zklock::core {
 namespace {
 
+constexpr std::size_t kept_round_trips = 8;
+
+// Far more than an election, or a race with other callers, has been seen to take.
+constexpr int most_lost_connections = 10;
+constexpr int most_failed_writes = 2000;
+
 Lease::Proof proof_of(const Request& request) {
   if (is<Create>(request) || is<Multi>(request)) return Lease::Proof::write;
   return is<Sync>(request) ? Lease::Proof::sync : Lease::Proof::read;
@@ -18,13 +24,14 @@ Lease::Proof proof_of(const Request& request) {
 Session::Session(Agenda& agenda, const SessionPlan& plan)
     : agenda_(agenda),
       asked_timeout_(plan.timeout),
+      resumes_(plan.resumes),
       rotation_(plan.servers, plan.seed),
       lease_({Time(), plan.timeout}) {}
 
 void Session::inherit(const LeaseSpan& span) {
   lease_ = Lease(span);
-  alive_ = true;
-  last_heard_ = agenda_.now();
+  alive_ = answered_ = true;
+  last_heard_ = last_reply_ = agenda_.now();
 }
 
 bool Session::connected() const { return is<Up>(state_) && goal_ == Goal::open; }
@@ -33,16 +40,20 @@ Session::News Session::handle(const LinkEvent& event) {
   if (const auto* connected = std::get_if<Connected>(&event)) return on_connected(connected->timeout);
   if (is<SessionEnded>(event)) return on_ended();
   if (const auto* reply = std::get_if<Reply>(&event)) on_reply(*reply);
-  if (const auto* why = std::get_if<Disconnected>(&event)) {
-    rest(*why);
-    // An ensemble that was rebuilt from nothing hangs up on a client that has seen later transactions, and
-    // never says "expired". After this long the session is not worth more tries.
-    if (alive_ && agenda_.now() - last_heard_ > 4 * span().timeout) {
-      agenda_.say(Level::detail, "giving up the session; if it still exists, it will expire");
-      return on_ended();
-    }
-  }
+  if (const auto* why = std::get_if<Disconnected>(&event)) return on_disconnected(*why);
   return News::none;
+}
+
+Session::News Session::on_disconnected(const Disconnected& why) {
+  // A server that demands authentication says so at the first request, and closes the session.
+  const bool turned_away = why.fault == Fault::denied && is<Up>(state_) && !answered_;
+  rest(why);
+  if (turned_away) return on_ended();
+  // An ensemble that was rebuilt from nothing hangs up on a client that has seen later transactions, and
+  // never says "expired". And a handshake that is too slow for us still renews the session, with its tickets.
+  if (!alive_ || agenda_.now() - last_heard_ <= 4 * span().timeout) return News::none;
+  agenda_.say(Level::detail, "giving up the session; if it still exists, it will expire");
+  return on_ended();
 }
 
 Session::News Session::on_connected(Duration timeout) {
@@ -51,15 +62,15 @@ Session::News Session::on_connected(Duration timeout) {
     lease_.resumed(dialed, timeout);
   } else {
     lease_.created(dialed, timeout);
+    answered_ = false;
+    last_reply_ = dialed;
   }
   agenda_.say(Level::detail, fmt::format("connected to {}, with a session timeout of {}{}",
                                          rotation_.current_name(), format_duration(timeout),
                                          timeout == asked_timeout_ ? "" : " (the server's limit)"));
-  rotation_.connected();
   state_ = Up{agenda_.now(), never};
   last_heard_ = agenda_.now();
   alive_ = true;
-  ever_connected_ = true;
   return goal_ == Goal::open ? News::connected : News::none;
 }
 
@@ -67,7 +78,12 @@ void Session::on_reply(const Reply& reply) {
   if (pending_.empty() || pending_.front().id != reply.id) return;
   const Pending request = std::move(pending_.front());
   pending_.pop_front();
-  last_heard_ = agenda_.now();
+  last_heard_ = last_reply_ = agenda_.now();
+  answered_ = ever_answered_ = true;
+  rotation_.answered();
+  if (request.alone) round_trips_.push_back(agenda_.now() - request.stamp.sent);
+  if (round_trips_.size() > kept_round_trips) round_trips_.pop_front();
+  if (request.proof == Lease::Proof::write && reply.code != Code::ok) ++setbacks_.writes;
   std::get<Up>(state_).answer_by = pending_.empty() ? never : agenda_.now() + patience();
   lease_.answered(reply.code == Code::ok ? request.proof : Lease::Proof::read, request.stamp, agenda_.now());
   if (request.callback) request.callback(reply);
@@ -76,7 +92,7 @@ void Session::on_reply(const Reply& reply) {
 Session::News Session::on_ended() {
   pending_.clear();
   alive_ = false;
-  state_ = Resting{agenda_.now()};
+  if (!is<Resting>(state_)) state_ = Resting{agenda_.now()};
   return goal_ == Goal::open ? News::ended : News::none;
 }
 
@@ -84,8 +100,12 @@ void Session::rest(const Disconnected& why) {
   agenda_.say(Level::detail, fmt::format("no connection to {}: {}", rotation_.current_name(), why.reason));
   if (const auto* up = std::get_if<Up>(&state_)) {
     last_heard_ = agenda_.now();
-    if (agenda_.now() - up->since > span().timeout / 8) rotation_.proved_stable();
+    if (last_reply_ >= up->since && agenda_.now() - up->since > span().timeout / 8) rotation_.proved_stable();
+    setbacks_.since = std::min(setbacks_.since, up->since);
+    setbacks_.reason = fmt::format("{}: {}", rotation_.current_name(), why.reason);
+    ++setbacks_.connections;
   }
+  alive_ &= resumes_;
   rotation_.failed(why);
   pending_.clear();
   state_ = Resting{agenda_.now() + std::min(rotation_.pause(), patience())};
@@ -93,7 +113,8 @@ void Session::rest(const Disconnected& why) {
 
 void Session::send(Request request, Callback callback) {
   if (pending_.empty()) std::get<Up>(state_).answer_by = agenda_.now() + patience();
-  pending_.push_back({++last_id_, proof_of(request), lease_.stamp(agenda_.now()), std::move(callback)});
+  pending_.push_back(
+      {++last_id_, proof_of(request), lease_.stamp(agenda_.now()), std::move(callback), pending_.empty()});
   agenda_.add(Send{last_id_, std::move(request)});
 }
 
@@ -111,22 +132,31 @@ void Session::close() {
   pending_.clear();
 }
 
-void Session::advance() {
-  if (goal_ == Goal::reopen && !alive_) goal_ = Goal::open;
-  if (closed()) return;
+Session::News Session::advance() {
+  News news = News::none;
+  if (connected() && pending_.empty()) setbacks_ = {};
   if (is<Up>(state_) && goal_ != Goal::open) {
     agenda_.add(Close{});
     state_ = Closing{agenda_.now() + patience()};
   }
-  if (!is<Resting>(state_) && overdue()) {
+  if (!closed() && !is<Resting>(state_) && overdue()) {
     agenda_.add(HangUp{});
-    rest({Fault::network, "no answer"});
+    news = on_disconnected({Fault::network, "no answer"});
   }
-  if (is<Resting>(state_) && overdue()) dial();
+  if (goal_ == Goal::reopen && !alive_) goal_ = Goal::open;
+  if (news == News::ended) {
+    // Whether another is wanted is for the next step.
+    agenda_.due(agenda_.now() + Duration(1));
+  } else if (!closed() && is<Resting>(state_) && overdue()) {
+    dial();
+  }
+  return news;
 }
 
 void Session::dial() {
-  const Duration limit = alive_ ? std::min(rotation_.dial_time(), patience()) : rotation_.dial_time();
+  Duration limit = rotation_.dial_time();
+  // Haste is for saving the session. After T without a reply, it would only keep a slow server out.
+  if (alive_ && agenda_.now() - last_reply_ < span().timeout) limit = std::min(limit, patience());
   state_ = Dialing{agenda_.now(), agenda_.now() + limit};
   agenda_.add(Dial{rotation_.current(), alive_});
   agenda_.due(agenda_.now() + limit);
@@ -141,7 +171,29 @@ bool Session::overdue() {
 Duration Session::patience() const {
   const Duration usual = span().timeout / 6;
   if (hurry_ <= agenda_.now() || hurry_ == never) return usual;
-  return std::clamp((hurry_ - agenda_.now()) / 3, span().timeout / 50, usual);
+  const Duration least = std::max(span().timeout / 50, 2 * round_trip());
+  return std::min(std::max((hurry_ - agenda_.now()) / 3, least), usual);
+}
+
+Duration Session::round_trip() const {
+  return round_trips_.empty() ? Duration::zero() : std::ranges::min(round_trips_);
+}
+
+std::optional<Failure> Session::futility() const {
+  if (setbacks_.writes >= most_failed_writes) {
+    return Failure{Ending::unreachable,
+                   fmt::format("cannot work with ZooKeeper: {} writes have failed, with no end in sight; see "
+                               "what else changes the nodes under --root",
+                               setbacks_.writes)};
+  }
+  if (setbacks_.connections < most_lost_connections || agenda_.now() - setbacks_.since < span().timeout) {
+    return std::nullopt;
+  }
+  return Failure{
+      Ending::unreachable,
+      fmt::format("cannot work with ZooKeeper: {} connections in a row ended before their requests "
+                  "were answered ({}); if it is slow, raise --session-timeout",
+                  setbacks_.connections, setbacks_.reason)};
 }
 
 }  // namespace zklock::core

@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,6 +22,7 @@ struct SessionPlan {
   std::vector<std::string> servers;  // for messages; the link knows them by index
   Duration timeout{};                // as asked for
   std::uint64_t seed = 0;
+  bool resumes = true;  // else each connection has a session of its own
 };
 
 class Session {
@@ -36,7 +38,7 @@ class Session {
   News handle(const LinkEvent& event);
 
   // Comes last in a step: dials, closes and keeps the timers.
-  void advance();
+  News advance();
 
   // Only while connected(). Replies come in the order of the requests.
   void send(Request request, Callback callback = {});
@@ -54,8 +56,12 @@ class Session {
   bool connected() const;
   bool closed() const { return goal_ == Goal::closed && !alive_; }
   bool alive() const { return alive_; }
-  bool ever_connected() const { return ever_connected_; }
+  bool ever_answered() const { return ever_answered_; }
   bool awaits_reply() const { return !pending_.empty(); }
+  // The least of the latest, so that one hiccup does not count.
+  Duration round_trip() const;
+  // Why trying on is of no use, if the servers take us in but what we need never gets done.
+  std::optional<Failure> futility() const;
   const Rotation& rotation() const { return rotation_; }
   Lease& lease() { return lease_; }
   const LeaseSpan& span() const { return lease_.span(); }
@@ -81,10 +87,19 @@ class Session {
     Lease::Proof proof;
     Lease::Stamp stamp;
     Callback callback;
+    bool alone;  // it has no other to wait behind
+  };
+  // What has gone wrong since the last moment at which all was answered and nothing more to ask.
+  struct Setbacks {
+    Time since = never;
+    int connections = 0;
+    int writes = 0;
+    std::string reason;
   };
 
   News on_connected(Duration timeout);
   void on_reply(const Reply& reply);
+  News on_disconnected(const Disconnected& why);
   News on_ended();
   void rest(const Disconnected& why);
   void dial();
@@ -93,13 +108,18 @@ class Session {
 
   Agenda& agenda_;
   Duration asked_timeout_;
+  bool resumes_;
   Rotation rotation_;
   Lease lease_;
   std::variant<Resting, Dialing, Up, Closing> state_;
   Goal goal_ = Goal::open;
-  bool alive_ = false;  // the ensemble may still know our session
-  bool ever_connected_ = false;
+  bool alive_ = false;     // the ensemble may still know our session
+  bool answered_ = false;  // in this session
+  bool ever_answered_ = false;
+  Setbacks setbacks_;
+  std::deque<Duration> round_trips_;
   Time last_heard_;
+  Time last_reply_;
   Time hurry_;
   RequestId last_id_ = 0;
   std::deque<Pending> pending_;

@@ -28,8 +28,7 @@ void Slot::changed(const Changed& change) {
 }
 
 void Slot::fail_unless_transient(const Reply& reply) {
-  if (reply.code == Code::denied || reply.code == Code::rejected)
-    failure_ = refusal(action_, directory_, reply);
+  if (is_refusal(reply)) failure_ = refusal(action_, directory_, reply);
 }
 
 void Slot::advance(const Place& place) {

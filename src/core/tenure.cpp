@@ -38,11 +38,19 @@ bool asks_to_end(const Signalled& event, Purpose purpose) {
   return event.signal == SIGTERM || event.signal == SIGINT || event.signal == SIGQUIT;
 }
 
+bool is_job_control(int signal) {
+  return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT;
+}
+
 Tenure::Tenure(Agenda& agenda, const Plan& plan, const LeaseSpan& lease, Environment environment)
     : agenda_(agenda), plan_(plan), lease_(lease), environment_(std::move(environment)) {}
 
 bool Tenure::over() const { return is<Over>(state_); }
 bool Tenure::serving() const { return is<Running>(state_) && cause_ == Cause::none; }
+
+bool Tenure::interrupted() const {
+  return stop_signal_ != 0 && (!finished_unasked_ || plan_.leftovers == Leftovers::wait);
+}
 
 void Tenure::begin() {
   if (!plan_.hooks.on_elect) return run();
@@ -50,9 +58,10 @@ void Tenure::begin() {
   start_hook(Role::on_elect, "elected");
 }
 
-void Tenure::begin_with_demote() {
+void Tenure::inherit(bool has_tree) {
   cause_ = Cause::abandoned;
-  demote();
+  state_ = Sweeping{never};
+  if (!has_tree) demote();
 }
 
 void Tenure::start_hook(Role role, std::string_view reason) {
@@ -112,12 +121,16 @@ void Tenure::signalled(const Signalled& event) {
 }
 
 void Tenure::exited(const Exited& event) {
-  if (event.role == Role::command && command_alive_) {
-    command_exited(event.exit);
-  } else if (event.role == Role::command && is<Electing>(state_)) {
-    // It was killed while parked.
-    stop_signal_ = event.exit.signal;
+  const bool parked = is<Electing>(state_) || (command_alive_ && !event.began);
+  if (event.role == Role::command && parked) {
+    command_alive_ = false;
+    stillborn_ = true;
+    // In a sweep the signal was our own.
+    if (!sweeping()) stop_signal_ = event.exit.signal;
     stop(Cause::signalled);
+    if (is<Running>(state_)) sweep(false);
+  } else if (event.role == Role::command && command_alive_) {
+    command_exited(event.exit);
   } else if (event.role == Role::on_elect && is<Electing>(state_)) {
     if (!event.exit.success()) complain("on-elect", describe(event.exit));
     if (!event.exit.success()) cause_ = std::max(cause_, Cause::elect_failed);

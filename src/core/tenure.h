@@ -42,7 +42,8 @@ class Tenure {
   Tenure(Agenda& agenda, const Plan& plan, const LeaseSpan& lease, Environment environment);
 
   void begin();
-  void begin_with_demote();
+  // In place of a keeper that was killed. If that left a tree, the front is killing it.
+  void inherit(bool has_tree);
 
   // Comes before the events of a step, so that a late reply cannot hide that the lease had run out.
   void watch_lease();
@@ -55,12 +56,17 @@ class Tenure {
 
   bool over() const;
   bool serving() const;  // past on-elect, and not yet stopping
+  bool sweeping() const { return std::holds_alternative<Sweeping>(state_); }
   bool demoting() const { return std::holds_alternative<Demoting>(state_); }
   bool owes_demote() const { return plan_.hooks.on_demote && !over(); }
   bool hook_failed() const { return hook_failed_; }
   Cause cause() const { return cause_; }
   const std::optional<Exit>& command_exit() const { return command_exit_; }
   bool command_finished_unasked() const { return finished_unasked_; }
+  // Whether the work was told to end before it had, so that success proves nothing.
+  bool interrupted() const;
+  // Whether the command is known to have died before its exec.
+  bool stillborn() const { return stillborn_; }
   int stop_signal() const { return stop_signal_; }
   Guard guard() const;
 
@@ -97,6 +103,7 @@ class Tenure {
   bool continued_ = false;
   bool command_alive_ = false;
   bool finished_unasked_ = false;
+  bool stillborn_ = false;
   bool hook_failed_ = false;
   int stop_signal_ = 0;
   std::optional<Exit> command_exit_;
@@ -104,5 +111,8 @@ class Tenure {
 
 // Whether a signal asks zklock to end, rather than being just a message for the command.
 bool asks_to_end(const Signalled& event, Purpose purpose);
+
+// These act on the command even while it is parked.
+bool is_job_control(int signal);
 
 }  // namespace zklock::core

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/doubts.h"
 #include "core/text.h"
 #include "core/values.h"
 
@@ -15,6 +16,8 @@ constexpr Duration time_to_answer = 1s;
 
 // A wait shorter than this shows no live line.
 constexpr Duration unnoticed = 200ms;
+// Nor does one shorter than this raise doubts.
+constexpr Duration unremarkable = 1s;
 
 }  // namespace
 
@@ -59,6 +62,7 @@ Waiter::Verdict Waiter::advance() {
   if (claim_) {
     if (Verdict verdict = pursue(); !is<Pending>(verdict)) return verdict;
   }
+  if (auto failure = hopeless()) return *failure;
   if (auto failure = out_of_time()) return *failure;
   const Entry* holder = claim_ && session_.connected() ? claim_->place().head() : nullptr;
   campaign_ ? tell_role(holder) : tell(holder);
@@ -86,7 +90,11 @@ Waiter::Verdict Waiter::pursue() {
     start_over();
   } else if (wait_over && (progress == Claim::Progress::blocked || stepped_aside_)) {
     const Entry* holder = claim_->place().head();
-    if (holder != nullptr || stepped_aside_) return busy(holder);
+    if (stepped_aside_ || (holder != nullptr && !claim_->awaits_start_of(*holder))) return busy(holder);
+  } else if (progress == Claim::Progress::blocked && !campaign_ && !doubted_ &&
+             agenda_.due(since_ + unremarkable)) {
+    doubted_ = true;
+    voice_doubts(agenda_, plan_, claim_->place());
   }
   return Pending{};
 }
@@ -99,18 +107,33 @@ Failure Waiter::busy(const Entry* holder) const {
   return {Ending::busy, message};
 }
 
+std::optional<Failure> Waiter::hopeless() {
+  if (!session_.rotation().hopeless()) {
+    hopeless_since_.reset();
+    return session_.futility();
+  }
+  // A place in the queue is worth waiting for a mended certificate, but only for as long as it can last.
+  hopeless_since_ = hopeless_since_.value_or(agenda_.now());
+  const bool waits_on =
+      session_.ever_answered() && (campaign_ || !agenda_.due(*hopeless_since_ + session_.span().timeout));
+  return waits_on ? std::nullopt : std::optional(session_.rotation().failure());
+}
+
 std::optional<Failure> Waiter::out_of_time() {
   Time limit = never;
   const bool nonblock = plan_.wait == 0s;
-  if (plan_.connect_timeout && (!session_.ever_connected() || nonblock))
+  if (plan_.connect_timeout && (!session_.ever_answered() || nonblock))
     limit = since_ + *plan_.connect_timeout;
   if (plan_.wait && !nonblock) {
     const Duration allowed =
         session_.connected() ? *plan_.wait + time_to_answer : std::max(*plan_.wait, time_to_answer);
     limit = std::min(limit, since_ + allowed);
   }
-  const bool hopeless = !session_.ever_connected() && session_.rotation().hopeless();
-  if (!hopeless && !agenda_.due(limit)) return std::nullopt;
+  if (!agenda_.due(limit)) return std::nullopt;
+  if (const Entry* holder = claim_ && session_.connected() ? claim_->place().head() : nullptr;
+      holder != nullptr && claim_->place().standing() > Standing::holds && claim_->awaits_start_of(*holder)) {
+    return busy(holder);
+  }
   if (session_.connected() && !session_.awaits_reply() && claim_ &&
       claim_->place().standing() == Standing::holds && !claim_->slot() && plan_.kind.mode == Mode::counted) {
     return Failure{Ending::busy,

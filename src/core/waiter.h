@@ -28,12 +28,14 @@ class Waiter {
   // Takes down the live line.
   void leave();
   Time since() const { return since_; }
+  const Arrival& arrival() const { return arrival_; }
 
  private:
   bool wants_ticket();
   void start_over();
   Verdict pursue();
   std::optional<Failure> out_of_time();
+  std::optional<Failure> hopeless();
   Failure busy(const Entry* holder) const;
   void tell(const Entry* holder);
   void tell_role(const Entry* leader);
@@ -51,6 +53,8 @@ class Waiter {
   const Place* last_look_ = nullptr;
   std::optional<Token> told_holder_;
   std::string shown_;
+  bool doubted_ = false;
+  std::optional<Time> hopeless_since_;
   bool outage_told_ = false;
   std::optional<Time> cut_off_since_;
 };

@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include "os/fd.h"
-#include "os/tree.h"
 
 namespace zklock::os {
 namespace {
@@ -14,16 +13,18 @@ constexpr std::chrono::milliseconds repeat(10);
 
 std::atomic<Instant::rep> kill_at{Instant::max().count()};
 static_assert(decltype(kill_at)::is_always_lock_free);
+Tree* guarded = nullptr;
 
 void on_resume(int /*signal*/) {
   const int saved = errno;
-  if (now().count() >= kill_at) kill_descendants();
+  if (now().count() >= kill_at) guarded->kill();
   errno = saved;
 }
 
 }  // namespace
 
-Alarm::Alarm() {
+Alarm::Alarm(Tree& tree) {
+  guarded = &tree;
   // With its default action, the kernel would discard the timer's signal unsent.
   struct sigaction action {};
   action.sa_handler = on_resume;
@@ -33,6 +34,11 @@ Alarm::Alarm() {
   event.sigev_notify = SIGEV_SIGNAL;
   event.sigev_signo = SIGCONT;
   check(timer_create(CLOCK_BOOTTIME, &event, &timer_), "create a timer");
+}
+
+Alarm::~Alarm() {
+  kill_at = Instant::max().count();
+  timer_delete(timer_);
 }
 
 void Alarm::set(Instant wake, Instant kill) {

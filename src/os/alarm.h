@@ -6,18 +6,19 @@
 #include <ctime>
 
 #include "os/poller.h"
+#include "os/tree.h"
 
 namespace zklock::os {
 
 // One per process. SIGCONT must be unblocked.
 class Alarm {
  public:
-  Alarm();
+  explicit Alarm(Tree& tree);
   Alarm(const Alarm&) = delete;
   Alarm& operator=(const Alarm&) = delete;
-  ~Alarm() { timer_delete(timer_); }
+  ~Alarm();
 
-  // From `wake` on the process is woken again and again; from `kill` on its descendants are killed.
+  // From `wake` on the process is woken again and again; from `kill` on the tree is killed.
   // Instant::max() stands for never.
   void set(Instant wake, Instant kill);
 

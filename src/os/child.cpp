@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "os/minder.h"
+
 namespace zklock::os {
 namespace {
 
@@ -46,8 +48,29 @@ struct Image {
   std::vector<char*> environment;
 };
 
-[[noreturn]] void park_and_exec(Image& image, const CallerSignals& signals, int gate) noexcept {
-  const sigset_t mask = parked_mask(signals);
+void tell(int gate, const Child::Fate& fate) { send(gate, &fate, sizeof fate, MSG_NOSIGNAL); }
+
+void die_with(pid_t parent, int signal) {
+  prctl(PR_SET_PDEATHSIG, signal);
+  if (getppid() != parent) _exit(1);
+}
+
+// Returns in the hook.
+void fork_under_minder(pid_t parent, int gate) noexcept {
+  die_with(parent, minders_signal);
+  const pid_t minder = getpid();
+  try {
+    mind([gate](const Survivor& survivor) { tell(gate, {.survivor = survivor}); });
+  } catch (const std::exception&) {
+    tell(gate, {.exec_error = errno});
+    _exit(126);
+  }
+  die_with(minder, SIGKILL);
+}
+
+[[noreturn]] void park_and_exec(Image& image, const Caller& caller, int gate) noexcept {
+  caller.priority.restore();
+  const sigset_t mask = parked_mask(caller.signals);
   set_signal_mask(mask);
 
   // Left uninitialised, so that only the pages in use are touched.
@@ -67,18 +90,20 @@ struct Image {
     sigdelset(&stale, info.si_signo);
     kill(getpid(), info.si_signo);
   }
-  signals.restore();
+  caller.signals.restore();
 
+  tell(gate, {.began = true});
   execvpe(image.arguments[0], image.arguments.data(), image.environment.data());
   const int error = errno;
-  send(gate, &error, sizeof error, MSG_NOSIGNAL);
+  tell(gate, {.exec_error = error});
   _exit(error == ENOENT ? 127 : 126);
 }
 
 }  // namespace
 
-Child::Child(const std::vector<std::string>& arguments, const CallerSignals& signals, Group group,
-             const std::vector<int>& unshared) {
+Child::Child(const std::vector<std::string>& arguments, const Caller& caller, Kind kind,
+             const std::vector<int>& unshared)
+    : kind_(kind) {
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
   Image image(arguments);
   const pid_t parent = getpid();
@@ -86,12 +111,13 @@ Child::Child(const std::vector<std::string>& arguments, const CallerSignals& sig
   if (pid_ == 0) {
     ours.close();
     for (const int fd : unshared) close(fd);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(1);
-    if (group == Group::own) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    park_and_exec(image, signals, theirs.get());
+    kind == Kind::minded ? fork_under_minder(parent, theirs.get()) : die_with(parent, SIGKILL);
+    if (kind != Kind::command) {
+      setsid();
+      dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    }
+    park_and_exec(image, caller, theirs.get());
   }
-  if (group == Group::own) setpgid(pid_, pid_);
   gate_ = std::move(ours);
 }
 
@@ -106,15 +132,28 @@ void Child::start(const Variables& environment) {
   errno = E2BIG;
   // If it has died meanwhile, reaping tells.
   if (message.size() > longest_environment || environment.size() > most_variables ||
-      (send(gate_.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0 && errno != EPIPE)) {
+      (send(gate_.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0 && errno != EPIPE &&
+       errno != ECONNRESET)) {
     fail("start the command");
   }
 }
 
-std::optional<int> Child::exec_error() const {
-  int error = 0;
-  if (recv(gate_.get(), &error, sizeof error, MSG_DONTWAIT) != sizeof error) return std::nullopt;
-  return error;
+bool Child::end() const {
+  if (kind_ != Kind::minded) return kill(pid_, SIGKILL) == 0;
+  return kill(pid_, minders_signal) == 0 && kill(pid_, SIGCONT) == 0;
+}
+
+Child::Fate Child::fate() const {
+  Fate all;
+  for (Fate news;;) {
+    const ssize_t size = recv(gate_.get(), &news, sizeof news, MSG_DONTWAIT);
+    // One that left its start unread causes one error, ahead of what it had sent.
+    if (size < 0 && errno == ECONNRESET) continue;
+    if (size != sizeof news) return all;
+    all.began |= news.began;
+    if (news.exec_error != 0) all.exec_error = news.exec_error;
+    if (news.survivor.pid != 0) all.survivor = news.survivor;
+  }
 }
 
 Reaped reap() {
@@ -132,6 +171,11 @@ Reaped reap() {
     reaped.events.push_back(
         {pid, kind, WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0});
   }
+}
+
+bool was_continued(pid_t child) {
+  siginfo_t info{};
+  return waitid(P_PID, child, &info, WCONTINUED | WNOHANG | WNOWAIT) == 0 && info.si_pid == child;
 }
 
 void become_subreaper() { check(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper"); }

@@ -4,38 +4,55 @@
 
 #include <sys/types.h>
 
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "os/fd.h"
+#include "os/priority.h"
 #include "os/signals.h"
+#include "os/tree.h"
 
 namespace zklock::os {
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
 
+// What zklock changes for itself, and its children get back.
+struct Caller {
+  CallerSignals signals;
+  CallerPriority priority;
+};
+
 class Child {
  public:
-  enum class Group {
-    callers,
-    own,  // and with /dev/null for input
+  enum class Kind {
+    command,  // in the caller's process group
+    hook,     // in a session of its own, and so with a share of the processors of its own; it has no input
+    minded,   // a hook under a minder, whose pid and status stand for it
   };
 
   // The child is killed if this process dies. It closes the descriptors in `unshared` at once, so that
   // whoever is at their other ends sees them close when this process ends.
-  Child(const std::vector<std::string>& arguments, const CallerSignals& signals, Group group,
-        const std::vector<int>& unshared = {});
+  Child(const std::vector<std::string>& arguments, const Caller& caller, Kind kind,
+        const std::vector<int>& unshared);
 
   pid_t pid() const { return pid_; }
   bool parked() const { return parked_; }
   void start(const Variables& environment);
 
-  // After it has ended: the errno of its exec, if that failed. It then exited with 126 or 127.
-  std::optional<int> exec_error() const;
+  // Kills it; a minded one with all that it has started. False if it may not be signalled.
+  bool end() const;
+
+  // What is known once it has ended.
+  struct Fate {
+    bool began = false;  // it got as far as exec
+    int exec_error = 0;  // it then exited with 126 or 127
+    Survivor survivor;   // of a minder's kill
+  };
+  Fate fate() const;
 
  private:
+  Kind kind_;
   pid_t pid_;
   Fd gate_;
   bool parked_ = true;
@@ -54,6 +71,9 @@ struct Reaped {
 };
 // Collects, without waiting, all that has happened to any child.
 Reaped reap();
+
+// Whether a child has been continued since reap() last told of it.
+bool was_continued(pid_t child);
 
 void become_subreaper();
 

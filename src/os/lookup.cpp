@@ -40,8 +40,8 @@ bool is_numeric_address(const std::string& host) {
 Lookup::Lookup(const std::string& host) {
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET | SOCK_NONBLOCK);
   result_ = std::move(ours);
-  // The alarm's handler must interrupt the loop, not run beside it.
-  const Blocked inherited(SIGCONT);
+  // These signals must interrupt the loop, not be handled beside it.
+  const Blocked inherited{SIGCONT, SIGRTMAX};
   std::thread([host, reply = std::move(theirs)] {
     const std::string text = resolve(host);
     send(reply.get(), text.data(), text.size(), MSG_NOSIGNAL);

@@ -5,8 +5,16 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <ctime>
+
 namespace zklock::os {
 namespace {
+
+void admit(int signal) {
+  const sigset_t set = signal_set({signal});
+  sigprocmask(SIG_UNBLOCK, &set, nullptr);
+}
 
 void set_default(int signal, struct sigaction* previous) {
   struct sigaction action {};
@@ -58,13 +66,13 @@ std::optional<SignalQueue::Arrival> SignalQueue::take() const {
   while (read(fd_.get(), &info, sizeof info) == sizeof info) {
     // The SIGPIPE or SIGXFSZ of a write of our own comes in our own name, and is for nobody else.
     if (static_cast<pid_t>(info.ssi_pid) == getpid() && info.ssi_signo != SIGCHLD) continue;
-    return Arrival{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL};
+    return Arrival{static_cast<int>(info.ssi_signo), info.ssi_code > 0};
   }
   return std::nullopt;
 }
 
-Blocked::Blocked(int signal) {
-  const sigset_t set = signal_set({signal});
+Blocked::Blocked(std::initializer_list<int> signals) {
+  const sigset_t set = signal_set(signals);
   sigprocmask(SIG_BLOCK, &set, &previous_);
 }
 
@@ -73,6 +81,48 @@ void die_of(int signal) {
   set_default(signal, nullptr);
   set_signal_mask(all_signals_but({signal}));
   kill(getpid(), signal);
+}
+
+void stop_for(int signal) {
+  sigset_t pending;
+  sigpending(&pending);
+  if (sigismember(&pending, SIGCONT) == 1) return;
+  const Blocked again{signal};
+  kill(getpid(), signal);
+  admit(signal);
+}
+
+// O_NONBLOCK would change the file for all who share it, and room that poll has seen can go to another
+// writer. So a timer interrupts the call.
+ssize_t write_briefly(int fd, std::string_view data) {
+  // Under "stty tostop", TTOU would stop the whole job.
+  const Blocked quiet{SIGPIPE, SIGXFSZ, SIGTTOU};
+  struct sigaction interrupt {};
+  struct sigaction previous {};
+  interrupt.sa_handler = [](int) {};
+  sigaction(SIGRTMAX, &interrupt, &previous);
+  admit(SIGRTMAX);
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGRTMAX;
+  timer_t timer{};
+  const bool timed = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
+  constexpr timespec moment{0, 10'000'000};
+  constexpr itimerspec repeating{moment, moment};
+  if (timed) timer_settime(timer, 0, &repeating, nullptr);
+
+  const ssize_t written = write(fd, data.data(), data.size());
+  const int error = errno;
+
+  if (timed) timer_delete(timer);
+  sigaction(SIGRTMAX, &previous, nullptr);
+  if (written < 0 && (error == EPIPE || error == EFBIG)) {
+    const sigset_t raised = signal_set({error == EPIPE ? SIGPIPE : SIGXFSZ});
+    const timespec no_wait{};
+    sigtimedwait(&raised, nullptr, &no_wait);
+  }
+  errno = error;
+  return written;
 }
 
 void resume_on_activity(const Fd& fd) {

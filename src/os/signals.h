@@ -4,6 +4,7 @@
 #include <csignal>
 #include <initializer_list>
 #include <optional>
+#include <string_view>
 
 #include "os/fd.h"
 
@@ -47,10 +48,10 @@ class SignalQueue {
   Fd fd_;
 };
 
-// Keeps one signal blocked for a scope.
+// Keeps signals blocked for a scope.
 class Blocked {
  public:
-  explicit Blocked(int signal);
+  Blocked(std::initializer_list<int> signals);
   Blocked(const Blocked&) = delete;
   Blocked& operator=(const Blocked&) = delete;
   ~Blocked() { set_signal_mask(previous_); }
@@ -61,6 +62,13 @@ class Blocked {
 
 // Dies of the signal, without a core dump. Returns only in PID 1, which the kernel shields.
 void die_of(int signal);
+
+// Takes the default action of a blocked TSTP, TTIN or TTOU, unless a CONT has come since. Returns when the
+// process is continued.
+void stop_for(int signal);
+
+// A write that returns within moments even if it would block, and that no signal of its own making ends.
+ssize_t write_briefly(int fd, std::string_view data);
 
 // Has the kernel send us SIGCONT when the descriptor becomes readable or its other end closes.
 void resume_on_activity(const Fd& fd);

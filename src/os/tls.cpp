@@ -5,11 +5,13 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <stdexcept>
 
 #include "os/lookup.h"
@@ -43,10 +45,29 @@ void require(int result, std::string_view what, const std::string& path) {
                   what == "key" ? " with the certificate's key, and no passphrase" : ""));
 }
 
+std::string absolute(const std::string& path) {
+  return path.empty() ? path : std::filesystem::absolute(path).string();
+}
+
+// Changes with the files. Empty if they cannot be read a second time, as a pipe cannot.
+std::string editions_of(const TlsFiles& files) {
+  std::string editions;
+  for (const std::string& path : {files.ca, files.certificate, files.key}) {
+    struct stat file {};
+    if (path.empty()) continue;
+    if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return {};
+    editions +=
+        fmt::format("{} {} {}.{};", file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+  }
+  return editions;
+}
+
 }  // namespace
 
 TlsContext::TlsContext(const TlsFiles& files)
-    : context_(OPENSSL(SSL_CTX_new)(OPENSSL(TLS_client_method)()), OPENSSL(SSL_CTX_free)) {
+    : files_{absolute(files.ca), absolute(files.certificate), absolute(files.key)},
+      editions_(editions_of(files)),
+      context_(OPENSSL(SSL_CTX_new)(OPENSSL(TLS_client_method)()), OPENSSL(SSL_CTX_free)) {
   if (!context_) throw std::runtime_error("cannot set up TLS: " + reason_for(OPENSSL(ERR_get_error)()));
   OPENSSL(SSL_CTX_ctrl)(get(), SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
   OPENSSL(SSL_CTX_set_verify)(get(), SSL_VERIFY_PEER, nullptr);
@@ -62,6 +83,16 @@ TlsContext::TlsContext(const TlsFiles& files)
           files.certificate);
   require(OPENSSL(SSL_CTX_use_PrivateKey_file)(get(), files.key.c_str(), SSL_FILETYPE_PEM), "key", files.key);
   require(OPENSSL(SSL_CTX_check_private_key)(get()), "key", files.key);
+}
+
+void TlsContext::refresh() {
+  const std::string editions = editions_of(files_);
+  if (editions.empty() || editions == editions_) return;
+  try {
+    *this = TlsContext(files_);
+  } catch (const std::runtime_error&) {
+    OPENSSL(ERR_clear_error)();
+  }
 }
 
 Tunnel::Tunnel(const TlsContext& context, const std::string& host, Fd network, Fd local)

@@ -28,7 +28,13 @@ class TlsContext {
   explicit TlsContext(const TlsFiles& files);
   ssl_ctx_st* get() const { return context_.get(); }
 
+  // Reads the files again if they have been replaced. While they are unusable, as when only one of
+  // certificate and key is new, the last good ones stay.
+  void refresh();
+
  private:
+  TlsFiles files_;
+  std::string editions_;
   std::shared_ptr<ssl_ctx_st> context_;
 };
 

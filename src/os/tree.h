@@ -1,36 +1,76 @@
-// The descendants of a process, found through /proc/PID/task/*/children.
+// Ends all that descends from this process, which must be a subreaper.
 //
-// Signals go through each process's /proc directory, not its number. So they cannot hit a stranger even when
-// /proc belongs to an outer PID namespace. The numbers in this interface are those of /proc.
+// That takes no view of other processes, which /proc may hide. A process can always read its own list of
+// children, their numbers stay theirs until it reaps them, and the children of a killed child become its
+// own. So it kills its children, reaps, and repeats until it has none. Looking further down only saves time.
+//
+// The numbers that come out of this interface are those of /proc, which may belong to an outer PID namespace.
 #pragma once
 
 #include <sys/types.h>
 
-#include <span>
+#include <atomic>
 #include <vector>
 
 #include "os/fd.h"
+#include "os/poller.h"
 
 namespace zklock::os {
 
-// Throws unless this system lets us find and signal descendants.
-void require_tree_access();
+// A process that has not died this long after KILL is taken to be stuck.
+inline constexpr std::chrono::seconds time_to_die(5);
 
-Fd open_own_process();
-std::vector<pid_t> children_of(const Fd& process);
-// Those sent to it that it has not taken yet.
-std::vector<int> pending_signals(const Fd& process);
-
-// Sends every descendant TERM, and CONT so that a stopped one can act on it.
-void terminate_descendants();
-
-struct KillReport {
-  bool found = false;  // any at all, zombies included
-  pid_t refused = 0;   // one that we may not signal
+struct Survivor {
+  pid_t pid = 0;  // 0 for none
+  int error = 0;  // 0 if it took the signal, and is still there
 };
 
-// One pass, parents first. A process can fork or be reparented under its feet, so the caller repeats it until
-// no child is left. Safe in a signal handler.
-KillReport kill_descendants(std::span<const pid_t> spared = {}) noexcept;
+class Tree {
+ public:
+  // Opens all that a kill will need. Throws if a kill could miss a child.
+  Tree();
+
+  // In a forked child, to which these descriptors are of no use.
+  void close();
+
+  // Sorted, and with zombies.
+  std::vector<pid_t> children() const;
+
+  // These children and their descendants are no part of the tree.
+  void spare(std::vector<pid_t> children) { spared_ = std::move(children); }
+  void spare_child(pid_t pid);
+  // To be called after reaping, as a number that is free may next go to a process of the tree.
+  void forget_reaped() noexcept;
+
+  // Sends TERM to all that can be seen, and CONT so that a stopped one can act on it.
+  void terminate() const;
+
+  // One pass, unless the last was too recent: passes get at most half of the time, so that whatever they
+  // interrupt can go on. Returns false once the tree is gone, zombies and all. Safe in a signal handler.
+  bool kill() noexcept;
+  // When to call kill() again, if no child's end comes first.
+  Instant next_pass() const;
+  // One that refused the last pass, or is stuck.
+  Survivor survivor() const { return survivor_; }
+  void forget_survivors();
+
+  // Kills and reaps until the tree is gone, or for so long. SIGCHLD must be blocked.
+  bool end(Instant patience) noexcept;
+
+ private:
+  int send(pid_t pid, int signal) const noexcept;
+  bool is_spared(pid_t pid) const noexcept;
+  bool pass() noexcept;
+
+  Fd children_;
+  bool foreign_ = false;  // the numbers of /proc are not ours to pass to kill(2)
+  Fd reserve_;            // for the directory through which a process is then signalled
+  std::vector<pid_t> spared_;
+  std::atomic<bool> passing_ = false;
+  bool pass_owed_ = false;
+  Instant killing_since_ = Instant::max();
+  Instant rested_{};
+  Survivor survivor_;
+};
 
 }  // namespace zklock::os

@@ -8,30 +8,33 @@
 #include "core/text.h"
 #include "os/child.h"
 #include "os/host.h"
+#include "os/process.h"
 #include "os/shared.h"
 #include "os/terminal.h"
 #include "os/tree.h"
+#include "supervise/job_control.h"
 #include "supervise/keeper.h"
+#include "supervise/killer.h"
 #include "supervise/printer.h"
-#include "supervise/workload.h"
 
 namespace zklock::supervise {
 namespace {
 
+using namespace std::chrono_literals;
 using Kind = Message::Kind;
-
-// Job control acts on the front directly, as it does on the command, so that the shell sees the job stop.
-sigset_t handled_signals() { return os::all_signals_but({SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}); }
 
 class Front {
  public:
-  explicit Front(Job& job) : job_(job), signals_(handled_signals()), own_process_(os::open_own_process()) {
-    os::set_signal_mask(handled_signals());
+  explicit Front(Job& job) : job_(job), signals_(os::all_signals_but({})), killer_(tree_, complain) {
+    os::set_signal_mask(os::all_signals_but({}));
     os::become_subreaper();
   }
 
   core::Outcome run() {
     do {
+      // Children from before ("daemon & exec zklock"), or that hooks have left, are none of the lock's.
+      tree_.spare(os::reap().children_left ? tree_.children() : std::vector<pid_t>());
+      ledger_->estate = {};
       attend_keeper();
       if (handed_over_) break;
       if (!ledger_->finished) settle_estate();
@@ -41,7 +44,6 @@ class Front {
       if (ledger_->outcome.cut_short) terminal_.restore();
       ledger_->session = {};
     } while (ledger_->outcome.stand_again);
-    printer_.finish();
     return handed_over_.value_or(ledger_->outcome);
   }
 
@@ -49,33 +51,44 @@ class Front {
   void attend_keeper() {
     auto [channel, keepers_channel] = Channel::make();
     auto [lifeline, keepers_lifeline] = os::socket_pair(SOCK_STREAM);
-    // Children from before ("daemon & exec zklock"), or that hooks have left, are none of the lock's.
-    ledger_->spare(os::reap().children_left ? os::children_of(own_process_) : std::vector<pid_t>());
     ledger_->finished = ledger_->granted = false;
+    ledger_->command = job_.parks_command() ? CommandState::running : CommandState::absent;
     keeper_ = os::check(fork(), "start the keeper");
     if (keeper_ == 0) {
       channel.close();
       lifeline.close();
-      run_keeper(job_,
-                 {std::move(keepers_channel), std::move(keepers_lifeline), own_process_, caller_, *ledger_});
+      // Its room is for the keeper's own list of children.
+      tree_.close();
+      run_keeper(job_, {std::move(keepers_channel), std::move(keepers_lifeline), status_, caller_, *ledger_});
     }
     keepers_channel.close();
     // A front that is stopped must notice the keeper's death too.
     os::resume_on_activity(lifeline);
     keepers_lifeline.close();
+    // Now, while the keeper is connecting. Later keepers inherit it.
+    if (job_.plan.purpose != core::Purpose::acquire && !std::exchange(raised_, true)) {
+      caller_.priority.raise({keeper_, getpid()});
+    }
+    if (killer_.active()) tree_.spare_child(keeper_);
     // The keeper that this was sent to may have been past hearing it.
     if (ending_signal_ != 0) channel.send({.kind = Kind::signal, .signal = ending_signal_});
-    while (keeper_ != 0) {
-      os::Poller poller;
-      poller.watch(signals_.fd());
-      poller.watch(channel.fd());
-      printer_.prepare(poller);
-      poller.wait();
-      relay_signals(channel);
-      hear_keeper(channel);
-      if (ledger_->granted && !handed_over_) hand_over(channel);
-      printer_.flush();
-    }
+    while (keeper_ != 0) take_turn(channel);
+  }
+
+  void take_turn(Channel& channel) {
+    os::Poller poller;
+    poller.watch(signals_.fd());
+    poller.watch(channel.fd());
+    killer_.prepare(poller);
+    printer().prepare(poller);
+    poller.wait();
+    relay_signals(channel);
+    if (killer_.advance()) channel.send({Kind::emptied});
+    hear_keeper(channel);
+    if (ledger_->granted && !handed_over_) hand_over(channel);
+    printer().flush();
+    // Stopped, it would neither kill nor hear that the keeper has gone.
+    if (keeper_ != 0 && !killer_.active()) job_control_.advance(ledger_->command);
   }
 
   void relay_signals(const Channel& channel) {
@@ -85,9 +98,9 @@ class Front {
         reap();
         continue;
       }
-      const bool from_keyboard =
-          arrival->from_kernel && (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH);
-      channel.send({.kind = Kind::signal, .flag = from_keyboard, .signal = signal});
+      const JobControl::Reach reach = job_control_.hear(*arrival, ledger_->command);
+      if (reach == JobControl::Reach::front) continue;
+      channel.send({.kind = Kind::signal, .flag = reach == JobControl::Reach::group, .signal = signal});
       if (core::asks_to_end({signal, os::is_ignored(signal)}, job_.plan.purpose)) ending_signal_ = signal;
       if (keeper_ != 0) kill(keeper_, SIGCONT);
     }
@@ -95,30 +108,35 @@ class Front {
 
   void reap() {
     for (const os::ChildEvent& event : os::reap().events) {
-      if (event.kind != os::ChildEvent::Kind::ended) continue;
-      if (event.pid == keeper_) {
-        keeper_ = 0;
-        keeper_signal_ = event.signal;
-      }
-      // Its number may next be given to a descendant of the command.
-      std::ranges::replace(ledger_->spared, event.pid, 0);
+      if (event.kind != os::ChildEvent::Kind::ended || event.pid != keeper_) continue;
+      keeper_ = 0;
+      keeper_signal_ = event.signal;
     }
+    tree_.forget_reaped();
   }
 
   void hear_keeper(Channel& channel) {
     while (const auto message = channel.receive()) {
-      if (message->kind == Kind::say) printer_.say(message->text);
-      if (message->kind == Kind::show) printer_.show(message->text);
-
+      if (message->kind == Kind::say) complain(message->text);
+      if (message->kind == Kind::show) printer().show(message->text);
       if (message->kind == Kind::announce) {
         os::notify_service_manager(
             fmt::format("{}STATUS={}\n", message->flag ? "READY=1\n" : "", message->text));
       }
       if (message->kind == Kind::ping) {
+        spare_bystanders();
         relay_signals(channel);
         channel.send({Kind::pong});
       }
     }
+  }
+
+  // What hooks have left before a term has come to the front. The ledger is read last: if there is no tree
+  // yet, there was none in the list.
+  void spare_bystanders() {
+    if (job_.plan.purpose != core::Purpose::lead || job_.plan.inherited) return;
+    std::vector<pid_t> children = tree_.children();
+    if (!ledger_->estate.has_tree) tree_.spare(std::move(children));
   }
 
   // The end of the front of an acquire, unless it has been told to give up.
@@ -128,7 +146,7 @@ class Front {
     outcome.ending = core::Ending::acquired;
     if (!job_.deliver(outcome)) {
       // The keeper takes the closed channel for the front's death, and releases.
-      printer_.say("cannot print the token, so the lock is released again; check where stdout goes");
+      complain("cannot print the token, so the lock is released again; check where stdout goes");
       handed_over_ = {core::Ending::system_error, {core::exit_code(core::Ending::system_error)}};
       channel.close();
       return;
@@ -138,43 +156,44 @@ class Front {
     keeper_ = 0;
   }
 
+  // The front kills, while another keeper keeps the lock until it hears that the tree is gone.
   void settle_estate() {
-    if (ledger_->estate.has_tree) kill_tree();
+    const core::Estate estate = ledger_->estate;
+    // Most trees are gone at once, and one may have used up the processes that this user can have.
+    if (estate.has_tree) tree_.end(100ms);
     const bool crashed = keeper_signal_ == 0;
     if (!crashed) {
-      printer_.say(fmt::format("{} lock {}: its keeper process died of signal {}",
-                               ledger_->estate.has_tree ? "lost" : "leaving",
-                               core::quote(job_.plan.names.front()), keeper_signal_));
+      complain(fmt::format("{} lock {}: its keeper process died of signal {}",
+                           estate.has_tree ? "lost" : "leaving", core::quote(job_.plan.names.front()),
+                           keeper_signal_));
     }
-    job_.plan.inherited = ledger_->estate;
-    attend_keeper();
+    job_.plan.inherited = estate;
+    if (estate.has_tree) killer_.begin();
+    try {
+      attend_keeper();
+    } catch (const std::exception& error) {
+      complain(error.what());
+    }
     job_.plan.inherited.reset();
-    if (!ledger_->finished) kill_tree();
+    killer_.stop();
+    if (!ledger_->finished && !tree_.end(os::time_to_die + 100ms)) {
+      complain(explain(tree_.survivor()) + "; the lock expires without it, so end it yourself");
+    }
     if (crashed || !ledger_->finished) {
       ledger_->outcome = {core::Ending::system_error, {core::exit_code(core::Ending::system_error)}};
     }
   }
 
-  void kill_tree() {
-    bool complained = false;
-    for (const os::Instant since = os::now();; reap()) {
-      const os::KillReport report = os::kill_descendants(ledger_->spared);
-      if (!report.found) return;
-      if (report.refused != 0 && !std::exchange(complained, true))
-        printer_.say(explain_refusal(report.refused));
-      os::Poller pause;
-      pause.wake_at(next_kill_pass(since));
-      pause.wait();
-    }
-  }
-
   Job& job_;
-  os::CallerSignals caller_;
+  os::Caller caller_;
+  os::Tree tree_;
   os::SignalQueue signals_;
-  os::Fd own_process_;
+  os::Fd status_ = os::open_own_status();
   os::TerminalModes terminal_;
   os::Shared<Ledger> ledger_;
-  Printer printer_;
+  Killer killer_;
+  JobControl job_control_;
+  bool raised_ = false;
   pid_t keeper_ = 0;
   int keeper_signal_ = 0;
   int ending_signal_ = 0;
@@ -183,9 +202,6 @@ class Front {
 
 }  // namespace
 
-core::Outcome run_front(Job& job) {
-  os::require_tree_access();
-  return Front(job).run();
-}
+core::Outcome run_front(Job& job) { return Front(job).run(); }
 
 }  // namespace zklock::supervise

@@ -1,6 +1,6 @@
 // The front: the process that the user started. It passes signals to the keeper, prints for it, and starts a
-// new one for each term. If the keeper is killed, the front kills the tree, and has another keeper release
-// the lock.
+// new one for each term. If the keeper is killed, the front kills the tree, and has another keeper hold
+// the lock until that is done, and then release it.
 #pragma once
 
 #include "core/outcome.h"
@@ -8,7 +8,7 @@
 
 namespace zklock::supervise {
 
-// Returns with most signals blocked.
+// Returns with all signals blocked.
 core::Outcome run_front(Job& job);
 
 }  // namespace zklock::supervise

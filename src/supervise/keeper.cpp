@@ -8,6 +8,7 @@
 #include "core/contender.h"
 #include "os/alarm.h"
 #include "os/host.h"
+#include "os/process.h"
 #include "os/tree.h"
 #include "supervise/workload.h"
 #include "zk/link.h"
@@ -37,13 +38,14 @@ core::Plan with_own_seed(core::Plan plan) {
 
 class Keeper {
  public:
-  Keeper(const Job& job, Kinship& kin)
+  Keeper(const Job& job, Kinship& kin, os::Tree& tree)
       : job_(job),
         kin_(kin),
         caller_group_(getpgrp()),
-        workload_(job, kin.signals,
+        workload_(job, kin.caller, tree,
                   [this](const std::string& text) { kin_.channel.send({.kind = Kind::say, .text = text}); }),
         signals_(signals_heard(job)),
+        alarm_(tree),
         link_(job.endpoint, kin.ledger.session),
         contender_(with_own_seed(job.plan), zk::now()) {}
 
@@ -53,9 +55,7 @@ class Keeper {
       const core::Step step = contender_.step(zk::now(), std::exchange(events_, {}));
       const core::Guard guard = contender_.guard();
       alarm_.set(guard.wake.time_since_epoch(), guard.kill.time_since_epoch());
-      kin_.ledger.session = link_.key();
-      kin_.ledger.estate = contender_.estate();
-      kin_.ledger.outcome = contender_.outcome();
+      update_ledger();
       for (const core::Action& action : step.actions)
         std::visit([this](const auto& each) { perform(each); }, action);
       if (step.done) break;
@@ -67,13 +67,29 @@ class Keeper {
   }
 
  private:
+  void update_ledger() {
+    const core::Estate estate = contender_.estate();
+    // The front must first take note of what hooks have left with it, or it would kill that in our stead.
+    if (job_.plan.purpose == core::Purpose::lead && estate.has_tree && !kin_.ledger.estate.has_tree &&
+        !job_.plan.inherited) {
+      catch_up_with_front();
+    }
+    kin_.ledger.session = link_.key();
+    kin_.ledger.estate = estate;
+    kin_.ledger.outcome = contender_.outcome();
+  }
+
+  std::vector<int> unshared() const {
+    std::vector<int> descriptors = link_.descriptors();
+    descriptors.insert(descriptors.end(), {kin_.channel.fd(), kin_.lifeline.get()});
+    return descriptors;
+  }
+
   // Put off until the handshake is on its way, which then costs no time of its own. It comes before any hook,
   // and before the core can hear of a connection.
   void settle_in() {
     if (std::exchange(settled_, true)) return;
-    std::vector<int> unshared = link_.descriptors();
-    unshared.insert(unshared.end(), {kin_.channel.fd(), kin_.lifeline.get()});
-    workload_.park(unshared);
+    workload_.park(unshared());
     // Only now, with the command forked: it is to stay with the caller's terminal.
     os::check(setsid(), "start a session");
     // A stopped keeper must notice the front's death too.
@@ -110,10 +126,14 @@ class Keeper {
     workload_.collect(news, changed);
     for (const core::Event& event : news) {
       const auto* exited = std::get_if<core::Exited>(&event);
-      if (exited == nullptr) continue;
-      // Whether leftovers may stay depends on signals that the front may not have passed on yet.
-      if (exited->role == core::Role::command && workload_.has_children()) fetch_signals();
-      if (exited->role == core::Role::on_follow) spare_bystanders();
+      if (exited == nullptr || exited->role != core::Role::command) continue;
+      // Whether leftovers may stay, and what is recorded, depends on signals that the front may still have.
+      if (workload_.has_children() || job_.plan.schedule.keeps_record()) fetch_signals();
+    }
+    if (news.empty()) return;
+    const CommandState command = workload_.command_state();
+    if (std::exchange(kin_.ledger.command, command) != command && command == CommandState::stopped) {
+      kin_.channel.send({Kind::look});
     }
     events_.insert(events_.end(), news.begin(), news.end());
   }
@@ -125,12 +145,19 @@ class Keeper {
       pong |= message->kind == Kind::pong;
       detached_ |= message->kind == Kind::detach;
       if (message->kind == Kind::closed && !detached_) events_.emplace_back(core::FrontGone{});
+      if (message->kind == Kind::emptied) events_.emplace_back(core::TreeEmpty{});
       if (message->kind == Kind::signal) {
         events_.emplace_back(core::Signalled{message->signal, os::is_ignored(message->signal),
-                                             message->flag && workload_.command_in_group(caller_group_)});
+                                             message->flag && reached_command(message->signal)});
       }
     }
     return pong;
+  }
+
+  // For a signal that may have gone to the caller's whole group.
+  bool reached_command(int signal) const {
+    if (signal == SIGCONT) return workload_.command_state() != CommandState::stopped;
+    return workload_.command_in_group(caller_group_);
   }
 
   // Bounded, as the front may be stopped.
@@ -147,15 +174,10 @@ class Keeper {
 
   // Those that the front has not read yet, and then those that it has.
   void fetch_signals() {
-    for (const int signal : os::pending_signals(kin_.front_process)) {
+    for (const int signal : os::pending_signals(kin_.front_status)) {
       events_.emplace_back(core::Signalled{signal, os::is_ignored(signal), true});
     }
     catch_up_with_front();
-  }
-
-  // What earlier hooks left behind has gone to the front, which must not kill it in our stead.
-  void spare_bystanders() {
-    if (job_.plan.purpose == core::Purpose::lead) kin_.ledger.spare(os::children_of(kin_.front_process));
   }
 
   void perform(const core::LinkAction& action) { link_.perform(action); }
@@ -170,12 +192,15 @@ class Keeper {
 
   void perform(const core::Start& start) {
     settle_in();
-    if (!workload_.adopting()) spare_bystanders();
-    workload_.start(start);
+    workload_.start(start, unshared());
   }
 
   void perform(const core::Say& say) {
     if (say.level <= job_.verbosity) kin_.channel.send({.kind = Kind::say, .text = say.text});
+  }
+
+  void perform(const core::Suspect& suspicion) {
+    if (os::is_ancestor(static_cast<pid_t>(suspicion.ancestor))) perform(suspicion.say);
   }
 
   void perform(const core::Show& show) {
@@ -205,15 +230,21 @@ class Keeper {
 }  // namespace
 
 void run_keeper(const Job& job, Kinship kin) noexcept {
+  std::optional<os::Tree> tree;
   try {
     os::set_signal_mask(os::all_signals_but({}));
-    // Not a name with "zklock" in it: "pkill -9 zklock" should leave one of the two to clean up.
-    prctl(PR_SET_NAME, "zk-keeper");
-    if (job.plan.purpose == core::Purpose::acquire) leave_caller(job, kin);
-    Keeper(job, kin).run();
+    // Nothing with "zklock" in it: "pkill -9 -f zklock" should leave one of the two to clean up. The keeper
+    // of an acquire has nothing to clean up, and is all that ps can show of the hold.
+    if (job.plan.purpose == core::Purpose::acquire) {
+      os::set_name("zk-keeper");
+      leave_caller(job, kin);
+    } else {
+      os::set_title("zk-keeper");
+    }
+    Keeper(job, kin, tree.emplace()).run();
   } catch (const std::exception& error) {
     // The front finds the ledger unfinished, and takes over. But it may be dead.
-    os::kill_descendants();
+    if (tree) tree->end(1s);
     kin.channel.send({.kind = Kind::say, .text = error.what()});
     _exit(1);
   }

@@ -3,8 +3,8 @@
 // decides.
 #pragma once
 
+#include "os/child.h"
 #include "os/fd.h"
-#include "os/signals.h"
 #include "supervise/channel.h"
 #include "supervise/job.h"
 
@@ -14,8 +14,8 @@ namespace zklock::supervise {
 struct Kinship {
   Channel channel;
   os::Fd lifeline;  // only ever closed, by the keeper's end
-  const os::Fd& front_process;
-  const os::CallerSignals& signals;
+  const os::Fd& front_status;
+  const os::Caller& caller;
   Ledger& ledger;
 };
 

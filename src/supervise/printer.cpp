@@ -51,19 +51,23 @@ void Printer::prepare(os::Poller& poller) const {
 
 void Printer::flush() {
   while (!backlog_.empty() && takes_output({})) {
-    // Under "stty tostop" the write would otherwise stop the whole job.
-    const os::Blocked quiet(SIGTTOU);
-    const ssize_t written =
-        write(STDERR_FILENO, backlog_.data(), std::min<std::size_t>(backlog_.size(), PIPE_BUF));
-    if (written < 0 && errno == EAGAIN) return;
+    const ssize_t written = os::write_briefly(STDERR_FILENO, std::string_view(backlog_).substr(0, PIPE_BUF));
+    if (written < 0 && (errno == EAGAIN || errno == EINTR)) return;
     backlog_.erase(0, written > 0 ? static_cast<std::size_t>(written) : backlog_.size());
   }
 }
 
 void Printer::finish() {
   show({});
-  const os::Instant until = os::now() + std::chrono::seconds(1);
+  const os::Instant until = os::now() + std::chrono::milliseconds(250);
   while (!backlog_.empty() && os::now() < until && takes_output(until)) flush();
 }
+
+Printer& printer() {
+  static Printer only;
+  return only;
+}
+
+void complain(std::string_view message) { printer().say(message); }
 
 }  // namespace zklock::supervise

@@ -1,5 +1,5 @@
-// The front's way to stderr. It writes only what stderr will take, so that a full pipe or a frozen terminal
-// never keeps the front from forwarding a signal or killing the tree.
+// The one way to stderr. It writes only what stderr will take, so that a full pipe, a frozen terminal or a
+// reader that has gone never holds zklock up, nor ends it.
 #pragma once
 
 #include <string>
@@ -26,5 +26,11 @@ class Printer {
   std::string backlog_;
   bool showing_ = false;
 };
+
+// That of this process. The keeper has the front print for it.
+Printer& printer();
+
+// Prints "zklock: MESSAGE".
+void complain(std::string_view message);
 
 }  // namespace zklock::supervise

@@ -1,17 +1,13 @@
 #include "supervise/runner.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "core/result.h"
 #include "os/signals.h"
+#include "supervise/printer.h"
 #include "zk/link.h"
 
 namespace zklock::supervise {
-
-void complain(std::string_view message) {
-  os::write_all(STDERR_FILENO, fmt::format("zklock: {}\n", message));
-}
 
 int run_errand(core::Errand& errand, const zk::Endpoint& endpoint, core::Level verbosity,
                const std::function<void()>& publish) {
@@ -31,10 +27,12 @@ int run_errand(core::Errand& errand, const zk::Endpoint& endpoint, core::Level v
     os::Poller poller;
     poller.wake_at(step.wake.time_since_epoch());
     link.prepare(poller);
+    printer().prepare(poller);
     // Asked for no event, it reports only that the reader has gone.
     if (publish) poller.watch(STDOUT_FILENO, 0);
     poller.wait();
     if (poller.events(STDOUT_FILENO) != 0) os::die_of(SIGPIPE);
+    printer().flush();
     events = link.collect(poller);
   }
 }

@@ -12,7 +12,4 @@ namespace zklock::supervise {
 int run_errand(core::Errand& errand, const zk::Endpoint& endpoint, core::Level verbosity,
                const std::function<void()>& publish = {});
 
-// Writes a message to stderr, however long that takes.
-void complain(std::string_view message);
-
 }  // namespace zklock::supervise

@@ -8,12 +8,10 @@
 #include <cstring>
 
 #include "core/text.h"
-#include "os/tree.h"
 
 namespace zklock::supervise {
 namespace {
 
-using namespace std::chrono_literals;
 using core::Role;
 
 const std::string& hook_text(const core::Hooks& hooks, Role role) {
@@ -36,30 +34,20 @@ std::string explain_exec(const std::string& program, int error) {
 
 }  // namespace
 
-std::string explain_refusal(pid_t pid) {
-  return fmt::format(
-      "cannot kill process {}: it runs as another user; the lock is kept as long as possible, "
-      "so end it yourself",
-      pid);
-}
-
-os::Instant next_kill_pass(os::Instant since) {
-  return os::now() + std::clamp<os::Instant>(os::now() - since, 1ms, 200ms);
-}
-
 void Workload::park(const std::vector<int>& unshared) {
-  if (job_.plan.has_command && !job_.plan.inherited) {
-    children_.try_emplace(Role::command, job_.command, signals_, os::Child::Group::callers, unshared);
+  if (job_.parks_command()) {
+    children_.try_emplace(Role::command, job_.command, caller_, os::Child::Kind::command, unshared);
   }
 }
 
-void Workload::start(const core::Start& start) {
-  if (start.role != Role::on_follow && start.role != Role::check && !std::exchange(adopting_, true)) {
-    os::become_subreaper();
-  }
+void Workload::start(const core::Start& start, const std::vector<int>& unshared) {
+  const bool of_term = start.role != Role::on_follow && start.role != Role::check;
+  // Until then orphans go to the front, and so outlive the term.
+  if (of_term) os::become_subreaper();
   if (start.role != Role::command) {
     const std::vector<std::string> shell{"/bin/sh", "-c", hook_text(job_.plan.hooks, start.role)};
-    children_.try_emplace(start.role, shell, signals_, os::Child::Group::own);
+    children_.try_emplace(start.role, shell, caller_,
+                          of_term ? os::Child::Kind::hook : os::Child::Kind::minded, unshared);
   }
   children_.at(start.role).start(start.environment);
 }
@@ -75,43 +63,42 @@ bool Workload::command_in_group(pid_t group) const {
   return command != children_.end() && getpgid(command->second.pid()) == group;
 }
 
+CommandState Workload::command_state() const {
+  const auto command = children_.find(Role::command);
+  if (command == children_.end()) return CommandState::absent;
+  return command_stopped_ && !os::was_continued(command->second.pid()) ? CommandState::stopped
+                                                                       : CommandState::running;
+}
+
 void Workload::kill_hook(Role role) {
-  if (const auto hook = children_.find(role); hook != children_.end()) kill(-hook->second.pid(), SIGKILL);
+  if (const auto hook = children_.find(role); hook != children_.end()) hook->second.end();
 }
 
 void Workload::sweep(core::Sweep how) {
-  sweep_ = how;
-  sweep_is_new_ = true;
+  sweeping_ = sweep_is_new_ = true;
   const auto command = children_.find(Role::command);
-  if (command != children_.end() && command->second.parked()) forward(SIGKILL);
-  if (how == core::Sweep::terminate) os::terminate_descendants();
-  if (how == core::Sweep::kill) {
-    killing_since_ = os::now();
-    kill_tree();
-  }
-}
-
-void Workload::kill_tree() {
-  const pid_t refused = os::kill_descendants().refused;
-  if (refused != 0 && std::exchange(refused_, refused) == 0) complain_(explain_refusal(refused));
+  if (command != children_.end() && command->second.parked()) command->second.end();
+  if (how == core::Sweep::terminate) tree_.terminate();
+  if (how == core::Sweep::kill) killer_.begin();
 }
 
 void Workload::prepare(os::Poller& poller) const {
   if (sweep_is_new_) poller.wake_at({});
-  if (sweep_ == core::Sweep::kill) poller.wake_at(next_kill_pass(killing_since_));
+  killer_.prepare(poller);
 }
 
 void Workload::collect(std::vector<core::Event>& events, bool child_changed) {
   sweep_is_new_ = false;
-  if (!child_changed && !sweep_) return;
+  if (!child_changed && !sweeping_) return;
   const os::Reaped reaped = os::reap();
   has_children_ = reaped.children_left;
   for (const os::ChildEvent& event : reaped.events) translate(event, events);
-  if (sweep_ && !has_children_) {
-    sweep_.reset();
+  if (sweeping_ && !has_children_) {
+    sweeping_ = false;
+    killer_.stop();
     events.emplace_back(core::TreeEmpty{});
   }
-  if (sweep_ == core::Sweep::kill) kill_tree();
+  killer_.advance();
 }
 
 void Workload::translate(const os::ChildEvent& event, std::vector<core::Event>& events) {
@@ -120,19 +107,30 @@ void Workload::translate(const os::ChildEvent& event, std::vector<core::Event>& 
   if (child == children_.end()) return;
   const Role role = child->first;
   if (event.kind == os::ChildEvent::Kind::ended) {
-    if (const auto error = child->second.exec_error()) {
-      complain_(explain_exec(role == Role::command ? job_.command.front() : "/bin/sh", *error));
-    }
+    events.emplace_back(core::Exited{role, {event.code, event.signal}, hear_fate(role, child->second)});
     children_.erase(child);
-    events.emplace_back(core::Exited{role, {event.code, event.signal}});
   } else if (role == Role::command) {
-    events.emplace_back(core::Suspended{event.kind == os::ChildEvent::Kind::stopped});
+    command_stopped_ = event.kind == os::ChildEvent::Kind::stopped;
+    events.emplace_back(core::Suspended{command_stopped_});
   }
+}
+
+// Returns whether it had begun.
+bool Workload::hear_fate(Role role, const os::Child& child) {
+  const os::Child::Fate fate = child.fate();
+  if (fate.exec_error != 0) {
+    complain_(explain_exec(role == Role::command ? job_.command.front() : "/bin/sh", fate.exec_error));
+  }
+  if (fate.survivor.pid != 0) {
+    complain_(fmt::format("{}; {} started it, so end it yourself", explain(fate.survivor),
+                          role == Role::check ? "the check" : "on-follow"));
+  }
+  return fate.began;
 }
 
 void Workload::dismiss() {
   for (const auto& [role, child] : children_) {
-    if (kill(child.pid(), SIGKILL) == 0) TEMP_FAILURE_RETRY(waitpid(child.pid(), nullptr, 0));
+    if (child.end() && TEMP_FAILURE_RETRY(waitpid(child.pid(), nullptr, 0)) > 0) hear_fate(role, child);
   }
 }
 

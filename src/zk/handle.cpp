@@ -8,31 +8,12 @@
 
 #include "core/result.h"
 #include "os/fd.h"
+#include "zk/errors.h"
 
 namespace zklock::zk {
 namespace {
 
 using std::chrono::milliseconds;
-
-std::optional<core::Code> code_of(int result) {
-  switch (result) {
-    case ZOK: return core::Code::ok;
-    case ZNONODE: return core::Code::no_node;
-    case ZNODEEXISTS: return core::Code::node_exists;
-    case ZBADVERSION: return core::Code::bad_version;
-    case ZNOAUTH:
-    case ZAUTHFAILED:
-    case ZSESSIONCLOSEDREQUIRESASLAUTH: return core::Code::denied;
-    case ZCONNECTIONLOSS:
-    case ZOPERATIONTIMEOUT:
-    case ZRUNTIMEINCONSISTENCY:
-    case ZSESSIONEXPIRED:
-    case ZSESSIONMOVED:
-    case ZTHROTTLEDOP:
-    case ZCLOSING: return std::nullopt;
-    default: return core::Code::rejected;
-  }
-}
 
 int mode_of(core::NodeKind kind) {
   switch (kind) {
@@ -72,7 +53,7 @@ std::vector<zoo_op_t> operations_of(const core::Multi& multi, const AclView& acl
               zoo_create_op_init(op, create.path.c_str(), create.data.data(), size_of(create.data), acl.get(),
                                  mode_of(create.kind), nullptr, 0);
             },
-            [&](const core::Delete& node) { zoo_delete_op_init(op, node.path.c_str(), core::any_version); },
+            [&](const core::Delete& node) { zoo_delete_op_init(op, node.path.c_str(), node.version); },
             [&](const core::Set& set) {
               zoo_set_op_init(op, set.path.c_str(), set.data.data(), size_of(set.data), set.version, nullptr);
             },
@@ -96,18 +77,16 @@ struct Handle::Callbacks {
   static void complete(int result, const void* data, const Stat* stat, core::Reply reply = {}) noexcept {
     const std::unique_ptr<const Call> call(static_cast<const Call*>(data));
     Handle& handle = call->handle;
-    const auto code = code_of(result);
-    if (!code && !handle.spoiled_) {
-      handle.spoiled_ = {core::Fault::network, result == ZCONNECTIONLOSS ? "it hung up" : zerror(result)};
+    const auto meaning = interpret(result);
+    if (const auto* why = std::get_if<core::Disconnected>(&meaning); why != nullptr && !handle.spoiled_) {
+      handle.spoiled_ = *why;
     }
     if (handle.spoiled_) return;
+    if (result != ZOK) reply = std::get<core::Reply>(meaning);
     reply.id = call->id;
-    reply.code = *code;
-    if (code == core::Code::rejected)
-      reply.text = result == ZINVALIDACL ? "the ACL is not valid" : zerror(result);
     if (stat != nullptr && result == ZOK) {
       reply.stat = {stat->czxid, core::ServerTime(milliseconds(stat->ctime)),
-                    core::ServerTime(milliseconds(stat->mtime)), stat->version};
+                    core::ServerTime(milliseconds(stat->mtime)), stat->version, stat->mzxid};
     }
     handle.events_.emplace_back(std::move(reply));
   }

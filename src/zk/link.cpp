@@ -75,10 +75,11 @@ void Link::connect_when_resolved() {
   if (socket_ < 0) return fail({Fault::network, std::strerror(errno)});
   fcntl(socket_, F_SETFD, FD_CLOEXEC);
   state_ = Connecting{};
-  if (endpoint_.tls) {
+  if (tls_) {
+    tls_->refresh();
     // The library's descriptor now leads into the tunnel, so it has no way to send a byte in clear.
     auto [inner, outer] = os::socket_pair(SOCK_STREAM | SOCK_NONBLOCK);
-    tunnel_.emplace(*endpoint_.tls, server.host, os::duplicate(socket_), std::move(outer));
+    tunnel_.emplace(*tls_, server.host, os::duplicate(socket_), std::move(outer));
     os::replace(socket_, inner);
   }
 }
@@ -157,6 +158,7 @@ void Link::review() {
       fail({Fault::denied, "it rejects digest authentication"});
       return handle_.reset();
     case Handle::State::down:
+      if (const auto& why = handle_->spoiled()) return fail(*why);
       if (is<Up>(state_) || tunnel_) return fail({Fault::network, "it hung up"});
       return fail({Fault::network, "it hung up (it may lack a quorum, want --tls, or be at maxClientCnxns)"});
     case Handle::State::connected: break;
@@ -174,7 +176,7 @@ void Link::review() {
 }
 
 void Link::fail(core::Disconnected why) {
-  if (tunnel_ && tunnel_->breakdown()) why = explain(*tunnel_->breakdown());
+  if (tunnel_ && tunnel_->breakdown() && why.fault != Fault::denied) why = explain(*tunnel_->breakdown());
   hang_up();
   events_.emplace_back(std::move(why));
 }

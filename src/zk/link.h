@@ -21,7 +21,7 @@ namespace zklock::zk {
 class Link {
  public:
   explicit Link(const Endpoint& endpoint, const SessionKey& key = {})
-      : endpoint_(endpoint), directory_(endpoint.servers), key_(key) {}
+      : endpoint_(endpoint), tls_(endpoint.tls), directory_(endpoint.servers), key_(key) {}
 
   void perform(const core::LinkAction& action);
 
@@ -54,6 +54,7 @@ class Link {
   void hang_up();
 
   const Endpoint& endpoint_;
+  std::optional<os::TlsContext> tls_;
   Directory directory_;
   SessionKey key_;
   std::vector<core::LinkEvent> events_;

@@ -46,12 +46,14 @@ Ensemble::Ensemble(World& world, const Timing& timing, std::function<void(const 
 
 Line Ensemble::dial(Client& client, std::size_t server) {
   auto line = std::make_shared<Connection>(Connection{client, server, client.session});
-  line->up.send(world_, timing_.latency, client.cut_until, [this, line] { greet(line); });
+  // TCP has a handshake of its own.
+  line->up.send(world_, timing_.latency, departure(client) + 2 * client.distance,
+                [this, line] { greet(line); });
   return line;
 }
 
 void Ensemble::send(const Line& line, const LinkAction& action) {
-  line->up.send(world_, timing_.latency, line->client.cut_until,
+  line->up.send(world_, timing_.latency, departure(line->client),
                 [this, line, action] { accept(line, action); });
 }
 
@@ -59,7 +61,7 @@ void Ensemble::tell(const Line& line, LinkEvent event) {
   if (!line->server_listens) return;
   if (is<Disconnected>(event) || is<SessionEnded>(event)) line->server_listens = false;
   const std::size_t seen = is<Reply>(event) ? servers_.at(line->server).applied : 0;
-  line->down.send(world_, timing_.latency, line->client.cut_until, [line, seen, event = std::move(event)] {
+  line->down.send(world_, timing_.latency, departure(line->client), [line, seen, event = std::move(event)] {
     if (!line->client_listens) return;
     line->client.last_seen = std::max(line->client.last_seen, seen);
     if (is<Connected>(event)) line->client.session = line->session;
@@ -67,7 +69,10 @@ void Ensemble::tell(const Line& line, LinkEvent event) {
   });
 }
 
-void Ensemble::reset(const Line& line) { tell(line, Disconnected{Fault::network, "reset"}); }
+void Ensemble::reset(const Line& line) {
+  if (line->client_listens && line->server_listens) trouble({});
+  tell(line, Disconnected{Fault::network, "reset"});
+}
 
 void Ensemble::greet(const Line& line) {
   Server& server = servers_.at(line->server);
@@ -141,6 +146,8 @@ void Ensemble::answer(const Line& line) {
     Reply reply =
         is_read(action) ? servers_.at(line->server).nodes.read(send.request) : *line->calls.front()->result;
     set_watch(*line, send.request, reply.code == Code::ok);
+    const auto* exists = std::get_if<Exists>(&send.request);
+    if (timing_.root_is_closed && exists != nullptr && exists->path == "/") reply = {.code = Code::denied};
     reply.id = send.id;
     tell(line, std::move(reply));
   }

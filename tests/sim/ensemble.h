@@ -19,6 +19,7 @@ namespace zklock::sim {
 struct Client {
   std::function<void(core::LinkEvent)> hear;
   Moment cut_until{};
+  Duration distance{};  // added to each trip to or from a server
   bool lose_next_write_reply = false;
   SessionId session = 0;
   std::size_t last_seen = 0;
@@ -48,6 +49,7 @@ struct Timing {
   Duration tick;
   Duration sync_limit;
   Duration latency;
+  bool root_is_closed;  // as it can be from version 3.9 on
 };
 
 class Ensemble {
@@ -63,6 +65,8 @@ class Ensemble {
   void elect(Duration length);
   void administer(const core::Request& request);
 
+  // The end of the latest fault, or reset of any connection.
+  Moment troubled_until() const { return troubled_until_; }
   std::size_t leader() const { return leader_; }
   const Znodes& truth() const { return truth_; }
 
@@ -101,6 +105,10 @@ class Ensemble {
   void touch(SessionId session);
   void expire_if_due(SessionId session);
   void ping();
+  void trouble(Duration length) { troubled_until_ = std::max(troubled_until_, world_.now() + length); }
+  Moment departure(const Client& client) const {
+    return std::max(world_.now(), client.cut_until) + client.distance;
+  }
   void shut(std::size_t server);
   void review();
 
@@ -112,6 +120,7 @@ class Ensemble {
   bool led_ = true;
   int term_ = 0;
   Moment electing_until_{};
+  Moment troubled_until_ = Moment::min();
   Znodes truth_;
   std::vector<Transaction> log_;
   std::map<SessionId, Session> sessions_;

@@ -21,10 +21,7 @@ Host::Host(World& world, Ensemble& ensemble, Referee& referee, int number, Plan 
       rate_(0.98 + static_cast<double>(world.below(401)) / 10000) {
   referee.enrol(number, plan_);
   client_.hear = [this](LinkEvent event) {
-    if (is<Connected>(event) && std::exchange(last_session_, client_.session) != client_.session) {
-      ++sessions_;
-      gave_up_release_ = false;
-    }
+    if (is<Connected>(event) && std::exchange(last_session_, client_.session) != client_.session) ++sessions_;
     if (is<Disconnected>(event) || is<SessionEnded>(event)) hang_up();
     deliver(std::move(event));
   };
@@ -71,6 +68,7 @@ void Host::wake(Moment moment) {
 void Host::step() {
   if (!running()) return;
   if (world_.now() < stalled_until_) return wake(stalled_until_);
+  if (front_alive_ && std::ranges::any_of(events_, is<TreeEmpty, Event>)) front_kills_ = false;
   const Step result = contender_->step(clock(), std::exchange(events_, {}));
   arm(contender_->guard());
   for (const Action& action : result.actions) std::visit([this](const auto& each) { perform(each); }, action);
@@ -96,11 +94,26 @@ void Host::finish() {
   hang_up();
   world_.trace(fmt::format("host {}: the keeper ends: {}", number_, outcome_name(outcome_->ending)));
   std::erase_if(processes_, [](const auto& each) { return !each.second.guarded; });
-  referee_.finished(number_, *outcome_, last_session_, !gave_up_release_, ensemble_.truth());
+  // Nothing is promised if front and keeper are both killed.
+  if (front_kills_ && !front_alive_) {
+    referee_.crashed(number_);
+  } else {
+    referee_.finished(number_, *outcome_);
+    if (had_a_fair_chance())
+      referee_.require_tidy(number_, last_session_, !keeper_was_killed_, ensemble_.truth());
+  }
+  front_kills_ = false;
   plan_.inherited.reset();
   plan_.failed_terms = std::min(outcome_->failed_terms, 2);
   ended_ = !outcome_->stand_again || !front_alive_;
   if (!ended_) start_keeper();
+}
+
+// To take its ticket along. This goes by what was done to it, and not by what it says.
+bool Host::had_a_fair_chance() const {
+  const Duration timeout = plan_.session.timeout;
+  const Moment troubled = std::max({ensemble_.troubled_until(), client_.cut_until, stalled_until_});
+  return round_trip() < timeout / 50 && troubled < world_.now() - timeout / 2;
 }
 
 void Host::hang_up() {
@@ -140,12 +153,18 @@ void Host::kill_front() {
   deliver(FrontGone{});
 }
 
-void Host::kill_keeper() {
+void Host::kill_keeper(Duration dying) {
   if (!running() || !front_alive_ || plan_.inherited || plan_.purpose == Purpose::acquire) return;
   plan_.inherited = contender_->estate();
+  keeper_was_killed_ = true;
+  front_kills_ = plan_.inherited->has_tree;
   processes_.clear();
-  referee_.quiet(number_);
   start_keeper();
+  if (!front_kills_) return;
+  world_.after(world_.up_to(dying), [this] {
+    referee_.quiet(number_);
+    if (front_alive_) deliver(TreeEmpty{});
+  });
 }
 
 void Host::crash() {
@@ -170,11 +189,11 @@ void Host::perform(const LinkAction& action) {
 }
 
 void Host::perform(const Say& say) {
-  gave_up_release_ |= say.text.starts_with("cannot release") || say.text.starts_with("giving up the session");
   if (world_.traced()) world_.trace(fmt::format("host {}: {}", number_, say.text));
 }
 
 void Host::perform(const Publish& /*publish*/) {
+  referee_.acquired(*contender_->outcome().token);
   world_.after(world_.up_to(plan_.session.timeout), [this] { deliver(OwnerGone{}); });
 }
 

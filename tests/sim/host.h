@@ -23,6 +23,8 @@ class Host {
   int sessions() const { return sessions_; }
 
   void cut(Duration length) { client_.cut_until = std::max(client_.cut_until, world_.now() + length); }
+  void slow_down(Duration round_trip) { client_.distance = round_trip / 2; }
+  Duration round_trip() const { return 2 * client_.distance; }
   void lose_reply() { client_.lose_next_write_reply = true; }
   void reset_connection();
   void signal(int signal);
@@ -30,7 +32,8 @@ class Host {
   // A stopped keeper is woken by its alarm. One stuck in a call is not, and only its handler runs.
   void stall_keeper(Duration length, bool stuck);
   void kill_front();
-  void kill_keeper();
+  // The front then needs up to so long to kill the tree.
+  void kill_keeper(Duration dying);
   void crash();
   void calm_down() { calm_ = true; }
 
@@ -49,6 +52,7 @@ class Host {
   void step();
   void arm(const core::Guard& guard);
   void finish();
+  bool had_a_fair_chance() const;
   void hang_up();
 
   void perform(const core::LinkAction& action);
@@ -58,6 +62,7 @@ class Host {
   void perform(const core::KillHook& hook);
   void perform(const core::Say& say);
   void perform(const core::Publish& publish);
+  void perform(const core::Suspect& /*suspicion*/) {}
   void perform(const core::Show& /*line*/) {}
   void perform(const core::Announce& /*role*/) {}
 
@@ -87,7 +92,8 @@ class Host {
   bool stuck_ = false;
   bool suspended_ = false;
   bool front_alive_ = true;
-  bool gave_up_release_ = false;
+  bool front_kills_ = false;  // and the keeper has not been told that it is done
+  bool keeper_was_killed_ = false;
   int ending_signal_ = 0;
   bool ended_ = false;
   std::optional<core::Outcome> outcome_;

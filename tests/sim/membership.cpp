@@ -16,6 +16,7 @@ void Ensemble::shut(std::size_t index) {
 }
 
 void Ensemble::restart(std::size_t index, Duration length) {
+  trouble(length);
   Server& server = servers_.at(index);
   server.absent_until = std::max(server.absent_until, world_.now() + length);
   world_.at(server.absent_until, [this] { review(); });
@@ -24,6 +25,7 @@ void Ensemble::restart(std::size_t index, Duration length) {
 }
 
 void Ensemble::elect(Duration length) {
+  trouble(length);
   led_ = false;
   stalled_.clear();
   for (std::size_t index = 0; index < servers_.size(); ++index) {
@@ -34,6 +36,7 @@ void Ensemble::elect(Duration length) {
 }
 
 void Ensemble::cut(std::size_t index, Duration length, bool only_upward) {
+  trouble(length);
   const Moment end = world_.now() + length;
   const bool isolates_leader = led_ && index == leader_;
   for (Server& server : servers_) {

@@ -21,6 +21,11 @@ void Host::perform(const Start& start) {
       if (process.role && process.role != Role::check) throw Violation("two hooks at once");
     }
   }
+  if (start.role == Role::command && !mild_ && world_.one_in(20)) {
+    // TERM overtakes the exec.
+    signal(SIGTERM);
+    return deliver(Exited{Role::command, {0, SIGTERM}, false});
+  }
   if (guarded) referee_.started(number_, start, ensemble_.truth());
   const bool troubled = !mild_ && !calm_ && world_.one_in(start.role == Role::check ? 20 : 6);
   Duration lifetime = world_.up_to(troubled ? 2 * timeout : timeout / 16);
@@ -56,6 +61,9 @@ void Host::signal_processes(int signal, std::optional<Role> only) {
 }
 
 void Host::perform(const Forward& forward) {
+  if (std::ranges::any_of(processes_, [](const auto& each) { return each.second.role == Role::command; })) {
+    referee_.interrupted(number_);
+  }
   // A daemon that never obeyed would keep its lock for good, as it should.
   signal_processes(plan_.purpose == Purpose::lead ? SIGKILL : forward.signal, Role::command);
 }

@@ -56,6 +56,7 @@ void Referee::started(int host, const Start& start, const Znodes& truth) {
         lookup(start.environment, i == 0 ? "ZKLOCK_TOKEN" : fmt::format("ZKLOCK_TOKEN_{}", i + 1)));
     require_room(host, name, activity.slot);
     activity.tickets.push_back(ticket_of(host, name, token, truth));
+    used_.insert(token);
     require(token >= last_exclusive_[name], host, "the token fell");
     if (plan.kind.mode == Mode::exclusive) last_exclusive_[name] = token;
   }
@@ -70,6 +71,7 @@ void Referee::started(int host, const Start& start, const Znodes& truth) {
     const bool one_try = plan.schedule.min_interval && !plan.schedule.retry_failed;
     require(!one_try || runs_ == 0, host, "ran twice in one interval");
     require(!plan.schedule.keeps_record() || !succeeded_, host, "ran again after a recorded success");
+    ran_.insert(std::to_string(host));
     ++runs_;
   }
   active_[host] = activity;
@@ -82,7 +84,13 @@ void Referee::crashed(int host) {
 
 void Referee::changed(const Change& change) {
   if (change.node) {
-    succeeded_ |= change.node->data.find("succeeded") != std::string::npos;
+    const auto record = read_runs(change.node->data, {});
+    if (!record || record->last_run->id == "future") return;
+    const Run& run = *record->last_run;
+    start_recorded_ = true;
+    succeeded_ |= run.result == RunResult::succeeded;
+    require(run.result != RunResult::succeeded || !interrupted_.contains(run.id), std::stoi(run.id),
+            "an interrupted run counts as a success");
     return;
   }
   for (const auto& [host, activity] : active_) {
@@ -91,14 +99,40 @@ void Referee::changed(const Change& change) {
   }
 }
 
-void Referee::finished(int host, const Outcome& outcome, SessionId session, bool released,
-                       const Znodes& truth) {
+void Referee::finished(int host, const Outcome& outcome) {
   require(!active_.contains(host), host, "exited while its tree lived");
   require(!in_term_.contains(host), host, "on-elect without on-demote");
-  require(!released || session == 0 || truth.ephemerals_of(session).empty(), host, "left a ticket, unawares");
+  require(outcome.ending != Ending::skipped || start_recorded_, host, "skipped for a run in the future");
   const Schedule& schedule = plans_.at(host)->schedule;
   if (outcome.ending == Ending::skipped && (schedule.once || schedule.retry_failed)) {
     require(succeeded_, host, "skipped, though no run has succeeded");
+  }
+}
+
+void Referee::require_tidy(int host, SessionId session, bool knows, const Znodes& truth) const {
+  require(session == 0 || truth.ephemerals_of(session).empty(), host, "left a ticket behind");
+  const auto node = truth.all().find(plans_.at(host)->layout.run_record("a"));
+  const std::string id = std::to_string(host);
+  if (!knows || node == truth.all().end() || ran_.contains(id)) return;
+  require(read_runs(node->second.data, {})->last_run->id != id, host,
+          "left the record of a run that never was");
+}
+
+void Referee::require_progress(Moment now, Duration patience, const Znodes& truth) {
+  std::map<std::string_view, const Znode*> heads;
+  std::set<SessionId> excused;
+  for (const auto& [path, node] : truth.all()) {
+    if (node.kind != NodeKind::ticket) continue;
+    const Znode*& head = heads.try_emplace(parent_of(path), &node).first->second;
+    if (head->stat.created_by > node.stat.created_by) excused.insert(std::exchange(head, &node)->owner);
+    if (head != &node || used_.contains(node.stat.created_by)) excused.insert(node.owner);
+  }
+  for (const auto& [lock, head] : heads) {
+    if (excused.contains(head->owner)) {
+      idle_since_.erase(head->owner);
+    } else if (now - idle_since_.try_emplace(head->owner, now).first->second > patience) {
+      throw Violation(fmt::format("the holder of {} neither starts nor leaves", lock));
+    }
   }
 }
 

@@ -20,8 +20,13 @@ class Referee {
   void quiet(int host) { active_.erase(host); }
   void crashed(int host);
   void changed(const Change& change);
-  void finished(int host, const core::Outcome& outcome, SessionId session, bool released,
-                const Znodes& truth);
+  void acquired(core::Token token) { used_.insert(token); }
+  void interrupted(int host) { interrupted_.insert(std::to_string(host)); }
+  void finished(int host, const core::Outcome& outcome);
+  // It has left no ticket nor, if it could know, the record of a start that never was.
+  void require_tidy(int host, SessionId session, bool knows, const Znodes& truth) const;
+  // Whoever holds starts or leaves. To be called now and then, once the faults have stopped.
+  void require_progress(Moment now, Duration patience, const Znodes& truth);
 
   bool anyone_leads() const { return !in_term_.empty(); }
   int runs() const { return runs_; }
@@ -39,6 +44,11 @@ class Referee {
   std::map<int, Activity> active_;  // hosts with a live process that the lock protects
   std::map<std::string, core::Token> last_exclusive_;
   std::set<int> in_term_;
+  std::set<core::Token> used_;  // the tickets under which something has started
+  std::map<SessionId, Moment> idle_since_;
+  std::set<std::string> ran_;  // hosts, by the id in their records
+  std::set<std::string> interrupted_;
+  bool start_recorded_ = false;
   bool succeeded_ = false;
   int runs_ = 0;
 };

@@ -29,10 +29,23 @@ enum class Theme {
   count
 };
 
+enum class Weather {
+  mild,     // outages that must cost nothing
+  undying,  // keepers are killed, and their trees take long to die; there is no other fault
+  slow,     // a storm, and some links are slow
+  stormy,
+};
+
+Weather draw_weather(World& world) {
+  const auto lot = world.below(16);
+  if (lot < 5) return lot < 4 ? Weather::mild : Weather::undying;
+  return lot < 8 ? Weather::slow : Weather::stormy;
+}
+
 Timing draw_timing(World& world) {
   const Duration tick = world.one_in(2) ? timeout / 2 : timeout / 6;
   return {timeout, tick, world.one_in(2) ? timeout / 2 : 5 * timeout / 2,
-          world.one_in(2) ? timeout / 2000 : timeout / 400};
+          world.one_in(2) ? timeout / 2000 : timeout / 400, world.one_in(4)};
 }
 
 class Scenario {
@@ -40,33 +53,64 @@ class Scenario {
   Scenario(std::uint64_t seed, bool traced)
       : world_(seed, traced),
         theme_(static_cast<Theme>(world_.below(static_cast<int>(Theme::count)))),
-        mild_(world_.one_in(4)),
+        weather_(draw_weather(world_)),
         retry_failed_(world_.one_in(2)),
         ensemble_(world_, draw_timing(world_), [this](const Change& change) { referee_.changed(change); }) {}
 
   Summary run() {
-    world_.trace(fmt::format("theme {}, {}", static_cast<int>(theme_), mild_ ? "mild" : "stormy"));
-    const int callers = 2 + static_cast<int>(world_.below(4));
-    for (int number = 0; number < callers; ++number) {
-      Host& host = hosts_.emplace_back(world_, ensemble_, referee_, number, draw_plan(), mild_);
-      world_.after(world_.up_to(world_.one_in(2) ? Duration(20ms) : 2 * timeout), [&host] { host.begin(); });
-    }
-    world_.after(world_.up_to(timeout), [this] { mild_ ? brief_outage() : fault(); });
+    world_.trace(fmt::format("theme {}, weather {}", static_cast<int>(theme_), static_cast<int>(weather_)));
+    if (theme_ == Theme::interval && world_.one_in(4)) plant_future_run();
+    for (auto callers = 2 + world_.below(4); callers > 0; --callers) add_host();
+    world_.after(world_.up_to(timeout), [this] { disturb(); });
+    world_.at(2 * stormy_time, [this] { inspect(); });
     world_.run_until(stormy_time, [&] { return all_ended(); });
     if (theme_ == Theme::election) end_election();
-    world_.run_until(60 * timeout, [&] { return all_ended(); });
+    world_.run_until(120 * timeout, [&] { return all_ended(); });
     if (!all_ended()) throw Violation("a caller is stuck after the faults have stopped");
-    world_.run_until(70 * timeout, [&] { return !has_ephemerals(); });
+    world_.run_until(130 * timeout, [&] { return !has_ephemerals(); });
     if (has_ephemerals()) throw Violation("an orphaned ticket");
-    for (const Host& host : hosts_) {
-      if (mild_ && (host.sessions() > 1 || (host.outcome() && host.outcome()->ending == Ending::lost))) {
-        throw Violation("a short outage cost a caller its lock or its place");
-      }
-    }
+    for (const Host& host : hosts_) judge(host);
     return {world_.fingerprint(), faults_, referee_.runs()};
   }
 
  private:
+  void add_host() {
+    const int number = static_cast<int>(hosts_.size());
+    Plan plan = draw_plan();
+    plan.info.id = std::to_string(number);
+    Host& host = hosts_.emplace_back(world_, ensemble_, referee_, number, plan, weather_ < Weather::slow);
+    if (weather_ == Weather::slow && world_.one_in(2)) host.slow_down(world_.up_to(timeout / 4));
+    world_.trace(fmt::format("host {} has a round trip of {}us", number, host.round_trip().count()));
+    const Duration start = world_.up_to(world_.one_in(2) ? Duration(20ms) : 2 * timeout);
+    world_.after(start, [&host] { host.begin(); });
+    // While it is still setting its first request and its record on their way.
+    if (weather_ >= Weather::slow && world_.one_in(12)) {
+      world_.after(start + world_.up_to(8 * host.round_trip() + 80ms), [&host] { host.signal(SIGTERM); });
+    }
+  }
+
+  void plant_future_run() {
+    const Run run{.id = "future", .result = RunResult::succeeded, .started = ServerTime(30 * 24h)};
+    for (const auto* parent : {"/z", "/z/state", "/z/state/runs"}) ensemble_.administer(Create{parent});
+    ensemble_.administer(Create{"/z/state/runs/a", write_runs({run, run})});
+  }
+
+  void inspect() {
+    referee_.require_progress(world_.now(), 12 * timeout, ensemble_.truth());
+    world_.after(timeout, [this] { inspect(); });
+  }
+
+  void judge(const Host& host) const {
+    const Ending ending = host.outcome() ? host.outcome()->ending : Ending::done;
+    if (weather_ == Weather::mild && (host.sessions() > 1 || ending == Ending::lost)) {
+      throw Violation("a short outage cost a caller its lock or its place");
+    }
+    if (weather_ == Weather::undying && theme_ == Theme::interval && !retry_failed_ &&
+        ending == Ending::busy) {
+      throw Violation("a caller found the lock busy, where it had only to skip");
+    }
+  }
+
   bool all_ended() const { return std::ranges::all_of(hosts_, &Host::ended); }
   bool has_ephemerals() const {
     return std::ranges::any_of(ensemble_.truth().all(),
@@ -76,8 +120,9 @@ class Scenario {
   void end_election() {
     for (Host& host : hosts_) host.calm_down();
     world_.run_until(stormy_time + 3 * timeout, [&] { return all_ended(); });
-    const auto settled = [&] { return all_ended() || referee_.anyone_leads(); };
-    world_.run_until(20 * timeout, settled);
+    const auto can_lead = [](const Host& host) { return !host.ended() && host.round_trip() < timeout / 15; };
+    const auto settled = [&] { return std::ranges::none_of(hosts_, can_lead) || referee_.anyone_leads(); };
+    world_.run_until((weather_ == Weather::slow ? 60 : 20) * timeout, settled);
     if (!settled()) throw Violation("nobody leads after the faults have stopped");
     for (Host& host : hosts_) host.signal(SIGTERM);
   }
@@ -131,10 +176,22 @@ class Scenario {
 
   Host& any_host() { return *std::next(hosts_.begin(), static_cast<int>(world_.below(hosts_.size()))); }
 
-  // Guarantee 2: these must cost nothing.
-  void brief_outage() {
+  void disturb() {
     if (world_.now() > stormy_time) return;
     ++faults_;
+    Duration pause = world_.up_to(timeout);
+    if (weather_ == Weather::mild) {
+      pause = pause / 2 + timeout / 2 + brief_outage();
+    } else if (weather_ == Weather::undying) {
+      any_host().kill_keeper(3 * timeout);
+    } else {
+      fault();
+    }
+    world_.after(pause, [this] { disturb(); });
+  }
+
+  // Guarantee 2: these must cost nothing. Returns its length.
+  Duration brief_outage() {
     const Duration length = world_.one_in(2) ? timeout / 3 : world_.up_to(timeout / 3);
     const auto kind = world_.below(6);
     world_.trace(fmt::format("outage {} for {}us", kind, length.count()));
@@ -146,12 +203,10 @@ class Scenario {
       case 4: ensemble_.restart(world_.below(3), length); break;
       default: any_host().lose_reply(); break;
     }
-    world_.after(length + timeout / 2 + world_.up_to(timeout / 2), [this] { brief_outage(); });
+    return length;
   }
 
   void fault() {
-    if (world_.now() > stormy_time) return;
-    ++faults_;
     const Duration length = world_.up_to(world_.one_in(3) ? timeout / 2 : 5 * timeout / 2);
     const auto kind = world_.below(20);
     world_.trace(fmt::format("fault {} for {}us", kind, length.count()));
@@ -171,13 +226,12 @@ class Scenario {
       case 12:
       case 13: any_host().stall_keeper(length, world_.one_in(2)); break;
       case 14: any_host().kill_front(); break;
-      case 15: any_host().kill_keeper(); break;
+      case 15: any_host().kill_keeper(5ms); break;
       case 16: any_host().crash(); break;
       case 17: any_host().signal(SIGTERM); break;
       case 18: any_host().suspend(length); break;
       default: evict(); break;
     }
-    world_.after(world_.up_to(timeout), [this] { fault(); });
   }
 
   void evict() {
@@ -190,7 +244,7 @@ class Scenario {
 
   World world_;
   Theme theme_;
-  bool mild_;
+  Weather weather_;
   bool retry_failed_;
   Referee referee_;
   Ensemble ensemble_;

@@ -9,6 +9,10 @@ namespace zklock::sim {
 
 using namespace core;
 
+static Code match(std::int32_t version, const Znode& node) {
+  return version == any_version || version == node.stat.version ? Code::ok : Code::bad_version;
+}
+
 std::vector<std::string> Znodes::children(const std::string& path) const {
   std::vector<std::string> names;
   const std::string prefix = path + '/';
@@ -42,7 +46,8 @@ Code Znodes::create(const Create& request, const Znode& blank, Transaction& chan
 }
 
 Reply Znodes::prepare(const Request& request, SessionId session, ServerTime now, Transaction& changes) {
-  const Znode blank{.stat = {++last_zxid_, now, now}, .owner = session};
+  ++last_zxid_;
+  const Znode blank{.stat = {last_zxid_, now, now, 0, last_zxid_}, .owner = session};
   if (const auto* single = std::get_if<Create>(&request)) {
     const Code code = create(*single, blank, changes);
     return code == Code::ok ? Reply{.text = changes[0].path, .stat = blank.stat} : Reply{.code = code};
@@ -51,12 +56,16 @@ Reply Znodes::prepare(const Request& request, SessionId session, ServerTime now,
     const auto node = nodes_.find(std::visit([](const auto& each) { return each.path; }, step));
     Code code = node == nodes_.end() ? Code::no_node : Code::ok;
     if (const auto* creation = std::get_if<Create>(&step)) code = create(*creation, blank, changes);
-    if (is<Delete>(step) && code == Code::ok) changes.push_back({node->first, std::nullopt});
+    if (const auto* removal = std::get_if<Delete>(&step); removal != nullptr && code == Code::ok) {
+      code = match(removal->version, node->second);
+      changes.push_back({node->first, std::nullopt});
+    }
     if (const auto* set = std::get_if<Set>(&step); set != nullptr && code == Code::ok) {
       Znode changed = node->second;
-      if (set->version != any_version && set->version != changed.stat.version) code = Code::bad_version;
+      code = match(set->version, changed);
       changed.data = set->data;
       changed.stat.modified = now;
+      changed.stat.modified_by = last_zxid_;
       ++changed.stat.version;
       changes.push_back({node->first, changed});
     }

@@ -29,7 +29,7 @@ void expect_fresh_but_for_delays(Duration longest_delay) {
   std::map<Time, Duration> delays;
   for (Time now; now < Time(2000 * timeout);) {
     agenda.open(now);
-    Time limit = session.span().fresh_until();
+    Time limit = session.span().fresh_until(0s);
     delays.erase(delays.begin(), delays.lower_bound(session.span().base));
     for (const auto& [since, delay] : delays) limit += delay;
     ASSERT_LE(now, limit);
@@ -51,6 +51,31 @@ TEST(Heartbeat, KeepsTheLeaseFreshWhateverElseIsSentAndWheneverItIsWoken) { expe
 
 TEST(Heartbeat, SlowAnswersAgeTheLeaseByNoMoreThanTheyTake) {
   for (const int part : {500, 100, 20, 7}) expect_fresh_but_for_delays(timeout / part);
+}
+
+TEST(Heartbeat, ADeniedReadOfTheRootDoesNotDelayTheLease) {
+  Agenda agenda;
+  Session session(agenda, {{"server"}, timeout});
+  Heartbeat heartbeat(agenda, session);
+  session.advance();
+  session.handle(Connected{timeout});
+  heartbeat.reconnected();
+  const auto exchange = [&](const std::vector<std::string>& tickets) {
+    heartbeat.advance(tickets);
+    for (const Action& action : agenda.close().actions) {
+      const auto* send = std::get_if<Send>(std::get_if<LinkAction>(&action));
+      if (send != nullptr)
+        session.handle(Reply{send->id, is<Exists>(send->request) ? Code::denied : Code::ok});
+    }
+  };
+  for (Time now; now < Time(3 * timeout); now += 100ms) {
+    agenda.open(now);
+    exchange({});
+  }
+  ASSERT_LT(session.span().fresh_until(0s), agenda.now());
+  exchange({"/ticket"});
+  exchange({"/ticket"});
+  EXPECT_GE(session.span().fresh_until(0s), agenda.now());
 }
 
 }  // namespace zklock::core

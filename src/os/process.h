@@ -1,0 +1,29 @@
+// What /proc tells of a process, and what it shows of this one.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "os/fd.h"
+
+namespace zklock::os {
+
+// False in a PID namespace that has kept the /proc of an outer one.
+bool proc_has_our_numbers();
+pid_t number_in_proc(pid_t pid);
+
+// The status file of this process, which stays its own in a child; and from it, the signals sent to the
+// process that it has not taken yet.
+Fd open_own_status();
+std::vector<int> pending_signals(const Fd& status);
+
+// As far as /proc shows.
+bool is_ancestor(pid_t pid);
+
+// How ps and pkill know this process. A title replaces the name and the command line.
+void remember_command_line(int argc, char** argv);
+void set_name(const char* name);
+void set_title(const char* title);
+
+}  // namespace zklock::os
