@@ -52,4 +52,6 @@ endif()
 
 # These are not under test, so they go without the sanitizers.
 add_executable(probe support/probe.cpp)
+# A fork costs the kernel more for each mapping and each ancestor, and one test makes a chain of 1,500.
+target_link_options(probe PRIVATE -static)
 add_library(meddler MODULE support/meddler.cpp)

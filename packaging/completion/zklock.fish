@@ -9,21 +9,29 @@ function __zklock_complete
         return
     end
     set -l chosen (string match -r -- '^(?:'(string join '|' $commands)')$' $words)
+    set -l option $words[-1]
+    set -l word (commandline -ct)
+    set -l prefix ''
+    if string match -qr -- '^--[^=]+=' $word
+        set option (string split -m 1 -f 1 = -- $word)
+        set word (string split -m 1 -f 2 = -- $word)
+        set prefix $option=
+    end
     set -l candidates
     set -q chosen[1]; or set candidates $commands
     for line in (zklock $chosen[1] --help | string match -re -- '^ +-')
         set -l names (string sub -l 34 -- $line | string replace -a , '' | string split -n ' ')
-        if contains -- $words[-1] $names; and not string match -q -- '-*' $names[-1]
+        if contains -- $option $names; and not string match -q -- '-*' $names[-1]
             switch $names[-1]
                 case NAME
                     zklock status --names --connect-timeout 1 2>/dev/null
                 case STYLE
                     printf '%s\n' curator curator-rw curator-latch kazoo
                 case FILE
-                    __fish_complete_path (commandline -ct)
+                    __fish_complete_path $word
                 case '*|*'
                     string split '|' $names[-1]
-            end
+            end | string replace -r -- '^' $prefix
             return
         end
         set -a candidates (string match -- '-*' $names)\t(string sub -s 36 -- $line)

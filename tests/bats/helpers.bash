@@ -11,6 +11,7 @@ PYTHON=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
 setup() { common_setup; }
+teardown() { common_teardown; }
 
 common_setup() {
   cd "$BATS_TEST_TMPDIR" || return
@@ -18,7 +19,7 @@ common_setup() {
   STARTED=()
 }
 
-teardown() {
+common_teardown() {
   local pid
   for pid in "${STARTED[@]}"; do
     # Unless it is still our child, the number may be another's by now.
@@ -42,7 +43,7 @@ start() {
 
 # Looks less often once the wait is a long one, as looking costs more processor time than what is tested.
 eventually() {
-  local deadline=$((SECONDS + 40)) looks=0
+  local deadline=$((SECONDS + ${PATIENCE:-40})) looks=0
   until "$@"; do
     if ((SECONDS > deadline)); then
       echo "gave up waiting for: $*" >&2
@@ -88,7 +89,10 @@ refuses() {
 
 zk() { "$PYTHON" "$SUPPORT/zk.py" "$@"; }
 tickets() { zk ls "$ZKLOCK_ROOT/locks/$1"; }
-no_tickets() { [[ -z $(tickets "$1") ]]; }
+no_tickets() {
+  local found
+  found=$(tickets "$1") && [[ -z $found ]]
+}
 
 # look NAME FILTER: a jq filter over the status of a lock.
 look() { zklock status -z "$ZK_DIRECT" --json -n "$1" | jq -r "$2"; }
@@ -132,6 +136,14 @@ finish() {
     touch "$tag.stop"
     ends "${!tag}" 0
   done
+}
+
+# After a contest between a probe tagged holder and one that has joined as next.
+passes_on_cleanly() {
+  eventually logged next
+  outlives next 0.2
+  finish next
+  took_turns holder next
 }
 
 # Sets $RELAY to the address of a relay to the server, or to the port given. "relay COMMAND" then controls it.
@@ -200,6 +212,21 @@ unprivileged() {
   chmod -R a+rwX .
   umask 0
   NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups env "PATH=$PWD/bin:/usr/bin:/bin")
+}
+
+# Sets $HARDENED to the words that do so under a /proc which hides what is not that user's own, or not dumpable.
+hardened() {
+  need_root
+  unprivileged
+  HARDENED=(unshare --mount sh -c 'mount -t proc -o hidepid=invisible proc /proc && exec "$@"' sh "${NOBODY[@]}")
+  "${HARDENED[@]}" true || skip "needs to mount /proc"
+}
+
+# A tree that is run under "flock alive" has that file locked for as long as any of it lives. So the next holder
+# can tell at its very start, even of processes that get no time to log.
+succeed_tree() {
+  start next zklock -n job "$@" -- flock -n alive true
+  eventually queued job 2
 }
 
 # example FILE MARK: the first code block of a document, or of the manual, that has the mark in it.

@@ -19,7 +19,7 @@ offers() {
       "$PREFIX/share/bash-completion/completions/zklock" zklock "${@:2}"
     ;;
   zsh)
-    zsh -fc 'compadd() { print -rl -- ${@:#--} }; _describe() { print -rl -- ${${(P)2}%%:*} }
+    zsh -fc 'compadd() { print -rl -- ${@:#--} }; compset() { [[ $words[CURRENT] == ${~@[-1]}* ]] }; _describe() { print -rl -- ${${(P)2}%%:*} }
       words=("$@") CURRENT=$#; source "$0"' "$PREFIX/share/zsh/vendor-completions/_zklock" zklock "${@:2}"
     ;;
   fish)
@@ -54,6 +54,14 @@ offers() {
     has "$(offers "$shell" evict -n j)" job
   done
   [[ ! -e ran ]]
+}
+
+@test "a value is completed after an equals sign too" {
+  hold first -n job
+  for shell in zsh fish; do
+    has "$(offers "$shell" --leftovers=w)" wait
+    has "$(offers "$shell" evict --name=j)" job
+  done
 }
 
 @test "installed, it runs a lock and an election for an unprivileged user with cron's environment" {

@@ -286,3 +286,29 @@ while True: print(own.recv(4096).decode(), end="")' "$host.socket"
   only_up f
   took_turns a b c d e f
 }
+
+@test "a check or on-follow that passes its time limit goes with all that it started" {
+  stand a
+  eventually noted "a elect elected a"
+  for hook in check on-follow; do
+    start b zklock leader -n job --hook-timeout 1 "--$hook" \
+      "exec flock alive timeout 99 probe $hook.log b deaf brood"
+    eventually grep -q "ran past --hook-timeout" b.err
+    [[ -s $hook.log ]]
+    eventually flock -n alive true
+    kill "$b"
+    ends "$b" 0
+  done
+}
+
+@test "what on-follow leaves when it ends in time outlives the next term, even if the keeper is killed" {
+  stand a
+  eventually noted "a elect elected a"
+  stand b --on-follow 'probe log daemon until=stop >/dev/null 2>&1 &'
+  eventually logged daemon
+  kill "$a"
+  eventually noted "b elect elected b"
+  kill -KILL "$(keeper_of "$b")"
+  eventually noted "b demote killed"
+  outlives daemon 0.2
+}

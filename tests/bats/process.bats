@@ -8,9 +8,10 @@ load helpers
   same "$(echo in | zklock -n job -c 'cat; echo err >&2' 2>stderr) $(<stderr)" "in err"
 }
 
-@test "invisible: descriptors, signal mask, ignored signals, limits, umask, group and directory" {
+@test "invisible: descriptors, signal mask, ignored signals, limits, umask, priority, group and directory" {
   cat >observe <<'END'
 import os, resource
+print(os.sched_getscheduler(0), os.sched_getparam(0), os.nice(0))
 print(os.getcwd(), os.getpgrp(), os.getsid(0), os.umask(0), resource.getrlimit(resource.RLIMIT_NOFILE))
 END
   survey() {
@@ -19,7 +20,7 @@ END
     local odd=(env '--ignore-signal=HUP,CHLD,PIPE,CONT' '--block-signal=USR1,TERM' "$@")
     "${odd[@]}" grep -E '^Sig(Pnd|Blk|Ign)|^ShdPnd' /proc/self/status
     "${odd[@]}" ls /proc/self/fd 7</dev/null <&- 2>&-
-    "${odd[@]}" "$PYTHON" observe
+    nice -n 3 "${odd[@]}" "$PYTHON" observe
   }
   same "$(survey zklock -n job --)" "$(survey)"
 }
@@ -60,6 +61,19 @@ END
   kill "$holder"
   ends "$holder" 0
   same "$(xargs <signals)" "SIGHUP SIGINT SIGQUIT SIGUSR1 SIGUSR2"
+}
+
+@test "TSTP, TTIN, TTOU and CONT each arrive once, and zklock runs on with a command that does" {
+  start holder zklock -n job -- "$PYTHON" "$SUPPORT/count_signals.py"
+  eventually test -e ready
+  count=0
+  for signal in TSTP TTIN TTOU CONT; do
+    kill "-$signal" "$holder"
+    eventually lines signals $((++count))
+  done
+  kill "$holder"
+  ends "$holder" 0
+  same "$(xargs <signals)" "SIGTSTP SIGTTIN SIGTTOU SIGCONT"
 }
 
 @test "a forwarded TERM is not escalated: the lock is held while the command takes 2T to finish" {
@@ -143,6 +157,13 @@ END
 @test "in a PID namespace that has the outer /proc, the tree is still found" {
   unshare --map-root-user --pid --fork true || skip "needs user namespaces"
   run -124 unshare --map-root-user --pid --fork zklock -n job --max-time 0.3 --kill-after 0 -- probe log holder deaf brood
+  rm log
+  start outer unshare --map-root-user --pid --fork sh -c 'zklock -n job -- probe log holder deaf brood; echo $?; sleep 60'
+  eventually logged holder
+  join next job
+  kill -KILL "$(keeper_of "$(pgrep -P "$(pgrep -P "$outer")")")"
+  passes_on_cleanly
+  eventually grep -qx 76 outer.out
 }
 
 @test "with stderr closed, full or broken, the command runs and a loss still ends it" {

@@ -8,13 +8,6 @@ contest() {
   join next job
 }
 
-passes_on_cleanly() {
-  eventually logged next
-  outlives next 0.2
-  finish next
-  took_turns holder next
-}
-
 @test "never two holders: the holder's connection goes silent" {
   start_relay
   contest zklock -z "$RELAY" --session-timeout 3s
@@ -109,23 +102,80 @@ END
   ends "$holder" 124
 }
 
-@test "when front and keeper are both killed, the command itself still dies" {
-  start holder zklock -n job --session-timeout 2s -- probe log holder deaf
+@test "never two holders: the keeper gets KILL while a descendant cannot be signalled" {
+  need_root
+  unprivileged
+  start holder setpriv --bounding-set=-kill zklock -n job --session-timeout 3s -- \
+    "${NOBODY[@]}" probe log holder until=holder.stop
   eventually logged holder
   join next job
-  keeper=$(keeper_of "$holder")
-  kill -STOP "$keeper" "$holder"
-  kill -KILL "$keeper" "$holder"
+  kill -KILL "$(keeper_of "$holder")"
+  eventually grep -q "cannot kill process .* the lock is kept" holder.err
+  outlives holder 6
+  touch holder.stop
+  passes_on_cleanly
+  ends "$holder" 76
+}
+
+@test "never two holders: every process with zklock in its command line gets KILL" {
+  contest zklock --session-timeout 10m
+  mapfile -t matched < <(pgrep -f zklock | grep -Fx -e "$holder" -e "$(keeper_of "$holder")")
+  same "${matched[*]}" "$holder"
+  kill -KILL "${matched[@]}"
   passes_on_cleanly
 }
 
-@test "the front spares children that it had before" {
-  start holder sh -c 'probe bystander.log bystander until=done & exec zklock -n job -- probe log holder'
+@test "never two holders: with few descriptors the tree dies, or the command does not start" {
+  decided() { logged holder || not alive "$holder"; }
+  started=0
+  for limit in {5..17}; do
+    rm -f log next.stop
+    start holder prlimit --nofile="$limit" zklock --session-timeout 10m -n job -- probe log holder deaf brood
+    eventually decided
+    if logged holder; then
+      join next job
+      kill -KILL "$holder"
+      passes_on_cleanly
+      started=$((started + 1))
+    else
+      ends "$holder" 71
+      has "$(<holder.err)" "Too many open files"
+    fi
+  done
+  ((started > 0))
+}
+
+@test "when front and keeper are both killed, the command itself still dies" {
+  # Whichever lives a moment longer must not be what kills it, so their signals go nowhere.
+  meddle MEDDLE_NO_KILL=1
+  start holder "${MEDDLED[@]}" zklock -n job --session-timeout 2s -- probe log holder deaf
+  eventually logged holder
+  join next job
+  kill -KILL "$(keeper_of "$holder")" "$holder"
+  passes_on_cleanly
+}
+
+@test "never two holders: a tree that does not die of KILL is named, and the lock is kept" {
+  meddle MEDDLE_NO_KILL=1
+  start holder "${MEDDLED[@]}" zklock -n job --session-timeout 3s --max-time 1 --kill-after 0 -- \
+    probe log holder deaf until=holder.stop
+  eventually logged holder
+  join next job
+  eventually grep -q "cannot kill process .*: it does not die" holder.err
+  touch holder.stop
+  passes_on_cleanly
+  ends "$holder" 124
+}
+
+@test "the front spares children that it had before, however many" {
+  start holder sh -c 'for i in $(seq 600); do sleep 100 & done; exec zklock -n job -- probe log holder'
   eventually logged holder
   kill -KILL "$(keeper_of "$holder")"
+  eventually not alive "$holder"
+  spared=$(pgrep -c -g "$holder" -r S,R,D -x sleep)
+  kill -KILL -- "-$holder"
+  same "$spared" 600
   ends "$holder" 76
-  eventually lines bystander.log $(($(wc -l <bystander.log) + 5))
-  touch 'done'
 }
 
 @test "a holder whose ticket is deleted is stopped at once, with 76" {

@@ -99,3 +99,18 @@ END
   kill -KILL -- "-$job"
   eventually no_tickets deploy
 }
+
+@test "release of a lost hold is 76 even if the reply to its last write is lost" {
+  token=$(zklock acquire -n job --max-time 0.1)
+  eventually no_tickets job
+  start_relay
+  relay lose reply multi
+  refuses 76 "had lost it already" release -z "$RELAY" -n job --token "$token"
+  same "$(relay losses)" 1
+}
+
+@test "acquire refuses its own pid" {
+  run -64 bash -c 'token=$(zklock acquire -n job --pid $BASHPID)'
+  has "$output" "zklock's own pid"
+  no_tickets job
+}

@@ -66,6 +66,34 @@ see status=0
 END
 }
 
+@test "TSTP to zklock alone stops the command and the job, and CONT to it alone resumes both" {
+  drive <<'END'
+type zklock -n job -c 'echo $$ >pid; exec probe log holder until=stop' & echo $! >front
+until test -s log && test -s front
+until kill -TSTP "$(cat front)"
+until ps -o stat= -p "$(cat pid)" | grep -q T
+until ps -o stat= -p "$(cat front)" | grep -q T
+until touch stop && kill -CONT "$(cat front)"
+until ! ps -o stat= -p "$(cat front)" | grep -q '^[^Z]'
+END
+  no_tickets job
+}
+
+@test "after Ctrl-Z, the CONT of fg reaches the command once" {
+  drive <<END
+type zklock -n job -- $PYTHON count_signals.py
+until test -e ready
+key z
+see Stopped
+until grep -q TSTP signals
+type fg
+until grep -q CONT signals
+until kill \$(zklock status --json -n job | jq '.holders[0].pid')
+until zklock -n job -- true
+END
+  same "$(xargs <signals)" "SIGTSTP SIGCONT"
+}
+
 @test "a prompt on /dev/tty works, and so does a pager behind a pipe" {
   drive <<'END'
 type zklock -n job -c 'printf "pass%s" word: >/dev/tty; read -r word </dev/tty; echo "got $word"' </dev/null

@@ -88,3 +88,24 @@ secure_sandbox() {
   grep -q libc "/proc/$(keeper_of "$first")/maps"
   not grep -q 'libssl\|libcrypto' "/proc/$(keeper_of "$first")/maps"
 }
+
+@test "a candidate reads its replaced certificate for the next connection" {
+  secure_sandbox 1
+  start_relay "${ZKLOCK_SERVERS##*:}"
+  # One that is valid for a few seconds more.
+  meddle MEDDLE_SKEW=-86392
+  "${MEDDLED[@]}" bash -c "$(declare -f issue); issue client ca 1"
+  cp client.crt old.crt
+  start a zklock leader -v -z "$RELAY" "${MUTUAL[@]}" --session-timeout 60s -n job -- probe log a
+  eventually logged a
+  issue client ca 1
+  eventually not openssl x509 -checkend 0 -in old.crt
+  outlives a 1.1
+  relay reset
+  connections() { (($(grep -c 'connected to' a.err) == $1)); }
+  eventually connections 2
+  # Half-way through a renewal, the last good pair is used.
+  echo junk >client.key
+  relay reset
+  eventually connections 3
+}

@@ -19,6 +19,23 @@ load helpers
   refuses 64 "without a value" --name= job -- touch ran
 }
 
+@test "an option is never taken for a value, however it is spelt, unless it follows an equals sign" {
+  for name in -n -xn -vxn --name; do
+    for next in --nonblock --nb -s -sv -w5 --wait=5 --json; do refuses 64 "cannot use $name without a value" "$name" "$next" -- touch ran; done
+  done
+  refuses 64 "write --note=VALUE" -n job --note --nonblock -- touch ran
+  refuses 64 "cannot use -w without a value" -n job -w
+  same "$(zklock --name=--x -- printenv ZKLOCK_NAME) $(zklock -n--nb -- printenv ZKLOCK_NAME)" "--x --nb"
+  zklock -n job --note '-not an option' --id -1 -- true
+}
+
+@test "--slots with a number is one slot, with a hint at --limit" {
+  run -0 --separate-stderr zklock -n job --slots 3 -- printenv ZKLOCK_SLOT
+  same "$output" 3
+  has "$stderr" "use --limit 3"
+  same "$(zklock -q -n job --slots 3 -- true 2>&1)$(zklock -n job --slots 0 -- true 2>&1)" ""
+}
+
 @test "bad names" {
   refuses 64 "it is empty" -n '' -- touch ran
   refuses 64 "it has 256 bytes" -n "$(printf %0256d 0)" -- touch ran
@@ -81,12 +98,17 @@ END
 @test "the command's word may follow options, and a lock may be named after one" {
   same "$(zklock -z "$ZK_DIRECT" -n status status --json | jq -r .name)" status
   same "$(zklock -n status -- echo ran)" ran
+  same "$(zklock -sn release -- printenv ZKLOCK_NAME) $(zklock -n help -- printenv ZKLOCK_NAME)" "release help"
+  same "$(zklock -qn job status --json | jq -r .name)" job
 }
 
 @test "--help and --version go to stdout, whatever the configuration" {
   export ZKLOCK_CONFIG=missing
   has "$(zklock --help)" "--nonblock"
   has "$(zklock leader -h)" "--on-elect"
+  same "$(zklock help)" "$(zklock --help)"
+  same "$(zklock help leader)" "$(zklock leader --help)"
+  refuses 64 "'stauts': unknown command" help stauts
   [[ $(zklock -V) == "zklock "[0-9]* ]]
 }
 

@@ -4,9 +4,10 @@ import asyncio
 import os
 import signal
 import time
+from pathlib import Path
 
 from cluster import NODES, eventually
-from fleet import HOSTS
+from fleet import HARDENED, HOSTS
 
 NOBODY, ANYBODY = "nobody", "anybody"
 
@@ -60,6 +61,28 @@ class Faults:
 
     async def client_cut(self):
         await self._cut(self._victims_relays(), self._long())
+        return ANYBODY
+
+    async def big_tree_cut(self):
+        """On the hardened host. The tree has a file locked for as long as any of it lives."""
+        lock = ["zklock", "-n", "crowd", "--kill-after", "0.2", "--", "flock"]
+        log = Path(f"crowd-{time.time_ns()}.log")
+        holder = await self.fleet.spawn(HARDENED, "exclusive", *lock, "alive", "probe", log, "crowd", "deaf", "hidden",
+                                        "idle=1200")
+
+        async def grown():
+            return log.exists()
+
+        await eventually(grown, "the big tree to grow")
+        successor = await self.fleet.spawn(0, "exclusive", *lock, "--nonblock", "alive", "true")
+        await self._cut(self.fleet.relays(HARDENED), self._long())
+
+        async def both_ended():
+            return None not in (holder.returncode, successor.returncode)
+
+        await eventually(both_ended, "the lock of the big tree to move")
+        statuses = holder.returncode, successor.returncode
+        assert statuses == (76, 0), f"the big tree and its successor ended with {statuses}"
         return ANYBODY
 
     async def client_reset(self):
@@ -116,6 +139,7 @@ class Faults:
 
     async def front_killed(self):
         victim = self._victim()
+        victim.killed = True
         self.random.choice((os.kill, os.killpg))(victim.process.pid, signal.SIGKILL)
         return victim
 

@@ -1,7 +1,8 @@
 """Three hosts that call zklock again and again for every kind of lock, each kind through its own relays.
 
 A command runs until it is told to finish, so that whoever holds a lock when a fault begins is still there to be
-killed in time, or needlessly.
+killed in time, or needlessly. One host is hardened: its calls are an ordinary user's, under a /proc that hides
+their commands from them.
 """
 
 import asyncio
@@ -10,7 +11,9 @@ import itertools
 import json
 import os
 import re
+import shutil
 import signal
+import subprocess
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -22,6 +25,7 @@ from pace import Pace
 from relay import Relay
 
 HOSTS = range(3)
+HARDENED = 2
 KINDS = ("exclusive", "shared", "slots", "pair", "once", "interval", "supersede", "steps", "election")
 LOSS = re.compile(r"lost (lock|the leadership)|session has expired|had lost it already")
 STEPS = """token=$(zklock acquire -v -n steps --pid $$) || exit
@@ -30,8 +34,18 @@ zklock release -n steps --token "$token\""""
 HOOK = 'echo "{0} $ZKLOCK_TOKEN" >>hooks; probe election.log {1} for=0.02'
 
 
+@functools.cache
+def hardening():
+    words = ["unshare", "--mount", "sh", "-c", 'mount -t proc -o hidepid=invisible proc /proc && exec "$@"', "sh",
+             "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    if subprocess.run([*words, "true"], stderr=subprocess.DEVNULL).returncode == 0:
+        return words
+    print("no host is hardened: that needs root, and the right to mount /proc")
+    return []
+
+
 def command_for(kind, host, tag, successes):
-    probe = ["--", "probe", f"{kind}.log", tag, "deaf", f"until={tag}.stop"]
+    probe = ["--", "probe", f"{kind}.log", tag, "deaf", "hidden", f"until={tag}.stop"]
     lock = ["zklock", "-v", "--kill-after", "1", "-n", kind]
     if kind == "steps":
         return ["sh", "-c", STEPS, tag]
@@ -60,12 +74,19 @@ class Call:
     tag: str
     process: asyncio.subprocess.Process
     holds: bool = False
+    killed: bool = False
     server: int = 0
     said: list = field(default_factory=list)
 
     @property
     def client(self):
         return self.host, self.kind
+
+    def may_end_with(self, status):
+        """69 is judged later, as a loss is."""
+        said = "".join(self.said)
+        return {0: True, 69: True, 75: "superseded by" in said and self.kind == "supersede",
+                76: bool(LOSS.search(said)), -signal.SIGKILL: self.killed}.get(status, False)
 
     def keeper(self):
         pid = self.process.pid
@@ -88,6 +109,12 @@ class Fleet:
         self._ending = False
 
     async def start(self):
+        os.umask(0)
+        os.chmod(".", 0o777)
+        os.mkdir("bin")
+        for program in ("zklock", "probe"):
+            shutil.copy(shutil.which(program), "bin")
+        self.environment["PATH"] = f"{os.getcwd()}/bin:{os.environ['PATH']}"
         for client in itertools.product(HOSTS, KINDS):
             waited = functools.partial(self.pace.waited, client)
             self._relays[client] = {node: await Relay(port, waited=waited).start()
@@ -98,22 +125,28 @@ class Fleet:
     def relays(self, *hosts):
         return [relay for client in itertools.product(hosts, KINDS) for relay in self._relays[client].values()]
 
-    async def _work(self, host, kind):
+    async def spawn(self, host, kind, *command):
+        """On that host, and through the relays of that kind of lock."""
         servers = ",".join(f"127.0.0.1:{relay.port}" for relay in self._relays[host, kind].values())
+        return await asyncio.create_subprocess_exec(
+            *(hardening() if host == HARDENED else []), *command, stderr=asyncio.subprocess.PIPE,
+            start_new_session=True, env={**self.environment, "ZKLOCK_SERVERS": servers})
+
+    async def _work(self, host, kind):
         successes = 0
         for number in itertools.takewhile(lambda _: not self._ending, itertools.count()):
             tag = f"{'reader' if kind == 'shared' and host else kind}-{host}-{number}"
-            process = await asyncio.create_subprocess_exec(
-                *command_for(kind, host, tag, successes), stderr=asyncio.subprocess.PIPE, start_new_session=True,
-                env={**self.environment, "ZKLOCK_SERVERS": servers})
+            process = await self.spawn(host, kind, *command_for(kind, host, tag, successes))
             call = Call(kind, host, tag, process)
             self.calls.add(call)
             while line := await process.stderr.readline():
                 self._hear(call, line.decode())
             status = await process.wait()
             self.calls.remove(call)
-            if status not in (0, 69, 75, 76, -signal.SIGKILL):
+            if not call.may_end_with(status):
                 raise AssertionError(f"{tag} exited with {status}:\n{''.join(call.said)}")
+            if status == 69:
+                self.losses.append((call, time.monotonic()))
             successes += status == 0
             await asyncio.sleep(1 if status else 0)
 
@@ -171,6 +204,7 @@ class Fleet:
         self._ending = True
         for call in self.calls:
             if call.process.returncode is None:
+                call.killed = True
                 call.process.kill()
 
 

@@ -29,25 +29,32 @@ ROUND = 25
 SHORT, LONG = 6, 18
 
 
+def judge_losses(fleet, name, began, excused):
+    """Fails unless the fault or slow answers excuse each. Returns how many there were, and how many for slowness."""
+    losses, fleet.losses = fleet.losses, []
+    needless = [(call, heard) for call, heard in losses if excused not in (ANYBODY, call)]
+    for call, heard in needless:
+        # The loss of an acquired lock is heard of only at its release.
+        delay = fleet.pace.delay(call.client, (began if call.kind == "steps" else heard) - fleet.timeout, heard)
+        story = f"{name} at {began:.3f} and {delay:.2f} s of delays cost {call.tag} its lock:\n{''.join(call.said)}"
+        assert delay > fleet.pace.spare, story
+        print(story, end="")
+    return len(losses), len(needless)
+
+
 async def inflict(name, faults):
     fleet, pace, timeout = faults.fleet, faults.fleet.pace, faults.timeout
-    fleet.losses.clear()
     began = time.monotonic()
+    judge_losses(fleet, "no fault", began, NOBODY)
     excused = await getattr(faults, name)()
     await faults.cluster.whole()
     await faults.cluster.writable()
     # Whatever an outage does to a lease shows within T of its start, or soon after its end.
     await asyncio.sleep(max(timeout / 3, max(began, pace.last_outage) + 0.85 * timeout - time.monotonic()))
     await fleet.take_turns()
-    needless = [(call, heard) for call, heard in fleet.losses if excused not in (ANYBODY, call)]
-    for call, heard in needless:
-        # The loss of an acquired lock is heard of only at its release.
-        delay = pace.delay(call.client, (began if call.kind == "steps" else heard) - timeout, heard)
-        story = f"{name} at {began:.3f} and {delay:.2f} s of delays cost {call.tag} its lock:\n{''.join(call.said)}"
-        assert delay > pace.spare, story
-        print(story, end="")
+    losses, needless = judge_losses(fleet, name, began, excused)
     return Counter(faults=1, harmless=int(excused == NOBODY and not needless), delayed=int(bool(needless)),
-                   losses=len(fleet.losses))
+                   losses=losses)
 
 
 async def inflict_until_conclusive(name, faults):

@@ -112,7 +112,7 @@ void Host::finish() {
 // To take its ticket along. This goes by what was done to it, and not by what it says.
 bool Host::had_a_fair_chance() const {
   const Duration timeout = plan_.session.timeout;
-  const Moment troubled = std::max({ensemble_.troubled_until(), client_.cut_until, stalled_until_});
+  const Moment troubled = std::max({ensemble_.troubled_until(), client_.cut_until, last_stall_});
   return round_trip() < timeout / 50 && troubled < world_.now() - timeout / 2;
 }
 
@@ -143,7 +143,7 @@ void Host::stall_keeper(Duration length, bool stuck) {
   // The alarm goes on ringing once it has begun. And only a keeper that runs can start on-demote.
   if (clock() >= guard_.wake || world_.now() < stalled_until_) return;
   stuck_ = stuck && plan_.purpose == Purpose::run;
-  stalled_until_ = world_.now() + length;
+  stalled_until_ = last_stall_ = world_.now() + length;
   world_.at(stalled_until_, [this] { stuck_ = false; });
 }
 

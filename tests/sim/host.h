@@ -89,6 +89,7 @@ class Host {
   std::set<Moment> wakes_;
   core::Guard guard_;
   Moment stalled_until_{};
+  Moment last_stall_{};  // the latest that one was to end
   bool stuck_ = false;
   bool suspended_ = false;
   bool front_alive_ = true;

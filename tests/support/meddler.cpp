@@ -1,17 +1,19 @@
 // Preloaded into zklock, to stand in for what a test cannot arrange for real.
 //
-//   MEDDLE_HOSTS  a directory: NAME.test resolves to the addresses in the file of that name, fails if there
-//   is
-//                 none, and hangs if it says "hang". No such name ever reaches a real resolver.
-//   MEDDLE_STUCK  a file: once it exists, the next send on a TCP socket blocks until it is removed.
-//   MEDDLE_SEND   a file: once it exists, the next send on a TCP socket fails, and removes it.
-//   MEDDLE_SKEW   seconds to add to the time of day.
+//   MEDDLE_HOSTS    a directory: NAME.test resolves to the addresses in the file of that name, fails if there
+//                   is none, and hangs if it says "hang". No such name ever reaches a real resolver.
+//   MEDDLE_STUCK    a file: once it exists, the next send on a TCP socket blocks until it is removed.
+//   MEDDLE_SEND     a file: once it exists, the next send on a TCP socket fails, and removes it.
+//   MEDDLE_SKEW     seconds to add to the time of day.
+//   MEDDLE_NO_KILL  if set, a KILL seems to be sent, and is not.
+//   MEDDLE_NO_EXEC  a file: while it exists, a parked child waits just before it takes the caller's signals.
 #include <dlfcn.h>
 #include <netdb.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
@@ -68,4 +70,21 @@ extern "C" int clock_gettime(clockid_t clock_id, timespec* tp) {
   const char* skew = std::getenv("MEDDLE_SKEW");
   if (skew != nullptr && clock_id == CLOCK_REALTIME) tp->tv_sec += std::strtol(skew, nullptr, 10);
   return result;
+}
+
+extern "C" int kill(pid_t pid, int sig) {
+  if (sig == SIGKILL && std::getenv("MEDDLE_NO_KILL") != nullptr) return 0;
+  return real<decltype(kill)>("kill")(pid, sig);
+}
+
+extern "C" int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* timeout) {
+  while (flagged("MEDDLE_NO_EXEC")) usleep(10000);
+  return real<decltype(sigtimedwait)>("sigtimedwait")(set, info, timeout);
+}
+
+extern "C" time_t time(time_t* timer) {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  if (timer != nullptr) *timer = now.tv_sec;
+  return now.tv_sec;
 }

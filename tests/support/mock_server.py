@@ -5,6 +5,8 @@ silent    accepts, and never answers
 hang-up   accepts and closes, adding a line to PORT_FILE.count
 timeout   shakes hands as ZooKeeper does, granting a session timeout of NUMBER
 sequence  goes on to create tickets, with the sequence number NUMBER (no real server gets there in a test's time)
+error     shakes hands, and answers every request with the result code NUMBER
+fickle    does that to the first request on each connection, and hangs up at the second
 """
 
 import socketserver
@@ -21,6 +23,8 @@ def sized(data):
 
 
 class Handler(socketserver.StreamRequestHandler):
+    disable_nagle_algorithm = True
+
     def frame(self):
         header = self.rfile.read(4)
         return self.rfile.read(struct.unpack(">i", header)[0]) if header else None
@@ -37,7 +41,14 @@ class Handler(socketserver.StreamRequestHandler):
         elif self.frame():
             timeout = NUMBER if BEHAVIOUR == "timeout" else 4000
             self.wfile.write(sized(struct.pack(">iiq", 0, timeout, 7) + sized(bytes(16)) + b"\0"))
-            self.serve_requests()
+            self.refuse_requests() if BEHAVIOUR in ("error", "fickle") else self.serve_requests()
+
+    def refuse_requests(self):
+        while request := self.frame():
+            closes = struct.unpack(">i", request[4:8])[0] == CLOSE
+            self.wfile.write(sized(request[:4] + struct.pack(">qi", 1, 0 if closes else NUMBER) + sized(b"/")))
+            if BEHAVIOUR == "fickle":
+                return self.frame()
 
     def serve_requests(self):
         node = b""

@@ -1,4 +1,4 @@
-"""A loopback TCP proxy that can go silent, reset its connections, or lose one reply.
+"""A loopback TCP proxy that can go silent, be slow, reset its connections, or lose one reply.
 
 As a program: relay.py PORT_FILE TARGET_PORT [ADDRESS [PORT]]. It writes its port to PORT_FILE, and then obeys the
 commands written to the FIFO PORT_FILE.in, confirming each on PORT_FILE.out.
@@ -31,6 +31,7 @@ class Relay:
         self._open.set()
         self._clients = set()
         self._trap = None
+        self._one_way = 0
 
     async def start(self, address="127.0.0.1", port=0):
         self._server = await asyncio.start_server(self._serve, address, port, reuse_address=True)
@@ -39,6 +40,10 @@ class Relay:
 
     def bytes_sent(self):
         return len(self.sent)
+
+    def delay(self, round_trip):
+        """In seconds. Lowering it while anything is on its way would change the order."""
+        self._one_way = float(round_trip) / 2
 
     def silence(self):
         """Holds everything back, as a cut cable would; even a close is not passed on."""
@@ -98,6 +103,9 @@ class Relay:
             while data := await reader.read(65536):
                 self.bytes_held += 0 if self._open.is_set() else len(data)
                 await self._open.wait()
+                if self._one_way:
+                    asyncio.get_running_loop().call_later(self._one_way, self._deliver, writer, inspect(data))
+                    continue
                 writer.write(inspect(data))
                 await writer.drain()
         except ConnectionAbortedError:
@@ -106,7 +114,13 @@ class Relay:
         except OSError:
             pass
         await self._open.wait()
+        await asyncio.sleep(self._one_way)
         writer.close()
+
+    @staticmethod
+    def _deliver(writer, data):
+        if not writer.is_closing():
+            writer.write(data)
 
     def _end_wait(self, state):
         if state["asked"]:

@@ -40,6 +40,11 @@ def main(command, path, *arguments):
     elif command == "put":
         data = os.fsencode(arguments[0]) if arguments else sys.stdin.buffer.read()
         client.set(path, data) if client.exists(path) else client.create(path, data, makepath=True)
+    elif command == "fill":
+        client.ensure_path(path)
+        locks = [f"{path}/{number:0250}" for number in range(int(arguments[0]))]
+        for reply in [client.create_async(node) for lock in locks for node in (lock, f"{lock}/lock-0000000000")]:
+            reply.get()
     elif command == "rm":
         client.delete(path, recursive=True)
     elif command == "acl":

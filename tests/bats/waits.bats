@@ -1,0 +1,172 @@
+#!/usr/bin/env bats
+# Nothing waits without an end, or without a word: not for stderr, a server's answers, or a slow link.
+load helpers
+
+# Sets $FULL to a descriptor of a pipe that takes no more.
+fill_pipe() {
+  mkfifo pipe
+  exec {FULL}<>pipe
+  dd if=/dev/zero of=pipe oflag=nonblock bs=1 2>/dev/null || true
+}
+
+@test "a full stderr holds up no command" {
+  hold first -n job
+  token=$(look job '.holders[0].token')
+  fill_pipe
+  while read -r expected arguments; do
+    start call sh -c "exec zklock $arguments 2>pipe"
+    ends "$call" "$expected"
+  done <<END
+75 -v -w 1 -n job -- true
+0 -v -n other -- true
+0 -v leader -n other -- true
+0 -v status
+0 -v check -n job --token $token
+76 check -n job --token 1
+0 -v release -n job --token 1
+64 --frobnicate
+0 -v evict -n job
+END
+  exec {FULL}>&-
+}
+
+@test "a stderr whose reader has gone, or that is past the size limit, ends no command" {
+  broken() { "$PYTHON" -c 'import os, subprocess, sys
+reader, writer = os.pipe()
+os.close(reader)
+print(subprocess.call(sys.argv[1:], stderr=writer, stdout=subprocess.DEVNULL))' zklock "$@"; }
+  same "$(broken -v -n job -c 'exit 3') $(broken -v status) $(broken --frobnicate)" "3 0 64"
+  same "$(broken -n job -w soon --report /dev/stderr -- true)" 64
+  head -c 2000 /dev/zero >long
+  run -3 sh -c 'ulimit -f 1; exec zklock -v -n job -c "exit 3" 2>>long'
+}
+
+@test "a server that demands authentication gets 77 at once from every command" {
+  own_sandbox --set enforce.auth.enabled=true --set enforce.auth.schemes=digest
+  for arguments in status 'status --watch' 'check --token 1' evict 'release --token 1' leader 'acquire --max-time 1' '-c true'; do
+    read -ra words <<<"$arguments"
+    start call zklock -n job --connect-timeout 1h "${words[@]}"
+    ends "$call" 77
+    has "$(<call.err)" "demands authentication"
+  done
+  echo me:secret >auth
+  zklock -n job --auth-file auth -- true
+}
+
+@test "every result code ends a call, with the status of its kind" {
+  while read -r expected codes; do
+    for code in $codes; do
+      start_mock error "$code"
+      echo "code $code"
+      refuses "$expected" "cannot " -z "$MOCK" --connect-timeout 0.4 -n job -- touch ran
+      refuses "$expected" "cannot " -z "$MOCK" --connect-timeout 0.4 status
+      kill "$mock_pid"
+    done
+  done <<'END'
+77 -102 -115 -124
+69 -2 -4 -7 -12 -13 -14 -112 -118 -119 -122 -127
+78 -1 -3 -5 -6 -8 -103 -108 -111 -114 -120 -125 -999
+END
+}
+
+@test "a server that answers and answers, but lets nothing get done, is left with 69" {
+  for code in -101 -110; do
+    start_mock error "$code"
+    start call zklock -z "$MOCK" -n job -- touch ran
+    ends "$call" 69
+    has "$(<call.err)" "writes have failed"
+  done
+  start_mock fickle -101
+  start call zklock -z "$MOCK" -n job -- touch ran
+  start_mock fickle 0
+  start errand zklock -z "$MOCK" status
+  ends "$call" 69
+  ends "$errand" 69
+  has "$(<call.err)" "connections in a row"
+  has "$(<errand.err)" "connections in a row"
+}
+
+@test "a quota is named" {
+  own_sandbox --set enforceQuota=true
+  zk put "$ZKLOCK_ROOT" ""
+  zk put "/zookeeper/quota$ZKLOCK_ROOT/zookeeper_limits" "count=-1,bytes=-1=;byteHardLimit=-1;countHardLimit=2"
+  zk put "/zookeeper/quota$ZKLOCK_ROOT/zookeeper_stats" "count=1,bytes=0"
+  refuses 78 "a quota" -n job -- touch ran
+}
+
+# behind_slow_link ROUND_TRIP OPTIONS...: a waiter whose turn comes when its first lease is too old to start on.
+behind_slow_link() {
+  hold first -n job
+  start_relay
+  relay delay "$1"
+  start slow zklock -z "$RELAY" --session-timeout 6s -n job "${@:2}" -- probe log slow for=0.1
+  eventually queued job 2
+  join last job
+  outlives first 3
+  finish first
+}
+
+@test "a waiter at a round trip of T/15 starts when its turn comes" {
+  behind_slow_link 0.4
+  ends "$slow" 0
+  finish last
+  took_turns first slow last
+}
+
+@test "a waiter that cannot get a usable lease leaves with 69, and the queue moves" {
+  behind_slow_link 0.7
+  ends "$slow" 69
+  has "$(<slow.err)" "raise --session-timeout"
+  finish last
+  took_turns first last
+}
+
+@test "a candidate that cannot get a usable lease makes way, and stands again" {
+  behind_slow_link 0.7 leader
+  finish last
+  has "$(<slow.err)" "raise --session-timeout"
+  eventually grep -q "standing for 'job' again" slow.err
+}
+
+@test "status --watch with over 1 MB of watches goes on after a reset" {
+  own_sandbox
+  zk fill "$ZKLOCK_ROOT/locks" 2500
+  start_relay
+  start watcher zklock status -z "$RELAY" --watch --json
+  eventually lines watcher.out 1
+  relay reset
+  hold first -n job
+  eventually grep -q '"name":"job"' watcher.out
+}
+
+@test "a wait for a lock that an ancestor holds says so, and goes on" {
+  start shell bash -c 'zklock acquire -n job --pid $$ >token; zklock -n job -- touch ran; true'
+  eventually grep -q "waiting for 'job', which process $shell holds.*release it first" shell.err
+  zklock release -n job --token "$(<token)"
+  ends "$shell" 0
+  same "$(wc -l <shell.err) $(ls ran)" "1 ran"
+  run -75 zklock -n job -- env -u ZKLOCK_HELD zklock -n job -w 3 -- true
+  has "$output" "take it only once"
+}
+
+@test "a flock line that finds its lock busy names --nonblock, and goes on; other waits are silent" {
+  lock=$ZKLOCK_ROOT/x.lock
+  hold first -n "$lock" -n job
+  join plain job
+  join quiet "$lock" -q
+  join timed "$lock" -w 1h
+  start line zklock -n "$lock" -c 'touch ran'
+  eventually grep -q "looks like a local file.*--nonblock" line.err
+  finish first plain quiet timed
+  ends "$line" 0
+  same "$(wc -l <line.err) $(ls ran) $(cat plain.err quiet.err timed.err)" "1 ran "
+}
+
+@test "evict says when the holder has not answered, and how long that can last" {
+  start_relay
+  hold first -z "$RELAY" -n job --session-timeout 9s
+  host_dies "$first"
+  refuses 0 "has not answered yet" evict -n job
+  has "$(<refusal.txt)" "session timeout, 9s"
+  no_tickets job
+}

@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# The installed unit, under a real systemd.
+load ../bats/helpers
+load ../bats/guarantee
+
+UNIT=zklock-leader@job.service
+
+setup() {
+  common_setup
+  unprivileged
+  start_relay
+  mkdir -p zklock "units/$UNIT.d"
+  # Only what it takes to see the job's files.
+  amend test "WorkingDirectory=/run/work" "ReadWritePaths=/run/work" "StandardError=append:/run/work/unit.err" \
+    "Environment=PATH=/run/work/bin:/usr/bin:/bin"
+  cgroup=$(findmnt -nft cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)/zklock-test-$SRANDOM
+  mkdir "$cgroup"
+  start machine "$BATS_TEST_DIRNAME/boot" "$cgroup"
+  eventually booted
+}
+
+teardown() {
+  common_teardown
+  eventually find "$cgroup" -depth -type d -delete 2>/dev/null
+}
+
+booted() { INIT=$(pgrep -P "$machine" -x systemd) && control show -p Version >/dev/null 2>&1; }
+control() { nsenter --target "$INIT" --mount --pid --cgroup systemctl "$@" 3>&-; }
+property() { control show --value -p "$1" "$UNIT"; }
+property_is() { [[ $(property "$1") == "$2" ]]; }
+
+# amend NAME LINES...: a drop-in for the service.
+amend() { printf '%s\n' '[Service]' "${@:2}" >"units/$UNIT.d/$1.conf"; }
+
+# configure ARGUMENTS...: those for the candidate, as its documentation says to give them.
+configure() {
+  printf 'LEADER_ARGS=%s\n' "$(printf "\\\\'%s\\\\' " "$@")" >zklock/job.env
+  printf '%s\n' "ZKLOCK_SERVERS=$RELAY" "ZKLOCK_ROOT=$ZKLOCK_ROOT" >>zklock/job.env
+}
+
+start_unit() {
+  control daemon-reload
+  control start "$UNIT"
+  FRONT=$(pgrep -P "$INIT" -x zklock)
+}
+
+launch() {
+  rm -f "units/$UNIT.d/run.conf"
+  if [[ $1 == leader ]]; then
+    configure "${@:2}"
+  else
+    configure "$@"
+    amend run Type=exec Restart=no ExecStart= 'ExecStart=/usr/bin/zklock $LEADER_ARGS'
+  fi
+  start_unit
+}
+
+dismiss() { control stop "$UNIT"; }
+kill_both() { kill -KILL "$(keeper_of "$FRONT")" "$FRONT"; }
+
+# stand OPTIONS...: a candidate whose hooks each add a line to the file "hooks".
+stand() {
+  : >hooks
+  configure --on-elect 'echo elect >>hooks' --on-demote 'sleep 0.3; echo demote $ZKLOCK_REASON >>hooks' "$@"
+}
+hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
+
+@test "unit: the connection goes silent" { with_each_command 3s cut_off; }
+@test "unit: the front gets KILL" { with_each_command 10m kill_front; }
+@test "unit: the keeper gets KILL" { with_each_command 10m kill_keeper; }
+@test "unit: front and keeper get STOP" { with_each_command 3s stop_both; }
+@test "unit: the holder is evicted" { with_each_command 10m evict; }
+
+@test "unit: front and keeper get KILL, and systemd ends the rest" {
+  contest_under kill_both leader --session-timeout 3s -- probe log holder deaf hidden brood
+}
+
+@test "unit: it starts as an ordinary user under hidepid, tells its role, and steps down in order at a stop" {
+  stand -c 'id -u >seen; test -e /proc/1 || echo hidden >>seen; exec sleep 100'
+  start_unit
+  same "$(property StatusText)" leader
+  eventually lines seen 2
+  (($(head -n 1 seen) > 0))
+  control stop "$UNIT"
+  same "$(paste -sd, hooks) $(property ActiveState)" "elect,demote signal inactive"
+  no_tickets job
+  same "$(pgrep -P "$INIT")" ""
+}
+
+@test "unit: after KILL of either process, on-demote runs before the next on-elect, and the candidate is back" {
+  for fault in kill_front kill_keeper; do
+    stand --session-timeout 10m
+    start_unit
+    start rival zklock leader -n job --on-elect 'echo rival >>hooks'
+    eventually queued job 2
+    "$fault"
+    eventually hooks_are "elect,demote killed,rival"
+    eventually queued job 2
+    eventually property_is ActiveState active
+    control stop "$UNIT"
+    kill "$rival"
+    ends "$rival" 0
+  done
+}
+
+@test "unit: after an outage at boot the candidate leads, however many starts it has cost" {
+  relay silence
+  stand --connect-timeout 0.1
+  control start --no-block "$UNIT"
+  restarted() { (($(property NRestarts) > 6)); }
+  eventually restarted
+  relay heal
+  eventually hooks_are elect
+}
+
+@test "unit: a command that exits with 78 or 64 is started again" {
+  stand -c 'echo >>runs; sleep 0.2; test $(wc -l <runs) = 1 && exit 78; exit 64'
+  start_unit
+  eventually lines runs 3
+}
+
+@test "unit: its comments say what arping needs" {
+  stand -c "$PYTHON packet.py >>seen 2>&1; exec sleep 100"
+  printf '%s\n' 'import socket' 'socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, 0)' 'print("opened")' >packet.py
+  start_unit
+  eventually grep -q 'not supported' seen
+  control stop "$UNIT"
+  mapfile -t advice < <(sed -nE 's/^#   (.*(CAP_|AF_).*)/\1/p' "/lib/systemd/system/zklock-leader@.service")
+  amend address "${advice[@]}"
+  start_unit
+  eventually grep -q opened seen
+}
