@@ -9,7 +9,9 @@
 #include <functional>
 #include <sstream>
 
+#include "core/servers.h"
 #include "core/text.h"
+#include "core/values.h"
 
 namespace zklock::cli {
 namespace {
@@ -42,13 +44,27 @@ Words read_options(Words& pending, const Reader& reader) {
   return app.remaining();
 }
 
-// A phrase such as "-not yet" is text, though it could be read as -n with a name.
+// Any word that starts with "-n" or "-w" could be read as that option with a value attached. "-w5" is meant
+// so, and "-wip" is not.
+bool fits(const Option& option, const std::string& value) {
+  if (option.value == "D") return static_cast<bool>(core::parse_duration(value));
+  if (option.value == "N") return static_cast<bool>(core::parse_number(value, 0, INT32_MAX));
+  return option.value == "LIST" && value.find_first_of(":,.") != std::string::npos &&
+         core::parse_servers(value);
+}
+
 bool reads_as_options(const std::string& word) {
-  if (!word.starts_with('-') || (!word.starts_with("--") && word.find(' ') != std::string::npos))
-    return false;
+  if (!word.starts_with('-')) return false;
   Words pending{"--", word};
-  const Words rest = read_options(pending, [](const Option&, const std::string&) {});
-  return rest.empty() || rest.front() == "--";
+  bool plausible = true;
+  try {
+    const Words rest = read_options(pending, [&](const Option& option, const std::string& value) {
+      plausible &= word.starts_with("--") || option.value.empty() || value == "--" || fits(option, value);
+    });
+    return plausible && (rest.empty() || rest.front() == "--");
+  } catch (const Refusal&) {
+    return false;
+  }
 }
 
 // CLI11 takes whatever follows an option for its value, so an empty shell variable would turn

@@ -62,7 +62,7 @@ void Contender::inherit(const Estate& estate) {
 
 Step Contender::step(Time now, std::span<const Event> events) {
   agenda_.open(now);
-  if (tenure_) tenure_->watch_lease();
+  if (tenure_) tenure_->open_step();
   for (const Event& event : events) std::visit([this](const auto& each) { handle(each); }, event);
   if (is<Waiting>(state_)) wait();
   if (is<Holding>(state_)) hold();
@@ -281,8 +281,10 @@ void Contender::give_up(const Failure& failure) {
   if (!failure.message.empty()) agenda_.say(level, failure.message);
   if (campaign_) campaign_->withdraw();
   const bool urgent = failure.ending == Ending::interrupted || failure.ending == Ending::unreachable;
-  // A candidate that has once been answered never gives up, but it must not block the others meanwhile.
-  outcome_.stand_again = campaign_ && failure.ending == Ending::unreachable && session_.ever_answered();
+  // A candidate does not give up for slow answers, but it must not block the others meanwhile.
+  outcome_.stand_again = campaign_ && failure.ending == Ending::unreachable &&
+                         !session_.rotation().hopeless() &&
+                         (session_.ever_answered() || !plan_.connect_timeout);
   outcome_.failed_terms = plan_.failed_terms + 1;
   const bool quick = urgent && !waiter_->arrival().start_sent;
   leave(agenda_.now() + (quick ? parting : std::max(session_.span().timeout / 3, parting)));
@@ -331,7 +333,8 @@ void Contender::release(Time until) {
 
 void Contender::await_release() {
   if (!session_.closed()) {
-    if (!agenda_.due(std::get<Releasing>(state_).until)) return;
+    // Each handshake renews the session, so tries that get no further would keep its tickets for good.
+    if (!agenda_.due(std::get<Releasing>(state_).until) && !session_.futility()) return;
     const bool known = outcome_.ending == Ending::lost || outcome_.ending == Ending::unreachable;
     agenda_.say(known ? Level::detail : Level::warning,
                 fmt::format("cannot release {}: ZooKeeper does not answer; the ticket expires within {}",

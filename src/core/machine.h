@@ -22,7 +22,7 @@ using Environment = std::vector<std::pair<std::string, std::string>>;
 struct Exited {
   Role role = Role::command;
   Exit exit;
-  bool began = true;  // else it is known to have died before its exec
+  bool began = true;  // else it is known to have died before its exec, or in it
 };
 struct TreeEmpty {};  // answers a Sweep, or tells of the end of an inherited tree
 struct Suspended {

@@ -80,6 +80,7 @@ struct Plan {
 
   Hooks hooks;
   int failed_terms = 0;
+  bool has_stood = false;  // under an earlier keeper
 
   // Set for a keeper that only settles the affairs of a killed one.
   std::optional<Estate> inherited;

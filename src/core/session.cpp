@@ -101,7 +101,9 @@ void Session::rest(const Disconnected& why) {
   if (const auto* up = std::get_if<Up>(&state_)) {
     last_heard_ = agenda_.now();
     if (last_reply_ >= up->since && agenda_.now() - up->since > span().timeout / 8) rotation_.proved_stable();
-    setbacks_.since = std::min(setbacks_.since, up->since);
+  }
+  if (is<Up>(state_) || is<Closing>(state_)) {
+    setbacks_.since = std::min(setbacks_.since, agenda_.now());
     setbacks_.reason = fmt::format("{}: {}", rotation_.current_name(), why.reason);
     ++setbacks_.connections;
   }

@@ -77,6 +77,11 @@ void Tenure::run() {
   if (plan_.has_command) agenda_.add(Start{Role::command, environment_});
 }
 
+void Tenure::open_step() {
+  sweep_is_new_ = false;
+  watch_lease();
+}
+
 void Tenure::watch_lease() {
   if (over() || !leased_ || cause_ >= Cause::lapsed || is<Demoting>(state_)) return;
   if (agenda_.due(lease_.stop_at())) {
@@ -121,10 +126,10 @@ void Tenure::signalled(const Signalled& event) {
 }
 
 void Tenure::exited(const Exited& event) {
-  const bool parked = is<Electing>(state_) || (command_alive_ && !event.began);
+  const bool parked = is<Electing>(state_) || (command_alive_ && !event.began && event.exit.signal != 0);
+  stillborn_ |= event.role == Role::command && !event.began;
   if (event.role == Role::command && parked) {
     command_alive_ = false;
-    stillborn_ = true;
     // In a sweep the signal was our own.
     if (!sweeping()) stop_signal_ = event.exit.signal;
     stop(Cause::signalled);
@@ -159,10 +164,13 @@ void Tenure::command_exited(const Exit& exit) {
 
 void Tenure::sweep(bool at_once) {
   state_ = Sweeping{at_once ? never : agenda_.now() + plan_.kill_after};
+  sweep_is_new_ = true;
   agenda_.add(at_once ? Sweep::kill : Sweep::terminate);
 }
 
 void Tenure::tree_emptied() {
+  // This answers an earlier sweep. The new one is still to be carried out, and would take on-demote with it.
+  if (sweep_is_new_) return;
   if (const auto* demoting = std::get_if<Demoting>(&state_)) {
     if (demoting->until == never) state_ = Over{};
   } else if (!over()) {

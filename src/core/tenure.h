@@ -46,7 +46,7 @@ class Tenure {
   void inherit(bool has_tree);
 
   // Comes before the events of a step, so that a late reply cannot hide that the lease had run out.
-  void watch_lease();
+  void open_step();
   void advance();
 
   void stop(Cause cause, std::string_view why = {});
@@ -65,7 +65,7 @@ class Tenure {
   bool command_finished_unasked() const { return finished_unasked_; }
   // Whether the work was told to end before it had, so that success proves nothing.
   bool interrupted() const;
-  // Whether the command is known to have died before its exec.
+  // Whether the command is known to have died before its exec, or in it.
   bool stillborn() const { return stillborn_; }
   int stop_signal() const { return stop_signal_; }
   Guard guard() const;
@@ -85,6 +85,7 @@ class Tenure {
   };
   struct Over {};
 
+  void watch_lease();
   void run();
   void command_exited(const Exit& exit);
   void sweep(bool at_once);
@@ -101,6 +102,7 @@ class Tenure {
   Cause cause_ = Cause::none;
   bool leased_ = true;  // false once the lease can no longer protect anything
   bool continued_ = false;
+  bool sweep_is_new_ = false;  // of this step
   bool command_alive_ = false;
   bool finished_unasked_ = false;
   bool stillborn_ = false;

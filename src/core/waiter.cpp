@@ -114,8 +114,8 @@ std::optional<Failure> Waiter::hopeless() {
   }
   // A place in the queue is worth waiting for a mended certificate, but only for as long as it can last.
   hopeless_since_ = hopeless_since_.value_or(agenda_.now());
-  const bool waits_on =
-      session_.ever_answered() && (campaign_ || !agenda_.due(*hopeless_since_ + session_.span().timeout));
+  const bool waits_on = (session_.ever_answered() || plan_.has_stood) &&
+                        (campaign_ || !agenda_.due(*hopeless_since_ + session_.span().timeout));
   return waits_on ? std::nullopt : std::optional(session_.rotation().failure());
 }
 

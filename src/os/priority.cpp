@@ -22,7 +22,10 @@ rlim_t limit_of(int resource) {
 
 }  // namespace
 
-CallerPriority::CallerPriority() : policy_(sched_getscheduler(0)), nice_(getpriority(PRIO_PROCESS, 0)) {
+CallerPriority::CallerPriority()
+    : policy_(sched_getscheduler(0)),
+      nice_(getpriority(PRIO_PROCESS, 0)),
+      timer_slack_(prctl(PR_GET_TIMERSLACK)) {
   sched_getparam(0, &parameters_);
 }
 
@@ -52,6 +55,7 @@ void CallerPriority::restore() const {
   const CallerPriority present;
   if (present.policy_ != policy_ || present.parameters_.sched_priority != parameters_.sched_priority) {
     sched_setscheduler(0, policy_, &parameters_);
+    prctl(PR_SET_TIMERSLACK, timer_slack_);
   }
   if (present.nice_ < nice_) setpriority(PRIO_PROCESS, 0, nice_);
 }

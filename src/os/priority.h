@@ -26,6 +26,7 @@ class CallerPriority {
   int policy_;
   sched_param parameters_{};
   int nice_;
+  int timer_slack_;  // which real time sets to zero
 };
 
 }  // namespace zklock::os

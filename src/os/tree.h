@@ -36,7 +36,7 @@ class Tree {
   // Sorted, and with zombies.
   std::vector<pid_t> children() const;
 
-  // These children and their descendants are no part of the tree.
+  // These children are no part of the tree, nor is what descends from them, until it is orphaned.
   void spare(std::vector<pid_t> children) { spared_ = std::move(children); }
   void spare_child(pid_t pid);
   // To be called after reaping, as a number that is free may next go to a process of the tree.

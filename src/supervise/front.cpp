@@ -40,6 +40,7 @@ class Front {
       if (!ledger_->finished) settle_estate();
       // A candidate that has once been connected never gives up.
       job_.plan.connect_timeout.reset();
+      job_.plan.has_stood = true;
       job_.plan.failed_terms = ledger_->outcome.failed_terms;
       if (ledger_->outcome.cut_short) terminal_.restore();
       ledger_->session = {};

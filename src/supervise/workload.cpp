@@ -125,7 +125,7 @@ bool Workload::hear_fate(Role role, const os::Child& child) {
     complain_(fmt::format("{}; {} started it, so end it yourself", explain(fate.survivor),
                           role == Role::check ? "the check" : "on-follow"));
   }
-  return fate.began;
+  return fate.began && fate.exec_error == 0;
 }
 
 void Workload::dismiss() {

@@ -11,6 +11,7 @@ setup() {
 
 launch() {
   start holder "${HARDENED[@]}" zklock "$@"
+  # shellcheck disable=SC2034
   FRONT=$holder
 }
 

@@ -81,7 +81,7 @@ ends() {
 # refuses STATUS TEXT ARGUMENTS...: one message with the text in it, and no output.
 refuses() {
   local status=0
-  zklock "${@:3}" >refusal.out 2>refusal.txt || status=$?
+  timeout --foreground 120 zklock "${@:3}" >refusal.out 2>refusal.txt || status=$?
   has "$(<refusal.txt)" "$2"
   same "$status $(wc -l <refusal.txt) $(<refusal.out)" "$1 1 "
   [[ ! -e ran ]]

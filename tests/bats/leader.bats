@@ -312,3 +312,14 @@ while True: print(own.recv(4096).decode(), end="")' "$host.socket"
   eventually noted "b demote killed"
   outlives daemon 0.2
 }
+
+@test "on-demote runs to its end when the leader's whole group gets KILL" {
+  # The order in which the keeper hears of it varies.
+  for round in {1..10}; do
+    start a zklock leader -n job --on-demote "sleep 0.1; touch demoted$round" -- probe log "a$round"
+    eventually logged "a$round"
+    kill -KILL -- "-$a"
+    eventually no_tickets job
+    [[ -e demoted$round ]]
+  done
+}

@@ -11,7 +11,7 @@ load helpers
 @test "invisible: descriptors, signal mask, ignored signals, limits, umask, priority, group and directory" {
   cat >observe <<'END'
 import os, resource
-print(os.sched_getscheduler(0), os.sched_getparam(0), os.nice(0))
+print(os.sched_getscheduler(0), os.sched_getparam(0), os.nice(0), open("/proc/self/timerslack_ns").read())
 print(os.getcwd(), os.getpgrp(), os.getsid(0), os.umask(0), resource.getrlimit(resource.RLIMIT_NOFILE))
 END
   survey() {

@@ -60,6 +60,13 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
   [[ ! -e ran-late ]]
 }
 
+@test "a command that cannot be executed does not use up the interval" {
+  refuses 127 "cannot run" -n job --min-interval 1h -- no-such-command
+  shows job .last_run null
+  zklock -n job --min-interval 1h -- touch ran
+  [[ -e ran ]]
+}
+
 @test "a record from the future is reported, and does not count" {
   zklock -n job --min-interval 1h -- true
   zk put "$ZKLOCK_ROOT/state/runs/job" "$(record | jq -c '(.last_run, .last_success).started_ms += 30 * 86400000')"

@@ -21,12 +21,12 @@ load helpers
 
 @test "an option is never taken for a value, however it is spelt, unless it follows an equals sign" {
   for name in -n -xn -vxn --name; do
-    for next in --nonblock --nb -s -sv -w5 --wait=5 --json; do refuses 64 "cannot use $name without a value" "$name" "$next" -- touch ran; done
+    for next in --nonblock --nb -s -sv -sw -w5 -E0 -zzk:2181 --wait=5 --json; do refuses 64 "cannot use $name without a value" "$name" "$next" -- touch ran; done
   done
   refuses 64 "write --note=VALUE" -n job --note --nonblock -- touch ran
   refuses 64 "cannot use -w without a value" -n job -w
   same "$(zklock --name=--x -- printenv ZKLOCK_NAME) $(zklock -n--nb -- printenv ZKLOCK_NAME)" "--x --nb"
-  zklock -n job --note '-not an option' --id -1 -- true
+  for text in '-not an option' -1 -wip -cX9_k -zebra --frobnicate '--verbose=3 run'; do zklock -n "$text" --note "$text" -- true; done
 }
 
 @test "--slots with a number is one slot, with a hint at --limit" {

@@ -128,6 +128,21 @@ behind_slow_link() {
   eventually grep -q "standing for 'job' again" slow.err
 }
 
+@test "candidates whose handshakes alone get through make way, and come back" {
+  start_relay
+  for tag in a b; do
+    start "$tag" zklock leader -z "$RELAY" --session-timeout 3s -n job --id "$tag"
+    eventually shows job "any(.holders[], .waiters[]; .id == \"$tag\")" true
+  done
+  join next job
+  relay jilt
+  finish next
+  stood_twice() { (($(grep -c "standing for 'job' again" b.err) >= 2)); }
+  eventually stood_twice
+  relay heal
+  eventually queued job 2
+}
+
 @test "status --watch with over 1 MB of watches goes on after a reset" {
   own_sandbox
   zk fill "$ZKLOCK_ROOT/locks" 2500

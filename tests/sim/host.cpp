@@ -69,8 +69,15 @@ void Host::step() {
   if (!running()) return;
   if (world_.now() < stalled_until_) return wake(stalled_until_);
   if (front_alive_ && std::ranges::any_of(events_, is<TreeEmpty, Event>)) front_kills_ = false;
+  // The keeper looks at its children last.
+  std::ranges::stable_partition(events_,
+                                [](const Event& each) { return !is<Exited>(each) && !is<TreeEmpty>(each); });
   const Step result = contender_->step(clock(), std::exchange(events_, {}));
   arm(contender_->guard());
+  if (std::any_of(std::ranges::find_if(result.actions, is<Sweep, Action>), result.actions.end(),
+                  is<Start, Action>)) {
+    throw Violation("a hook is started into a sweep");
+  }
   for (const Action& action : result.actions) std::visit([this](const auto& each) { perform(each); }, action);
   if (result.done) return finish();
   if (result.wake != never) wake(when(result.wake));
@@ -104,6 +111,7 @@ void Host::finish() {
   }
   front_kills_ = false;
   plan_.inherited.reset();
+  plan_.has_stood = true;
   plan_.failed_terms = std::min(outcome_->failed_terms, 2);
   ended_ = !outcome_->stand_again || !front_alive_;
   if (!ended_) start_keeper();
@@ -150,7 +158,12 @@ void Host::stall_keeper(Duration length, bool stuck) {
 void Host::kill_front() {
   if (!running() || !std::exchange(front_alive_, false)) return;
   if (!stuck_) stalled_until_ = {};
-  deliver(FrontGone{});
+  if (world_.one_in(2)) return deliver(FrontGone{});
+  // With its whole group. The keeper may hear of the command's end first.
+  const auto command =
+      std::ranges::find(processes_, Role::command, [](const auto& each) { return each.second.role; });
+  if (command != processes_.end()) end_process(command->first, {0, SIGKILL});
+  world_.after(world_.up_to(400us), [this] { deliver(FrontGone{}); });
 }
 
 void Host::kill_keeper(Duration dying) {

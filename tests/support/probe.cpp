@@ -3,10 +3,10 @@
 //
 //   probe LOG TAG [deaf] [hidden] [brood] [idle=N] [busy=N] [chain=N] [for=SECONDS] [until=FILE]
 //
-// A deaf probe ignores TERM. A hidden one is not dumpable, so hidepid hides it even from its own user. One with
-// a brood has a double-forked grandchild, in a session of its own, that logs as well. Before it first logs, it
-// can start N children that sleep, or that spin once the file "go" exists, or N descendants each of which is the
-// child of the last. No probe lasts more than two minutes, nor spins for more than 30 s.
+// A deaf probe ignores TERM. A hidden one is not dumpable, so hidepid hides it even from its own user. One
+// with a brood has a double-forked grandchild, in a session of its own, that logs as well. Before it first
+// logs, it can start N children that sleep, or that spin once the file "go" exists, or N descendants each of
+// which is the child of the last. No probe lasts more than two minutes, nor spins for more than 30 s.
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -59,6 +59,13 @@ int start_busy(int count) {
   return gate[1];
 }
 
+// Returns in the grandchild too.
+void start_brood() {
+  if (fork() != 0) return;
+  setsid();
+  if (fork() != 0) _exit(0);
+}
+
 // Returns in the last.
 void start_chain(int count) {
   while (count-- > 0) {
@@ -84,10 +91,7 @@ int main(int argc, char** argv) {
     if (word.starts_with("until=")) stop_file = word.substr(6);
     brood |= word == "brood";
   }
-  if (brood && fork() == 0) {
-    setsid();
-    if (fork() != 0) _exit(0);
-  }
+  if (brood) start_brood();
   const int log = open(words.at(0).c_str(), O_WRONLY | O_CREAT | O_APPEND, 0666);
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     dprintf(log, "%.6f %s %s %s\n", seconds(), words.at(1).c_str(), variable("ZKLOCK_TOKEN"),

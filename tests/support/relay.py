@@ -32,6 +32,7 @@ class Relay:
         self._clients = set()
         self._trap = None
         self._one_way = 0
+        self._jilts = False
 
     async def start(self, address="127.0.0.1", port=0):
         self._server = await asyncio.start_server(self._serve, address, port, reuse_address=True)
@@ -56,6 +57,11 @@ class Relay:
         """Also calls off a loss that is still to come."""
         self.resume()
         self._trap = None
+        self._jilts = False
+
+    def jilt(self):
+        """Lets each handshake through, and resets the connection at its first request."""
+        self._jilts = True
 
     def reset(self):
         """While silent, only the client's side learns of it."""
@@ -141,6 +147,8 @@ class Relay:
             if len(state["unparsed"]) < 4 + length:
                 break
             state["unparsed"] = state["unparsed"][4 + length:]
+            if state["greeted"] and self._jilts:
+                raise ConnectionAbortedError
             if state["greeted"] and self._trap and self._trap[1] == opcode:
                 what, self._trap = self._trap[0], None
                 if what == "request":
