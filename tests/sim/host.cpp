@@ -70,8 +70,8 @@ void Host::step() {
   if (world_.now() < stalled_until_) return wake(stalled_until_);
   if (front_alive_ && std::ranges::any_of(events_, is<TreeEmpty, Event>)) front_kills_ = false;
   // The keeper looks at its children last.
-  std::ranges::stable_partition(events_,
-                                [](const Event& each) { return !is<Exited>(each) && !is<TreeEmpty>(each); });
+  std::stable_partition(events_.begin(), events_.end(),
+                        [](const Event& each) { return !is<Exited>(each) && !is<TreeEmpty>(each); });
   const Step result = contender_->step(clock(), std::exchange(events_, {}));
   arm(contender_->guard());
   if (std::any_of(std::ranges::find_if(result.actions, is<Sweep, Action>), result.actions.end(),
