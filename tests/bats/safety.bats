@@ -126,6 +126,7 @@ END
 }
 
 @test "never two holders: with few descriptors the tree dies, or the command does not start" {
+  [[ ! ${UBSAN_OPTIONS:-} ]] || skip "the sanitizers need descriptors of their own"
   decided() { logged holder || not alive "$holder"; }
   started=0
   for limit in {5..17}; do
