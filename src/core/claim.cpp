@@ -11,7 +11,7 @@ namespace zklock::core {
 namespace {
 
 // On a link that is quick enough, the first or second gives a lease to start on.
-constexpr int most_useless_renewals = 8;
+constexpr int most_useless_tries = 8;
 
 }  // namespace
 
@@ -100,11 +100,12 @@ Claim::Progress Claim::finish() {
 
 bool Claim::lease_is_usable() {
   if (agenda_.now() <= session_.span().fresh_until(session_.round_trip())) {
-    stale_from_.reset();
+    stale_.reset();
     return true;
   }
-  stale_from_ = stale_from_.value_or(heartbeat_.renewals());
-  if (heartbeat_.renewals() - *stale_from_ >= most_useless_renewals) {
+  stale_ = stale_.value_or(Stale{agenda_.now(), heartbeat_.tries()});
+  if (heartbeat_.tries() - stale_->tries >= most_useless_tries &&
+      agenda_.now() - stale_->since >= session_.span().timeout) {
     verdict_ = {
         Ending::unreachable,
         fmt::format("cannot take lock {}: ZooKeeper confirms the session too slowly for a timeout of {} "

@@ -49,6 +49,12 @@ class Claim {
   Receipt* receipt() { return receipt_ ? &*receipt_ : nullptr; }
 
  private:
+  // When its turn had come, and the lease was first found too old to start on.
+  struct Stale {
+    Time since;
+    int tries;
+  };
+
   void join_next();
   bool advance_places();
   bool run_is_needed(bool holds);
@@ -69,7 +75,7 @@ class Claim {
   std::optional<Receipt> receipt_;
   std::optional<Failure> verdict_;  // a skip, or that the lease will never do
   std::optional<Time> queued_at_;   // in the last place
-  std::optional<int> stale_from_;   // the count of renewals when the lease was found too old to start on
+  std::optional<Stale> stale_;
 };
 
 }  // namespace zklock::core

@@ -7,6 +7,7 @@ namespace zklock::core {
 void Heartbeat::reconnected() {
   busy_ = false;
   refused_ = false;
+  ++tries_;
   schedule();
 }
 
@@ -20,7 +21,7 @@ void Heartbeat::advance(const std::vector<std::string>& tickets) {
     session_.send(std::move(checks), [this](const Reply& reply) {
       busy_ = false;
       refused_ = reply.code != Code::ok;
-      ++renewals_;
+      ++tries_;
     });
   } else if (agenda_.due(next_)) {
     beat(leased ? Request(Sync{}) : Request(Exists{"/"}));

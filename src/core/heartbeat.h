@@ -19,8 +19,8 @@ class Heartbeat {
   // The paths of the tickets that need the lease; none for a waiter further back.
   void advance(const std::vector<std::string>& tickets);
 
-  // How many of its writes have been answered, in whatever way.
-  int renewals() const { return renewals_; }
+  // Its tries at a new lease so far: each connection, and each write that was answered in whatever way.
+  int tries() const { return tries_; }
 
  private:
   void beat(Request request);
@@ -29,7 +29,7 @@ class Heartbeat {
   Agenda& agenda_;
   Session& session_;
   Time next_ = never;
-  int renewals_ = 0;
+  int tries_ = 0;
   bool busy_ = false;
   bool refused_ = false;  // the last write failed, so the next waits for the next beat
 };

@@ -158,7 +158,9 @@ Session::News Session::advance() {
 void Session::dial() {
   Duration limit = rotation_.dial_time();
   // Haste is for saving the session. After T without a reply, it would only keep a slow server out.
-  if (alive_ && agenda_.now() - last_reply_ < span().timeout) limit = std::min(limit, patience());
+  if (alive_ && agenda_.now() - last_reply_ < span().timeout) {
+    limit = std::min(limit, std::max(patience(), 3 * round_trip()));
+  }
   state_ = Dialing{agenda_.now(), agenda_.now() + limit};
   agenda_.add(Dial{rotation_.current(), alive_});
   agenda_.due(agenda_.now() + limit);
