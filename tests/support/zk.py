@@ -6,6 +6,7 @@ import socket
 import sys
 
 from kazoo.client import KazooClient
+from kazoo.exceptions import NoNodeError
 
 
 def connect():
@@ -15,8 +16,16 @@ def connect():
     return client
 
 
+def children(client, path):
+    """The server may remove an empty container at any moment."""
+    try:
+        return client.get_children(path)
+    except NoNodeError:
+        return []
+
+
 def walk(client, path):
-    for child in sorted(client.get_children(path)):
+    for child in sorted(children(client, path)):
         yield f"{path}/{child}"
         yield from walk(client, f"{path}/{child}")
 
@@ -31,9 +40,9 @@ def watchers():
 
 def main(command, path, *arguments):
     client = connect()
-    if command == "ls" and client.exists(path):
-        print(*sorted(client.get_children(path), key=lambda name: name[-10:]), sep="\n")
-    elif command == "tree" and client.exists(path):
+    if command == "ls":
+        print(*sorted(children(client, path), key=lambda name: name[-10:]), sep="\n")
+    elif command == "tree":
         print(*walk(client, path), sep="\n")
     elif command == "get":
         sys.stdout.buffer.write(client.get(path)[0])
