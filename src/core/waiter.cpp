@@ -64,9 +64,12 @@ Waiter::Verdict Waiter::advance() {
   }
   if (auto failure = hopeless()) return *failure;
   if (auto failure = out_of_time()) return *failure;
-  const Entry* holder = claim_ && session_.connected() ? claim_->place().head() : nullptr;
-  campaign_ ? tell_role(holder) : tell(holder);
+  campaign_ ? tell_role(known_holder()) : tell(known_holder());
   return Pending{};
+}
+
+const Entry* Waiter::known_holder() const {
+  return claim_ && session_.connected() ? claim_->place().head() : nullptr;
 }
 
 Waiter::Verdict Waiter::pursue() {
@@ -130,7 +133,7 @@ std::optional<Failure> Waiter::out_of_time() {
     limit = std::min(limit, since_ + allowed);
   }
   if (!agenda_.due(limit)) return std::nullopt;
-  if (const Entry* holder = claim_ && session_.connected() ? claim_->place().head() : nullptr;
+  if (const Entry* holder = known_holder();
       holder != nullptr && claim_->place().standing() > Standing::holds && claim_->awaits_start_of(*holder)) {
     return busy(holder);
   }

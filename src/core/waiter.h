@@ -36,6 +36,7 @@ class Waiter {
   Verdict pursue();
   std::optional<Failure> out_of_time();
   std::optional<Failure> hopeless();
+  const Entry* known_holder() const;
   Failure busy(const Entry* holder) const;
   void tell(const Entry* holder);
   void tell_role(const Entry* leader);

@@ -25,7 +25,7 @@ void mind(const std::function<void(const Survivor&)>& report) {
       _exit(WEXITSTATUS(status));
     }
   }
-  if (!tree.end(time_to_die + std::chrono::milliseconds(100))) report(tree.survivor());
+  if (!tree.end()) report(tree.survivor());
   die_of(SIGKILL);
   _exit(1);
 }

@@ -10,11 +10,14 @@ namespace zklock::os {
 
 using namespace std::chrono_literals;
 
-Instant now() noexcept {
+static std::chrono::microseconds read_clock(clockid_t clock) noexcept {
   timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
-  return std::chrono::seconds(time.tv_sec) + Instant(time.tv_nsec / 1000);
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_nsec / 1000);
 }
+
+Instant now() noexcept { return read_clock(CLOCK_BOOTTIME); }
+std::chrono::microseconds processor_time() noexcept { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 timespec to_timespec(std::chrono::microseconds time) noexcept { return {time / 1s, time % 1s / 1ns}; }
 

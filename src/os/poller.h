@@ -11,6 +11,7 @@ namespace zklock::os {
 // A reading of CLOCK_BOOTTIME: a lease must go on running out while the host is suspended.
 using Instant = std::chrono::microseconds;
 Instant now() noexcept;
+std::chrono::microseconds processor_time() noexcept;  // of this thread
 timespec to_timespec(std::chrono::microseconds time) noexcept;
 
 class Poller {

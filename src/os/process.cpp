@@ -20,6 +20,12 @@ std::span<char> command_line;
 
 Fd open_in_proc(const std::string& path) { return Fd(open(("/proc/" + path).c_str(), O_RDONLY | O_CLOEXEC)); }
 
+Fd open_required(const char* path) {
+  Fd file(open(path, O_RDONLY | O_CLOEXEC));
+  if (!file) fail("keep track of the command's descendants, which needs /proc and a free descriptor");
+  return file;
+}
+
 // The rest of the line "NAME:\t...", or nothing. The list of groups can make the file any length.
 std::string field_of(const Fd& file, std::string_view name) {
   std::string text;
@@ -54,11 +60,8 @@ pid_t number_in_proc(pid_t pid) {
   return number_of<pid_t>(field_of(facts, "Pid"));
 }
 
-Fd open_own_status() {
-  Fd status = open_in_proc("self/status");
-  if (!status) fail("keep track of the command's descendants, which needs /proc and a free descriptor");
-  return status;
-}
+Fd open_own_children() { return open_required("/proc/thread-self/children"); }
+Fd open_own_status() { return open_required("/proc/self/status"); }
 
 std::vector<int> pending_signals(const Fd& status) {
   std::vector<int> signals;

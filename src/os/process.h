@@ -13,6 +13,9 @@ namespace zklock::os {
 bool proc_has_our_numbers();
 pid_t number_in_proc(pid_t pid);
 
+// The list of this thread's children.
+Fd open_own_children();
+
 // The status file of this process, which stays its own in a child; and from it, the signals sent to the
 // process that it has not taken yet.
 Fd open_own_status();

@@ -65,20 +65,13 @@ void for_each_child(pid_t parent, const Visit& visit) {
   }
 }
 
-Instant processor_time() noexcept {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Instant(time.tv_nsec / 1000);
-}
-
 }  // namespace
 
 Tree::Tree() {
   // A forked child has its parent's answer, and so needs no heap here.
   static const bool foreign = !proc_has_our_numbers();
   foreign_ = foreign;
-  children_ = open_at(AT_FDCWD, "/proc/thread-self/children");
-  if (!children_) fail("keep track of the command's descendants, which needs /proc and a free descriptor");
+  children_ = open_own_children();
   if (!foreign_) return;
   if (access("/proc/1/status", F_OK) != 0) {
     throw std::runtime_error(

@@ -54,8 +54,9 @@ class Tree {
   Survivor survivor() const { return survivor_; }
   void forget_survivors();
 
-  // Kills and reaps until the tree is gone, or for so long. SIGCHLD must be blocked.
-  bool end(Instant patience) noexcept;
+  // Kills and reaps until the tree is gone, or for so long: by default, until a survivor can be named.
+  // SIGCHLD must be blocked.
+  bool end(Instant patience = time_to_die + std::chrono::milliseconds(100)) noexcept;
 
  private:
   int send(pid_t pid, int signal) const noexcept;

@@ -177,7 +177,7 @@ class Front {
     }
     job_.plan.inherited.reset();
     killer_.stop();
-    if (!ledger_->finished && !tree_.end(os::time_to_die + 100ms)) {
+    if (!ledger_->finished && !tree_.end()) {
       complain(explain(tree_.survivor()) + "; the lock expires without it, so end it yourself");
     }
     if (crashed || !ledger_->finished) {
