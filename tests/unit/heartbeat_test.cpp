@@ -13,30 +13,37 @@ using namespace std::chrono_literals;
 
 constexpr Duration timeout = 30s;
 
+struct JustConnected {
+  JustConnected() {
+    session.advance();
+    session.handle(Connected{timeout});
+    heartbeat.reconnected();
+  }
+
+  Agenda agenda;
+  Session session{agenda, {{"server"}, timeout}};
+  Heartbeat heartbeat{agenda, session};
+};
+
 // The second guarantee spends all of the lease beyond fresh_until on an outage, slow answers and a reconnect.
 // Other requests and stray wake-ups come at random.
 void expect_fresh_but_for_delays(Duration longest_delay) {
   constexpr Duration round_trip = 2ms;
   std::mt19937 chance(1);
-  Agenda agenda;
-  Session session(agenda, {{"server"}, timeout});
-  Heartbeat heartbeat(agenda, session);
-  session.advance();
-  session.handle(Connected{timeout});
-  heartbeat.reconnected();
+  JustConnected caller;
 
   std::vector<RequestId> unanswered;
   std::map<Time, Duration> delays;
   for (Time now; now < Time(2000 * timeout);) {
-    agenda.open(now);
-    Time limit = session.span().fresh_until(0s);
-    delays.erase(delays.begin(), delays.lower_bound(session.span().base));
+    caller.agenda.open(now);
+    Time limit = caller.session.span().fresh_until(0s);
+    delays.erase(delays.begin(), delays.lower_bound(caller.session.span().base));
     for (const auto& [since, delay] : delays) limit += delay;
     ASSERT_LE(now, limit);
-    for (const RequestId id : std::exchange(unanswered, {})) session.handle(Reply{id});
-    if (chance() % 8 == 0) session.send(Get{"/other"});
-    heartbeat.advance({"/ticket"});
-    const Step step = agenda.close();
+    for (const RequestId id : std::exchange(unanswered, {})) caller.session.handle(Reply{id});
+    if (chance() % 8 == 0) caller.session.send(Get{"/other"});
+    caller.heartbeat.advance({"/ticket"});
+    const Step step = caller.agenda.close();
     for (const Action& action : step.actions) {
       const auto* link = std::get_if<LinkAction>(&action);
       if (link != nullptr && is<Send>(*link)) unanswered.push_back(std::get<Send>(*link).id);
@@ -54,28 +61,23 @@ TEST(Heartbeat, SlowAnswersAgeTheLeaseByNoMoreThanTheyTake) {
 }
 
 TEST(Heartbeat, ADeniedReadOfTheRootDoesNotDelayTheLease) {
-  Agenda agenda;
-  Session session(agenda, {{"server"}, timeout});
-  Heartbeat heartbeat(agenda, session);
-  session.advance();
-  session.handle(Connected{timeout});
-  heartbeat.reconnected();
+  JustConnected caller;
   const auto exchange = [&](const std::vector<std::string>& tickets) {
-    heartbeat.advance(tickets);
-    for (const Action& action : agenda.close().actions) {
+    caller.heartbeat.advance(tickets);
+    for (const Action& action : caller.agenda.close().actions) {
       const auto* send = std::get_if<Send>(std::get_if<LinkAction>(&action));
       if (send != nullptr)
-        session.handle(Reply{send->id, is<Exists>(send->request) ? Code::denied : Code::ok});
+        caller.session.handle(Reply{send->id, is<Exists>(send->request) ? Code::denied : Code::ok});
     }
   };
   for (Time now; now < Time(3 * timeout); now += 100ms) {
-    agenda.open(now);
+    caller.agenda.open(now);
     exchange({});
   }
-  ASSERT_LT(session.span().fresh_until(0s), agenda.now());
+  ASSERT_LT(caller.session.span().fresh_until(0s), caller.agenda.now());
   exchange({"/ticket"});
   exchange({"/ticket"});
-  EXPECT_GE(session.span().fresh_until(0s), agenda.now());
+  EXPECT_GE(caller.session.span().fresh_until(0s), caller.agenda.now());
 }
 
 }  // namespace zklock::core
