@@ -8,11 +8,7 @@ option(ZKLOCK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE MinSizeRel CACHE STRING "The kind of build" FORCE)
 endif()
-set(CMAKE_UNITY_BUILD ON)
-if(ZKLOCK_TESTS)
-  # One translation unit for each target: the compiler and clang-tidy spend most of their time on the same headers.
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-else()
+if(NOT ZKLOCK_TESTS)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 set(CMAKE_CXX_STANDARD 20)
@@ -22,15 +18,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 
 find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 find_path(OPENSSL_INCLUDE_DIR openssl/ssl.h REQUIRED)
 find_path(ZOOKEEPER_INCLUDE_DIR zookeeper/zookeeper.h REQUIRED)
 find_library(ZOOKEEPER_LIBRARY zookeeper_st REQUIRED)
 
 add_library(zklock_settings INTERFACE)
 target_include_directories(zklock_settings INTERFACE src)
-target_include_directories(zklock_settings SYSTEM INTERFACE ${FMT_INCLUDE_DIR})
+# The compiled fmt is a shared library, and would bring the shared C++ library with it.
+target_link_libraries(zklock_settings INTERFACE fmt::fmt-header-only)
 target_compile_options(zklock_settings INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections $<$<BOOL:${ZKLOCK_TESTS}>:-Werror>
@@ -43,13 +40,7 @@ if(ZKLOCK_SANITIZE)
   target_link_options(zklock_settings INTERFACE -fsanitize=address,undefined -no-pie)
 endif()
 
-add_library(zklock_format STATIC src/format.cpp)
-target_link_libraries(zklock_format PUBLIC zklock_settings)
-if(NOT ZKLOCK_SANITIZE)
-  # Optimised for size it would call ceil, and every run would load the maths library.
-  target_compile_options(zklock_format PRIVATE -O2 -fno-lto)
-endif()
-foreach(layer core os zk supervise cli)
+foreach(layer base core os zk supervise cli)
   add_subdirectory(src/${layer})
 endforeach()
 
@@ -57,7 +48,7 @@ add_executable(zklock src/main.cpp)
 target_link_libraries(zklock PRIVATE zklock_cli)
 if(NOT ZKLOCK_SANITIZE)
   # Loading the shared C++ library would take longer than all the rest of start-up.
-  target_link_options(zklock PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+  target_link_options(zklock PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 endif()
 configure_file(scripts/zklock-sandbox zklock-sandbox COPYONLY)
 

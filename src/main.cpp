@@ -2,9 +2,9 @@
 #include <exception>
 #include <optional>
 
-#include "cli/commands.h"
-#include "cli/config.h"
-#include "cli/parse.h"
+#include "cli/commands/commands.h"
+#include "cli/settings/config.h"
+#include "cli/settings/parse.h"
 #include "os/fd.h"
 #include "os/process.h"
 #include "os/signals.h"

@@ -3,7 +3,7 @@ add_executable(unit
   fuzz/parsers.cpp unit/fuzz_test.cpp unit/heartbeat_test.cpp unit/lease_test.cpp unit/queue_test.cpp
   unit/records_test.cpp unit/values_test.cpp)
 target_compile_definitions(unit PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_link_libraries(unit PRIVATE zklock_core GTest::gtest_main)
+target_link_libraries(unit PRIVATE zklock_core zklock_os GTest::gtest_main)
 gtest_discover_tests(unit)
 
 add_library(simulation OBJECT
@@ -21,8 +21,6 @@ add_test(NAME Simulation.ReplaysExactly
 function(plant_bug name file right wrong symptom)
   set(source ${PROJECT_SOURCE_DIR}/src/core/${file})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-  # The original needs an object of its own, or the rest of the core would bring it into the link.
-  set_source_files_properties(${source} TARGET_DIRECTORY zklock_core PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   file(READ ${source} text)
   string(REPLACE "${right}" "${wrong}" planted "${text}")
   if(planted STREQUAL text)
@@ -38,17 +36,17 @@ endfunction()
 
 if(NOT ZKLOCK_SANITIZE)
   set(overlap "(the lock moved while its tree lived|started without a ticket)")
-  plant_bug(last-answer lease.cpp "if (proof == Proof::write) span_.base = std::max(span_.base, stamp.reported)"
+  plant_bug(last-answer session/lease.cpp "if (proof == Proof::write) span_.base = std::max(span_.base, stamp.reported)"
     "span_.base = std::max(span_.base, stamp.sent)" "${overlap}")
-  plant_bug(reconnect-renews lease.cpp "reported_ = dialed" "reported_ = span_.base = dialed" "${overlap}")
-  plant_bug(no-wait-for-ping lease.cpp "answered + span_.timeout / 4 < now" "answered < now" "${overlap}")
-  plant_bug(slow-heartbeat heartbeat.cpp "timeout / 8" "timeout / 3" "a short outage cost")
-  plant_bug(one-too-many queue.cpp "load < own.kind.limit ? Standing::holds"
+  plant_bug(reconnect-renews session/lease.cpp "reported_ = dialed" "reported_ = span_.base = dialed" "${overlap}")
+  plant_bug(no-wait-for-ping session/lease.cpp "answered + span_.timeout / 4 < now" "answered < now" "${overlap}")
+  plant_bug(slow-heartbeat session/heartbeat.cpp "timeout / 8" "timeout / 3" "a short outage cost")
+  plant_bug(one-too-many lock/queue.cpp "load < own.kind.limit ? Standing::holds"
     "load <= own.kind.limit ? Standing::holds" "too many holders|out of turn")
-  plant_bug(leftovers-survive tenure.cpp " || plan_.leftovers == Leftovers::kill" "" "${overlap}")
-  plant_bug(demote-swept tenure.cpp "if (sweep_is_new_) return;" "" "started into a sweep")
-  plant_bug(never-leaves claim.cpp ">= most_useless_tries" "< 0" "neither starts nor leaves")
-  plant_bug(start-stays retraction.cpp "call != arrival_.call" "call != \"\"" "a run that never was")
+  plant_bug(leftovers-survive call/job.cpp " || plan_.leftovers == Leftovers::kill" "" "${overlap}")
+  plant_bug(demote-swept call/job.cpp "if (ending_is_new_) return;" "" "started into a sweep")
+  plant_bug(never-leaves call/attempt.cpp ">= most_useless_tries" "< 0" "neither starts nor leaves")
+  plant_bug(start-stays lock/retraction.cpp "call != arrival_.call" "call != \"\"" "a run that never was")
 endif()
 
 # These are not under test, so they go without the sanitizers.

@@ -1,6 +1,10 @@
 add_library(zklock_core STATIC
-  access.cpp campaign.cpp census.cpp claim.cpp contender.cpp dismissal.cpp doubts.cpp entry.cpp errand.cpp heartbeat.cpp
-  inquiry.cpp journal.cpp layout.cpp lease.cpp outcome.cpp parents.cpp place.cpp queue.cpp receipt.cpp
-  records.cpp retraction.cpp rotation.cpp servers.cpp session.cpp slot.cpp survey.cpp tenure.cpp text.cpp ticket.cpp
-  values.cpp waiter.cpp)
-target_link_libraries(zklock_core PUBLIC zklock_format PRIVATE nlohmann_json::nlohmann_json)
+  admin/admin.cpp admin/check.cpp admin/evict.cpp admin/status.cpp
+  call/acquisition.cpp call/attempt.cpp call/call.cpp call/election.cpp call/hints.cpp call/job.cpp
+  lock/entry.cpp lock/position.cpp lock/queue.cpp lock/receipt.cpp lock/retraction.cpp lock/run_record.cpp
+  lock/slot.cpp lock/view.cpp
+  machine/outcome.cpp
+  schema/acl.cpp schema/layout.cpp schema/records.cpp schema/ticket.cpp
+  session/heartbeat.cpp session/lease.cpp session/parents.cpp session/server_choice.cpp session/servers.cpp
+  session/session.cpp)
+target_link_libraries(zklock_core PUBLIC zklock_base PRIVATE nlohmann_json::nlohmann_json)

@@ -12,7 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "os/minder.h"
+#include "os/hook_parent.h"
 
 namespace zklock::os {
 namespace {
@@ -56,16 +56,16 @@ void die_with(pid_t parent, int signal) {
 }
 
 // Returns in the hook.
-void fork_under_minder(pid_t parent, int gate) noexcept {
-  die_with(parent, minders_signal);
-  const pid_t minder = getpid();
+void fork_under_parent(pid_t parent, int gate) noexcept {
+  die_with(parent, hook_parents_signal);
+  const pid_t hook_parent = getpid();
   try {
-    mind([gate](const Survivor& survivor) { tell(gate, {.survivor = survivor}); });
+    become_hook_parent([gate](const Survivor& survivor) { tell(gate, {.survivor = survivor}); });
   } catch (const std::exception&) {
     tell(gate, {.exec_error = errno});
     _exit(126);
   }
-  die_with(minder, SIGKILL);
+  die_with(hook_parent, SIGKILL);
 }
 
 [[noreturn]] void park_and_exec(Image& image, const Caller& caller, int gate) noexcept {
@@ -111,7 +111,7 @@ Child::Child(const std::vector<std::string>& arguments, const Caller& caller, Ki
   if (pid_ == 0) {
     ours.close();
     for (const int fd : unshared) close(fd);
-    kind == Kind::minded ? fork_under_minder(parent, theirs.get()) : die_with(parent, SIGKILL);
+    kind == Kind::killable ? fork_under_parent(parent, theirs.get()) : die_with(parent, SIGKILL);
     if (kind != Kind::command) {
       setsid();
       dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -139,8 +139,8 @@ void Child::start(const Variables& environment) {
 }
 
 bool Child::end() const {
-  if (kind_ != Kind::minded) return kill(pid_, SIGKILL) == 0;
-  return kill(pid_, minders_signal) == 0 && kill(pid_, SIGCONT) == 0;
+  if (kind_ != Kind::killable) return kill(pid_, SIGKILL) == 0;
+  return kill(pid_, hook_parents_signal) == 0 && kill(pid_, SIGCONT) == 0;
 }
 
 Child::Fate Child::fate() const {

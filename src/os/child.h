@@ -26,9 +26,9 @@ struct Caller {
 class Child {
  public:
   enum class Kind {
-    command,  // in the caller's process group
-    hook,     // in a session of its own, and so with a share of the processors of its own; it has no input
-    minded,   // a hook under a minder, whose pid and status stand for it
+    command,   // in the caller's process group
+    hook,      // in a session of its own, and so with a share of the processors of its own; it has no input
+    killable,  // a hook under a parent of its own, whose pid and status stand for it
   };
 
   // The child is killed if this process dies. It closes the descriptors in `unshared` at once, so that
@@ -40,14 +40,14 @@ class Child {
   bool parked() const { return parked_; }
   void start(const Variables& environment);
 
-  // Kills it; a minded one with all that it has started. False if it may not be signalled.
+  // Kills it; a killable one with all that it has started. False if it may not be signalled.
   bool end() const;
 
   // What is known once it has ended.
   struct Fate {
     bool began = false;  // it got as far as exec
     int exec_error = 0;  // it then exited with 126 or 127
-    Survivor survivor;   // of a minder's kill
+    Survivor survivor;   // of a killable one's tree
   };
   Fate fate() const;
 

@@ -3,8 +3,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <clocale>
 #include <cstdlib>
-#include <string_view>
+#include <cwchar>
+
+#include "base/text.h"
 
 namespace zklock::os {
 
@@ -19,6 +22,29 @@ ScreenSize screen_size(int fd) {
   winsize size{};
   if (ioctl(fd, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return {};
   return {size.ws_col, size.ws_row};
+}
+
+std::size_t width(std::string_view text) {
+  // zklock prints UTF-8 whatever the caller's locale.
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t callers = uselocale(utf8);
+  std::size_t columns = 0;
+  // A character that the C library does not know gives -1, and counts as one column.
+  while (!text.empty())
+    columns += std::abs(wcwidth(static_cast<wchar_t>(take_character(text).code.value_or('?'))));
+  uselocale(callers);
+  return columns;
+}
+
+std::string_view fit(std::string_view text, std::size_t columns) {
+  std::size_t size = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view character = take_character(rest).bytes;
+    if (width(character) > columns) break;
+    columns -= width(character);
+    size += character.size();
+  }
+  return text.substr(0, size);
 }
 
 TerminalModes::TerminalModes() {

@@ -4,6 +4,7 @@
 #include <termios.h>
 
 #include <cstddef>
+#include <string_view>
 
 namespace zklock::os {
 
@@ -16,6 +17,10 @@ struct ScreenSize {
   std::size_t rows = 24;
 };
 ScreenSize screen_size(int fd);
+
+// The columns that printable text takes on a terminal, and as much of its start as fits in so many.
+std::size_t width(std::string_view text);
+std::string_view fit(std::string_view text, std::size_t columns);
 
 // A command that is killed cannot turn echo back on, so this does it.
 class TerminalModes {

@@ -1,11 +1,11 @@
 #include "supervise/front.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/tenure.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "core/call/job.h"
 #include "os/child.h"
 #include "os/host.h"
 #include "os/process.h"
@@ -25,7 +25,7 @@ using Kind = Message::Kind;
 
 class Front {
  public:
-  explicit Front(Job& job) : job_(job), signals_(os::all_signals_but({})), killer_(tree_, complain) {
+  explicit Front(Setup& setup) : setup_(setup), signals_(os::all_signals_but({})), killer_(tree_, complain) {
     os::set_signal_mask(os::all_signals_but({}));
     os::become_subreaper();
   }
@@ -34,40 +34,41 @@ class Front {
     do {
       // Children from before ("daemon & exec zklock"), or that hooks have left, are none of the lock's.
       tree_.spare(os::reap().children_left ? tree_.children() : std::vector<pid_t>());
-      ledger_->estate = {};
+      shared_->checkpoint = {};
       attend_keeper();
       if (handed_over_) break;
-      if (!ledger_->finished) settle_estate();
+      if (!shared_->finished) settle_estate();
       // A candidate that has once been connected never gives up.
-      job_.plan.connect_timeout.reset();
-      job_.plan.has_stood = true;
-      job_.plan.failed_terms = ledger_->outcome.failed_terms;
-      if (ledger_->outcome.cut_short) terminal_.restore();
-      ledger_->session = {};
-    } while (ledger_->outcome.stand_again);
-    return handed_over_.value_or(ledger_->outcome);
+      setup_.plan.connect_timeout.reset();
+      setup_.plan.has_stood = true;
+      setup_.plan.failed_terms = shared_->outcome.failed_terms;
+      if (shared_->outcome.cut_short) terminal_.restore();
+      shared_->session = {};
+    } while (shared_->outcome.stand_again);
+    return handed_over_.value_or(shared_->outcome);
   }
 
  private:
   void attend_keeper() {
     auto [channel, keepers_channel] = Channel::make();
     auto [lifeline, keepers_lifeline] = os::socket_pair(SOCK_STREAM);
-    ledger_->finished = ledger_->granted = false;
-    ledger_->command = job_.parks_command() ? CommandState::running : CommandState::absent;
+    shared_->finished = shared_->granted = false;
+    shared_->command = setup_.parks_command() ? CommandState::running : CommandState::absent;
     keeper_ = os::check(fork(), "start the keeper");
     if (keeper_ == 0) {
       channel.close();
       lifeline.close();
       // Its room is for the keeper's own list of children.
       tree_.close();
-      run_keeper(job_, {std::move(keepers_channel), std::move(keepers_lifeline), status_, caller_, *ledger_});
+      run_keeper(setup_,
+                 {std::move(keepers_channel), std::move(keepers_lifeline), status_, caller_, *shared_});
     }
     keepers_channel.close();
     // A front that is stopped must notice the keeper's death too.
     os::resume_on_activity(lifeline);
     keepers_lifeline.close();
     // Now, while the keeper is connecting. Later keepers inherit it.
-    if (job_.plan.purpose != core::Purpose::acquire && !std::exchange(raised_, true)) {
+    if (setup_.plan.purpose != core::Purpose::acquire && !std::exchange(raised_, true)) {
       caller_.priority.raise({keeper_, getpid()});
     }
     if (killer_.active()) tree_.spare_child(keeper_);
@@ -86,10 +87,10 @@ class Front {
     relay_signals(channel);
     if (killer_.advance()) channel.send({Kind::emptied});
     hear_keeper(channel);
-    if (ledger_->granted && !handed_over_) hand_over(channel);
+    if (shared_->granted && !handed_over_) hand_over(channel);
     printer().flush();
     // Stopped, it would neither kill nor hear that the keeper has gone.
-    if (keeper_ != 0 && !killer_.active()) job_control_.advance(ledger_->command);
+    if (keeper_ != 0 && !killer_.active()) job_control_.advance(shared_->command);
   }
 
   void relay_signals(const Channel& channel) {
@@ -99,10 +100,10 @@ class Front {
         reap();
         continue;
       }
-      const JobControl::Reach reach = job_control_.hear(*arrival, ledger_->command);
+      const JobControl::Reach reach = job_control_.hear(*arrival, shared_->command);
       if (reach == JobControl::Reach::front) continue;
       channel.send({.kind = Kind::signal, .flag = reach == JobControl::Reach::group, .signal = signal});
-      if (core::asks_to_end({signal, os::is_ignored(signal)}, job_.plan.purpose)) ending_signal_ = signal;
+      if (core::asks_to_end({signal, os::is_ignored(signal)}, setup_.plan.purpose)) ending_signal_ = signal;
       if (keeper_ != 0) kill(keeper_, SIGCONT);
     }
   }
@@ -135,17 +136,17 @@ class Front {
   // What hooks have left before a term has come to the front. The ledger is read last: if there is no tree
   // yet, there was none in the list.
   void spare_bystanders() {
-    if (job_.plan.purpose != core::Purpose::lead || job_.plan.inherited) return;
+    if (setup_.plan.purpose != core::Purpose::lead || setup_.plan.inherited) return;
     std::vector<pid_t> children = tree_.children();
-    if (!ledger_->estate.has_tree) tree_.spare(std::move(children));
+    if (!shared_->checkpoint.has_tree) tree_.spare(std::move(children));
   }
 
   // The end of the front of an acquire, unless it has been told to give up.
   void hand_over(Channel& channel) {
     if (ending_signal_ != 0 || keeper_ == 0) return;
-    core::Outcome outcome = ledger_->outcome;
+    core::Outcome outcome = shared_->outcome;
     outcome.ending = core::Ending::acquired;
-    if (!job_.deliver(outcome)) {
+    if (!setup_.deliver(outcome)) {
       // The keeper takes the closed channel for the front's death, and releases.
       complain("cannot print the token, so the lock is released again; check where stdout goes");
       handed_over_ = {core::Ending::system_error, {core::exit_code(core::Ending::system_error)}};
@@ -159,39 +160,39 @@ class Front {
 
   // The front kills, while another keeper keeps the lock until it hears that the tree is gone.
   void settle_estate() {
-    const core::Estate estate = ledger_->estate;
+    const core::Checkpoint checkpoint = shared_->checkpoint;
     // Most trees are gone at once, and one may have used up the processes that this user can have.
-    if (estate.has_tree) tree_.end(100ms);
+    if (checkpoint.has_tree) tree_.end(100ms);
     const bool crashed = keeper_signal_ == 0;
     if (!crashed) {
       complain(fmt::format("{} lock {}: its keeper process died of signal {}",
-                           estate.has_tree ? "lost" : "leaving", core::quote(job_.plan.names.front()),
+                           checkpoint.has_tree ? "lost" : "leaving", quote(setup_.plan.names.front()),
                            keeper_signal_));
     }
-    job_.plan.inherited = estate;
-    if (estate.has_tree) killer_.begin();
+    setup_.plan.inherited = checkpoint;
+    if (checkpoint.has_tree) killer_.begin();
     try {
       attend_keeper();
     } catch (const std::exception& error) {
       complain(error.what());
     }
-    job_.plan.inherited.reset();
+    setup_.plan.inherited.reset();
     killer_.stop();
-    if (!ledger_->finished && !tree_.end()) {
+    if (!shared_->finished && !tree_.end()) {
       complain(explain(tree_.survivor()) + "; the lock expires without it, so end it yourself");
     }
-    if (crashed || !ledger_->finished) {
-      ledger_->outcome = {core::Ending::system_error, {core::exit_code(core::Ending::system_error)}};
+    if (crashed || !shared_->finished) {
+      shared_->outcome = {core::Ending::system_error, {core::exit_code(core::Ending::system_error)}};
     }
   }
 
-  Job& job_;
+  Setup& setup_;
   os::Caller caller_;
   os::Tree tree_;
   os::SignalQueue signals_;
   os::Fd status_ = os::open_own_status();
   os::TerminalModes terminal_;
-  os::Shared<Ledger> ledger_;
+  os::Shared<SharedState> shared_;
   Killer killer_;
   JobControl job_control_;
   bool raised_ = false;
@@ -203,6 +204,6 @@ class Front {
 
 }  // namespace
 
-core::Outcome run_front(Job& job) { return Front(job).run(); }
+core::Outcome run_front(Setup& setup) { return Front(setup).run(); }
 
 }  // namespace zklock::supervise

@@ -3,12 +3,12 @@
 // the lock until that is done, and then release it.
 #pragma once
 
-#include "core/outcome.h"
-#include "supervise/job.h"
+#include "core/machine/outcome.h"
+#include "supervise/setup.h"
 
 namespace zklock::supervise {
 
 // Returns with all signals blocked.
-core::Outcome run_front(Job& job);
+core::Outcome run_front(Setup& setup);
 
 }  // namespace zklock::supervise

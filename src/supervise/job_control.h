@@ -4,7 +4,7 @@
 
 #include "os/poller.h"
 #include "os/signals.h"
-#include "supervise/job.h"
+#include "supervise/setup.h"
 
 namespace zklock::supervise {
 

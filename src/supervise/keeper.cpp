@@ -5,12 +5,12 @@
 
 #include <exception>
 
-#include "core/contender.h"
+#include "core/call/call.h"
 #include "os/alarm.h"
 #include "os/host.h"
 #include "os/process.h"
 #include "os/tree.h"
-#include "supervise/workload.h"
+#include "supervise/children.h"
 #include "zk/link.h"
 
 namespace zklock::supervise {
@@ -20,14 +20,14 @@ using namespace std::chrono_literals;
 using Kind = Message::Kind;
 
 // So that the descriptors of a caller that has gone are not held open, nor its directory busy.
-void leave_caller(const Job& job, const Kinship& kin) {
-  os::close_all_but({kin.channel.fd(), kin.lifeline.get(), job.owner.get()});
+void leave_caller(const Setup& setup, const FrontLink& front) {
+  os::close_all_but({front.channel.fd(), front.lifeline.get(), setup.owner.get()});
   os::check(chdir("/"), "change directory");
 }
 
 // Other signals come through the front. But that of an acquire does not stay.
-sigset_t signals_heard(const Job& job) {
-  if (job.plan.purpose == core::Purpose::acquire) return os::signal_set({SIGTERM, SIGINT, SIGHUP});
+sigset_t signals_heard(const Setup& setup) {
+  if (setup.plan.purpose == core::Purpose::acquire) return os::signal_set({SIGTERM, SIGINT, SIGHUP});
   return os::signal_set({SIGCHLD});
 }
 
@@ -38,50 +38,51 @@ core::Plan with_own_seed(core::Plan plan) {
 
 class Keeper {
  public:
-  Keeper(const Job& job, Kinship& kin, os::Tree& tree)
-      : job_(job),
-        kin_(kin),
+  Keeper(const Setup& setup, FrontLink& front, os::Tree& tree)
+      : setup_(setup),
+        front_(front),
         caller_group_(getpgrp()),
-        workload_(job, kin.caller, tree,
-                  [this](const std::string& text) { kin_.channel.send({.kind = Kind::say, .text = text}); }),
-        signals_(signals_heard(job)),
+        children_(
+            setup, front.caller, tree,
+            [this](const std::string& text) { front_.channel.send({.kind = Kind::say, .text = text}); }),
+        signals_(signals_heard(setup)),
         alarm_(tree),
-        link_(job.endpoint, kin.ledger.session),
-        contender_(with_own_seed(job.plan), zk::now()) {}
+        link_(setup.endpoint, front.shared.session),
+        call_(with_own_seed(setup.plan), zk::now()) {}
 
   // Ends the process there and then: the front is waiting, and the kernel tidies up faster.
   [[noreturn]] void run() {
     for (;;) {
-      const core::Step step = contender_.step(zk::now(), std::exchange(events_, {}));
-      const core::Guard guard = contender_.guard();
+      const core::Work work = call_.step(zk::now(), std::exchange(events_, {}));
+      const core::Guard guard = call_.guard();
       alarm_.set(guard.wake.time_since_epoch(), guard.kill.time_since_epoch());
-      update_ledger();
-      for (const core::Action& action : step.actions)
+      update_shared();
+      for (const core::Action& action : work.actions)
         std::visit([this](const auto& each) { perform(each); }, action);
-      if (step.done) break;
-      await_events(step.wake);
+      if (work.done) break;
+      await_events(work.wake);
     }
-    kin_.ledger.finished = true;
-    workload_.dismiss();
+    front_.shared.finished = true;
+    children_.dismiss();
     _exit(0);
   }
 
  private:
-  void update_ledger() {
-    const core::Estate estate = contender_.estate();
+  void update_shared() {
+    const core::Checkpoint checkpoint = call_.checkpoint();
     // The front must first take note of what hooks have left with it, or it would kill that in our stead.
-    if (job_.plan.purpose == core::Purpose::lead && estate.has_tree && !kin_.ledger.estate.has_tree &&
-        !job_.plan.inherited) {
+    if (setup_.plan.purpose == core::Purpose::lead && checkpoint.has_tree &&
+        !front_.shared.checkpoint.has_tree && !setup_.plan.inherited) {
       catch_up_with_front();
     }
-    kin_.ledger.session = link_.key();
-    kin_.ledger.estate = estate;
-    kin_.ledger.outcome = contender_.outcome();
+    front_.shared.session = link_.key();
+    front_.shared.checkpoint = checkpoint;
+    front_.shared.outcome = call_.outcome();
   }
 
   std::vector<int> unshared() const {
     std::vector<int> descriptors = link_.descriptors();
-    descriptors.insert(descriptors.end(), {kin_.channel.fd(), kin_.lifeline.get()});
+    descriptors.insert(descriptors.end(), {front_.channel.fd(), front_.lifeline.get()});
     return descriptors;
   }
 
@@ -89,7 +90,7 @@ class Keeper {
   // and before the core can hear of a connection.
   void settle_in() {
     if (std::exchange(settled_, true)) return;
-    workload_.park(unshared());
+    children_.park(unshared());
     // Only now, with the command forked: it is to stay with the caller's terminal.
     os::check(setsid(), "start a session");
     // A stopped keeper must notice the front's death too.
@@ -97,20 +98,20 @@ class Keeper {
     os::set_signal_mask(os::all_signals_but({SIGCONT}));
   }
 
-  void await_events(core::Time wake) {
+  void await_events(Time wake) {
     os::Poller poller;
     poller.wake_at(events_.empty() && settled_ ? wake.time_since_epoch() : os::Instant{});
-    poller.watch(kin_.channel.fd());
+    poller.watch(front_.channel.fd());
     poller.watch(signals_.fd());
-    if (!owner_gone_) poller.watch(job_.owner.get());
-    workload_.prepare(poller);
+    if (!owner_gone_) poller.watch(setup_.owner.get());
+    children_.prepare(poller);
     link_.prepare(poller);
     poller.wait();
 
     for (auto& event : link_.collect(poller)) events_.emplace_back(std::move(event));
     settle_in();
-    if (poller.events(kin_.channel.fd()) != 0) hear_front();
-    if (poller.events(job_.owner.get()) != 0) {
+    if (poller.events(front_.channel.fd()) != 0) hear_front();
+    if (poller.events(setup_.owner.get()) != 0) {
       owner_gone_ = true;
       events_.emplace_back(core::OwnerGone{});
     }
@@ -123,17 +124,17 @@ class Keeper {
 
   void hear_children(bool changed) {
     std::vector<core::Event> news;
-    workload_.collect(news, changed);
+    children_.collect(news, changed);
     for (const core::Event& event : news) {
       const auto* exited = std::get_if<core::Exited>(&event);
       if (exited == nullptr || exited->role != core::Role::command) continue;
       // Whether leftovers may stay, and what is recorded, depends on signals that the front may still have.
-      if (workload_.has_children() || job_.plan.schedule.keeps_record()) fetch_signals();
+      if (children_.has_children() || setup_.plan.schedule.keeps_record()) fetch_signals();
     }
     if (news.empty()) return;
-    const CommandState command = workload_.command_state();
-    if (std::exchange(kin_.ledger.command, command) != command && command == CommandState::stopped) {
-      kin_.channel.send({Kind::look});
+    const CommandState command = children_.command_state();
+    if (std::exchange(front_.shared.command, command) != command && command == CommandState::stopped) {
+      front_.channel.send({Kind::look});
     }
     events_.insert(events_.end(), news.begin(), news.end());
   }
@@ -141,7 +142,7 @@ class Keeper {
   // Returns whether a pong was among the messages.
   bool hear_front() {
     bool pong = false;
-    while (const auto message = kin_.channel.receive()) {
+    while (const auto message = front_.channel.receive()) {
       pong |= message->kind == Kind::pong;
       detached_ |= message->kind == Kind::detach;
       if (message->kind == Kind::closed && !detached_) events_.emplace_back(core::FrontGone{});
@@ -156,17 +157,17 @@ class Keeper {
 
   // For a signal that may have gone to the caller's whole group.
   bool reached_command(int signal) const {
-    if (signal == SIGCONT) return workload_.command_state() != CommandState::stopped;
-    return workload_.command_in_group(caller_group_);
+    if (signal == SIGCONT) return children_.command_state() != CommandState::stopped;
+    return children_.command_in_group(caller_group_);
   }
 
   // Bounded, as the front may be stopped.
   void catch_up_with_front() {
-    kin_.channel.send({Kind::ping});
+    front_.channel.send({Kind::ping});
     for (const os::Instant until = os::now() + 100ms;
-         !hear_front() && kin_.channel.fd() >= 0 && os::now() < until;) {
+         !hear_front() && front_.channel.fd() >= 0 && os::now() < until;) {
       os::Poller poller;
-      poller.watch(kin_.channel.fd());
+      poller.watch(front_.channel.fd());
       poller.wake_at(until);
       poller.wait();
     }
@@ -174,53 +175,53 @@ class Keeper {
 
   // Those that the front has not read yet, and then those that it has.
   void fetch_signals() {
-    for (const int signal : os::pending_signals(kin_.front_status)) {
+    for (const int signal : os::pending_signals(front_.front_status)) {
       events_.emplace_back(core::Signalled{signal, os::is_ignored(signal), true});
     }
     catch_up_with_front();
   }
 
   void perform(const core::LinkAction& action) { link_.perform(action); }
-  void perform(const core::Forward& forward) { workload_.forward(forward.signal); }
-  void perform(core::Sweep how) { workload_.sweep(how); }
-  void perform(const core::KillHook& hook) { workload_.kill_hook(hook.role); }
+  void perform(const core::Forward& forward) { children_.forward(forward.signal); }
+  void perform(core::EndTree how) { children_.end_tree(how); }
+  void perform(const core::KillHook& hook) { children_.kill_hook(hook.role); }
 
   void perform(const core::Publish& /*token*/) {
-    kin_.ledger.granted = true;
-    kin_.channel.send({Kind::look});
+    front_.shared.granted = true;
+    front_.channel.send({Kind::look});
   }
 
   void perform(const core::Start& start) {
     settle_in();
-    workload_.start(start, unshared());
+    children_.start(start, unshared());
   }
 
   void perform(const core::Say& say) {
-    if (say.level <= job_.verbosity) kin_.channel.send({.kind = Kind::say, .text = say.text});
+    if (say.level <= setup_.verbosity) front_.channel.send({.kind = Kind::say, .text = say.text});
   }
 
-  void perform(const core::Suspect& suspicion) {
+  void perform(const core::SayIfUnder& suspicion) {
     if (os::is_ancestor(static_cast<pid_t>(suspicion.ancestor))) perform(suspicion.say);
   }
 
   void perform(const core::Show& show) {
-    kin_.channel.send({.kind = Kind::show, .text = show.text});
+    front_.channel.send({.kind = Kind::show, .text = show.text});
     // The line must be gone before the command prints.
     if (show.text.empty()) catch_up_with_front();
   }
 
   void perform(const core::Announce& role) {
-    kin_.channel.send({.kind = Kind::announce, .flag = role.ready, .text = role.text});
+    front_.channel.send({.kind = Kind::announce, .flag = role.ready, .text = role.text});
   }
 
-  const Job& job_;
-  Kinship& kin_;
+  const Setup& setup_;
+  FrontLink& front_;
   pid_t caller_group_;
-  Workload workload_;
+  Children children_;
   os::SignalQueue signals_;
   os::Alarm alarm_;
   zk::Link link_;
-  core::Contender contender_;
+  core::Call call_;
   std::vector<core::Event> events_;
   bool settled_ = false;
   bool owner_gone_ = false;
@@ -229,23 +230,23 @@ class Keeper {
 
 }  // namespace
 
-void run_keeper(const Job& job, Kinship kin) noexcept {
+void run_keeper(const Setup& setup, FrontLink front) noexcept {
   std::optional<os::Tree> tree;
   try {
     os::set_signal_mask(os::all_signals_but({}));
     // Nothing with "zklock" in it: "pkill -9 -f zklock" should leave one of the two to clean up. The keeper
     // of an acquire has nothing to clean up, and is all that ps can show of the hold.
-    if (job.plan.purpose == core::Purpose::acquire) {
+    if (setup.plan.purpose == core::Purpose::acquire) {
       os::set_name("zk-keeper");
-      leave_caller(job, kin);
+      leave_caller(setup, front);
     } else {
       os::set_title("zk-keeper");
     }
-    Keeper(job, kin, tree.emplace()).run();
+    Keeper(setup, front, tree.emplace()).run();
   } catch (const std::exception& error) {
     // The front finds the ledger unfinished, and takes over. But it may be dead.
     if (tree) tree->end(1s);
-    kin.channel.send({.kind = Kind::say, .text = error.what()});
+    front.channel.send({.kind = Kind::say, .text = error.what()});
     _exit(1);
   }
 }

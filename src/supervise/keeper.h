@@ -6,20 +6,20 @@
 #include "os/child.h"
 #include "os/fd.h"
 #include "supervise/channel.h"
-#include "supervise/job.h"
+#include "supervise/setup.h"
 
 namespace zklock::supervise {
 
 // What the keeper has of the front.
-struct Kinship {
+struct FrontLink {
   Channel channel;
   os::Fd lifeline;  // only ever closed, by the keeper's end
   const os::Fd& front_status;
   const os::Caller& caller;
-  Ledger& ledger;
+  SharedState& shared;
 };
 
 // Runs in the newly forked process, and ends it.
-[[noreturn]] void run_keeper(const Job& job, Kinship kin) noexcept;
+[[noreturn]] void run_keeper(const Setup& setup, FrontLink front) noexcept;
 
 }  // namespace zklock::supervise

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <climits>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/signals.h"
 #include "os/terminal.h"
 
@@ -40,7 +40,7 @@ void Printer::show(std::string_view text) {
   if (ours && backlog_.size() < longest_backlog) {
     backlog_ += erase_line;
     const std::string line = "zklock: " + std::string(text);
-    if (showing_) backlog_ += core::fit(line, os::screen_size(STDERR_FILENO).columns - 1);
+    if (showing_) backlog_ += os::fit(line, os::screen_size(STDERR_FILENO).columns - 1);
   }
   flush();
 }

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/access.h"
-#include "core/servers.h"
-#include "core/time.h"
+#include "base/time.h"
+#include "core/schema/acl.h"
+#include "core/session/servers.h"
 #include "os/poller.h"
 #include "os/tls.h"
 
@@ -17,7 +17,7 @@ namespace zklock::zk {
 
 struct Endpoint {
   std::vector<core::Server> servers;
-  core::Duration session_timeout{};
+  Duration session_timeout{};
   std::optional<std::string> credentials;
   core::Acl acl;  // for every node that we create
   std::optional<os::TlsContext> tls;
@@ -29,6 +29,6 @@ struct SessionKey {
   std::array<char, 16> password{};
 };
 
-inline core::Time now() { return core::Time(os::now()); }
+inline Time now() { return Time(os::now()); }
 
 }  // namespace zklock::zk

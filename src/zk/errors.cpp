@@ -1,6 +1,6 @@
 #include "zk/errors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zookeeper/zookeeper.h>
 
 namespace zklock::zk {

@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "core/protocol.h"
+#include "core/machine/protocol.h"
 
 namespace zklock::zk {
 

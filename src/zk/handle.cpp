@@ -6,7 +6,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "core/result.h"
+#include "base/result.h"
 #include "os/fd.h"
 #include "zk/errors.h"
 
@@ -48,7 +48,7 @@ std::vector<zoo_op_t> operations_of(const core::Multi& multi, const AclView& acl
   for (const auto& step : multi.steps) {
     zoo_op_t* op = &operations.emplace_back();
     std::visit(
-        core::Match{
+        Match{
             [&](const core::Create& create) {
               zoo_create_op_init(op, create.path.c_str(), create.data.data(), size_of(create.data), acl.get(),
                                  mode_of(create.kind), nullptr, 0);
@@ -85,8 +85,8 @@ struct Handle::Callbacks {
     if (result != ZOK) reply = std::get<core::Reply>(meaning);
     reply.id = call->id;
     if (stat != nullptr && result == ZOK) {
-      reply.stat = {stat->czxid, core::ServerTime(milliseconds(stat->ctime)),
-                    core::ServerTime(milliseconds(stat->mtime)), stat->version, stat->mzxid};
+      reply.stat = {stat->czxid, ServerTime(milliseconds(stat->ctime)), ServerTime(milliseconds(stat->mtime)),
+                    stat->version, stat->mzxid};
     }
     handle.events_.emplace_back(std::move(reply));
   }
@@ -170,7 +170,7 @@ void Handle::disconnect() {
 void Handle::send(core::RequestId id, const core::Request& request) {
   auto call = std::make_unique<Call>(Call{*this, id, {}});
   const int result = std::visit(
-      core::Match{
+      Match{
           [&](const core::Create& create) {
             return zoo_acreate2(handle_, create.path.c_str(), create.data.data(), size_of(create.data),
                                 AclView(endpoint_.acl).get(), mode_of(create.kind), Callbacks::created,
@@ -229,7 +229,7 @@ Handle::State Handle::state() const {
   return state == ZOO_AUTH_FAILED_STATE ? State::auth_failed : State::down;
 }
 
-core::Duration Handle::timeout() const { return milliseconds(zoo_recv_timeout(handle_)); }
+Duration Handle::timeout() const { return milliseconds(zoo_recv_timeout(handle_)); }
 
 SessionKey Handle::key() const {
   const clientid_t* id = zoo_client_id(handle_);

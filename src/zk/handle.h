@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/protocol.h"
+#include "core/machine/protocol.h"
 #include "zk/endpoint.h"
 
 struct _zhandle;  // NOLINT(bugprone-reserved-identifier): the library's own name
@@ -20,7 +20,7 @@ class Handle {
   struct Interest {
     int fd = -1;
     bool write = false;
-    core::Duration timeout{};
+    Duration timeout{};
   };
 
   // Replies and fired watches are appended to `events`. Nothing is sent before connect().
@@ -41,7 +41,7 @@ class Handle {
   void process(bool readable, bool writable);
 
   State state() const;
-  core::Duration timeout() const;
+  Duration timeout() const;
   SessionKey key() const;
 
   // A reply said that this connection is no good; later ones are dropped, so that none comes out of turn.

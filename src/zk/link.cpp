@@ -1,7 +1,7 @@
 #include "zk/link.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -13,7 +13,6 @@ namespace zklock::zk {
 namespace {
 
 using core::Fault;
-using core::is;
 
 core::Disconnected stranger() { return {Fault::not_zookeeper, "it answers, but is not ZooKeeper"}; }
 
@@ -57,13 +56,13 @@ void Link::dial(const core::Dial& dial) {
     key_ = {};
   }
   state_ = Resolving{dial.server};
-  directory_.refresh(dial.server);
+  resolver_.refresh(dial.server);
   connect_when_resolved();
 }
 
 void Link::connect_when_resolved() {
   const std::size_t index = std::get<Resolving>(state_).server;
-  const auto found = directory_.next_address(index);
+  const auto found = resolver_.next_address(index);
   if (!found) return;
   if (!*found) return fail({Fault::network, found->problem().reason});
   const core::Server& server = endpoint_.servers[index];
@@ -104,7 +103,7 @@ void Link::close() {
   if (handle_->interest().write) handle_->process(false, true);
   const Handle::Interest interest = handle_->interest();
   if (interest.fd < 0 || interest.write) return fail({Fault::network, "it takes no more requests"});
-  state_ = Farewell(os::duplicate(socket_));
+  state_ = CloseRequest(os::duplicate(socket_));
   handle_->disconnect();
 }
 
@@ -116,21 +115,21 @@ void Link::prepare(os::Poller& poller) {
     poller.wake_at(os::now() + interest.timeout);
     review();
   }
-  if (const auto* farewell = std::get_if<Farewell>(&state_)) poller.watch(farewell->fd());
+  if (const auto* closing = std::get_if<CloseRequest>(&state_)) poller.watch(closing->fd());
   if (tunnel_) tunnel_->prepare(poller);
-  directory_.prepare(poller);
+  resolver_.prepare(poller);
   if (!events_.empty()) poller.wake_at({});
 }
 
 std::vector<core::LinkEvent> Link::collect(const os::Poller& poller) {
-  directory_.collect();
+  resolver_.collect();
   if (tunnel_) tunnel_->pump();
   if (is<Resolving>(state_)) {
     connect_when_resolved();
-  } else if (auto* farewell = std::get_if<Farewell>(&state_)) {
-    const Farewell::State result = farewell->read();
-    if (result == Farewell::State::confirmed) end_session();
-    if (result == Farewell::State::failed) fail({Fault::network, "it hung up"});
+  } else if (auto* closing = std::get_if<CloseRequest>(&state_)) {
+    const CloseRequest::State result = closing->read();
+    if (result == CloseRequest::State::confirmed) end_session();
+    if (result == CloseRequest::State::failed) fail({Fault::network, "it hung up"});
   } else if (!is<Idle>(state_)) {
     exchange(poller.events(socket_));
   }
@@ -166,7 +165,7 @@ void Link::review() {
   }
   if (const auto& why = handle_->spoiled()) return fail(*why);
   if (is<Up>(state_)) return;
-  if (handle_->timeout() <= core::Duration::zero() || handle_->key().id == 0) {
+  if (handle_->timeout() <= Duration::zero() || handle_->key().id == 0) {
     fail(stranger());
     return handle_.reset();
   }

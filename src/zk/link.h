@@ -8,12 +8,12 @@
 #include <variant>
 #include <vector>
 
-#include "core/protocol.h"
+#include "core/machine/protocol.h"
 #include "os/poller.h"
 #include "os/tls.h"
-#include "zk/directory.h"
 #include "zk/endpoint.h"
 #include "zk/handle.h"
+#include "zk/resolver.h"
 #include "zk/wire.h"
 
 namespace zklock::zk {
@@ -21,7 +21,7 @@ namespace zklock::zk {
 class Link {
  public:
   explicit Link(const Endpoint& endpoint, const SessionKey& key = {})
-      : endpoint_(endpoint), tls_(endpoint.tls), directory_(endpoint.servers), key_(key) {}
+      : endpoint_(endpoint), tls_(endpoint.tls), resolver_(endpoint.servers), key_(key) {}
 
   void perform(const core::LinkAction& action);
 
@@ -55,12 +55,12 @@ class Link {
 
   const Endpoint& endpoint_;
   std::optional<os::TlsContext> tls_;
-  Directory directory_;
+  Resolver resolver_;
   SessionKey key_;
   std::vector<core::LinkEvent> events_;
   std::optional<Handle> handle_;
   std::optional<os::Tunnel> tunnel_;
-  std::variant<Idle, Resolving, Connecting, Up, Farewell> state_;
+  std::variant<Idle, Resolving, Connecting, Up, CloseRequest> state_;
   int socket_ = -1;  // the handle's, while connecting or up
   bool corked_ = false;
 };

@@ -33,13 +33,13 @@ bool may_be_handshake(int fd) {
   return size <= 0 || std::memcmp(seen.data(), expected.data(), static_cast<std::size_t>(size)) == 0;
 }
 
-Farewell::Farewell(os::Fd socket) : socket_(std::move(socket)) {
+CloseRequest::CloseRequest(os::Fd socket) : socket_(std::move(socket)) {
   const std::array<std::uint32_t, 3> frame{htonl(2 * word), htonl(close_xid), htonl(close_opcode)};
   // If this fails, no confirmation comes.
   send(fd(), frame.data(), sizeof frame, MSG_NOSIGNAL);
 }
 
-Farewell::State Farewell::read() {
+CloseRequest::State CloseRequest::read() {
   std::array<char, 4096> block;
   const ssize_t size = recv(fd(), block.data(), block.size(), 0);
   if (size <= 0) return size < 0 && errno == EAGAIN ? State::waiting : State::failed;

@@ -11,12 +11,12 @@ namespace zklock::zk {
 // Whether what is waiting on the socket, if anything, could be the start of a server's handshake. Only peeks.
 bool may_be_handshake(int fd);
 
-class Farewell {
+class CloseRequest {
  public:
   enum class State { waiting, confirmed, failed };
 
   // Sends the request to close the session. The socket must be between requests.
-  explicit Farewell(os::Fd socket);
+  explicit CloseRequest(os::Fd socket);
 
   int fd() const { return socket_.get(); }
   State read();

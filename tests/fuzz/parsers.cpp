@@ -1,20 +1,22 @@
 #include "parsers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/access.h"
-#include "core/layout.h"
-#include "core/queue.h"
-#include "core/records.h"
-#include "core/servers.h"
-#include "core/text.h"
-#include "core/values.h"
+#include "base/text.h"
+#include "base/values.h"
+#include "core/lock/queue.h"
+#include "core/schema/acl.h"
+#include "core/schema/layout.h"
+#include "core/schema/records.h"
+#include "core/session/servers.h"
+#include "os/terminal.h"
 
 namespace {
 
+using namespace zklock;
 using namespace zklock::core;
 
 void expect(bool kept, std::string_view promise, std::string_view input) {
@@ -53,7 +55,7 @@ void try_names(std::string_view input) {
   expect(std::ranges::none_of(shown, [](unsigned char c) { return c < 0x20 || c == 0x7f; }) &&
              printable(shown) == shown,
          "printable text is", input);
-  expect(width(fit(shown, 7)) <= 7, "fitted text fits", input);
+  expect(os::width(os::fit(shown, 7)) <= 7, "fitted text fits", input);
 
   const Queue queue = make_queue(split(input, '\n'));
   const auto holds = holders(queue);

@@ -1,9 +1,9 @@
 #include "ensemble.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "core/layout.h"
-#include "core/result.h"
+#include "base/result.h"
+#include "core/schema/layout.h"
 
 namespace zklock::sim {
 namespace {

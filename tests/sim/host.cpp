@@ -1,6 +1,6 @@
 #include "host.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <csignal>
@@ -43,9 +43,9 @@ void Host::start_keeper() {
   hang_up();
   events_.clear();
   stalled_until_ = {};
-  sweeping_ = false;
+  ending_tree_ = false;
   plan_.session.seed = world_.below(UINT64_MAX);
-  contender_.emplace(plan_, clock());
+  call_.emplace(plan_, clock());
   if (ending_signal_ != 0) deliver(Signalled{ending_signal_});
   wake(world_.now());
 }
@@ -72,9 +72,9 @@ void Host::step() {
   // The keeper looks at its children last.
   std::stable_partition(events_.begin(), events_.end(),
                         [](const Event& each) { return !is<Exited>(each) && !is<TreeEmpty>(each); });
-  const Step result = contender_->step(clock(), std::exchange(events_, {}));
-  arm(contender_->guard());
-  if (std::any_of(std::ranges::find_if(result.actions, is<Sweep, Action>), result.actions.end(),
+  const Work result = call_->step(clock(), std::exchange(events_, {}));
+  arm(call_->guard());
+  if (std::any_of(std::ranges::find_if(result.actions, is<EndTree, Action>), result.actions.end(),
                   is<Start, Action>)) {
     throw Violation("a hook is started into a sweep");
   }
@@ -96,8 +96,8 @@ void Host::arm(const Guard& guard) {
 }
 
 void Host::finish() {
-  outcome_ = contender_->outcome();
-  contender_.reset();
+  outcome_ = call_->outcome();
+  call_.reset();
   hang_up();
   world_.trace(fmt::format("host {}: the keeper ends: {}", number_, outcome_name(outcome_->ending)));
   std::erase_if(processes_, [](const auto& each) { return !each.second.guarded; });
@@ -168,7 +168,7 @@ void Host::kill_front() {
 
 void Host::kill_keeper(Duration dying) {
   if (!running() || !front_alive_ || plan_.inherited || plan_.purpose == Purpose::acquire) return;
-  plan_.inherited = contender_->estate();
+  plan_.inherited = call_->checkpoint();
   keeper_was_killed_ = true;
   front_kills_ = plan_.inherited->has_tree;
   processes_.clear();
@@ -182,7 +182,7 @@ void Host::kill_keeper(Duration dying) {
 
 void Host::crash() {
   if (!running()) return;
-  contender_.reset();
+  call_.reset();
   hang_up();
   processes_.clear();
   referee_.crashed(number_);
@@ -206,7 +206,7 @@ void Host::perform(const Say& say) {
 }
 
 void Host::perform(const Publish& /*publish*/) {
-  referee_.acquired(*contender_->outcome().token);
+  referee_.acquired(*call_->outcome().token);
   world_.after(world_.up_to(plan_.session.timeout), [this] { deliver(OwnerGone{}); });
 }
 

@@ -1,11 +1,11 @@
-// One call of zklock on a host of its own: the real Contender, with front, keeper, processes and clock
+// One call of zklock on a host of its own: the real Call, with front, keeper, processes and clock
 // modelled.
 #pragma once
 
 #include <map>
 #include <optional>
 
-#include "core/contender.h"
+#include "core/call/call.h"
 #include "ensemble.h"
 #include "referee.h"
 
@@ -17,7 +17,7 @@ class Host {
   Host(World& world, Ensemble& ensemble, Referee& referee, int number, core::Plan plan, bool mild);
 
   void begin();
-  bool running() const { return contender_.has_value(); }
+  bool running() const { return call_.has_value(); }
   bool ended() const { return ended_; }
   const std::optional<core::Outcome>& outcome() const { return outcome_; }
   int sessions() const { return sessions_; }
@@ -44,8 +44,8 @@ class Host {
     bool guarded;
   };
 
-  core::Time clock() const;
-  Moment when(core::Time time) const;
+  Time clock() const;
+  Moment when(Time time) const;
   void start_keeper();
   void deliver(core::Event event);
   void wake(Moment moment);
@@ -58,11 +58,11 @@ class Host {
   void perform(const core::LinkAction& action);
   void perform(const core::Start& start);
   void perform(const core::Forward& forward);
-  void perform(core::Sweep how);
+  void perform(core::EndTree how);
   void perform(const core::KillHook& hook);
   void perform(const core::Say& say);
   void perform(const core::Publish& publish);
-  void perform(const core::Suspect& /*suspicion*/) {}
+  void perform(const core::SayIfUnder& /*suspicion*/) {}
   void perform(const core::Show& /*line*/) {}
   void perform(const core::Announce& /*role*/) {}
 
@@ -84,7 +84,7 @@ class Host {
   SessionId last_session_ = 0;
   int sessions_ = 0;
 
-  std::optional<core::Contender> contender_;
+  std::optional<core::Call> call_;
   std::vector<core::Event> events_;
   std::set<Moment> wakes_;
   core::Guard guard_;
@@ -101,7 +101,7 @@ class Host {
 
   std::map<int, Process> processes_;
   int last_process_ = 0;
-  bool sweeping_ = false;
+  bool ending_tree_ = false;
 };
 
 }  // namespace zklock::sim

@@ -1,6 +1,6 @@
 // simulate COUNT [FIRST_SEED]  runs so many schedules, and stops at the first that breaks an invariant
 // simulate --trace SEED        replays one, and tells what happens
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <vector>

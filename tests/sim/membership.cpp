@@ -1,5 +1,5 @@
 // The faults of the model ensemble, and how it recovers from them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ensemble.h"
 

@@ -1,6 +1,6 @@
 // The processes of a simulated host: some are quick, some slow, some deaf to TERM, and some leave
 // descendants.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 
@@ -49,7 +49,7 @@ void Host::end_process(int id, Exit exit) {
   }
   if (std::ranges::none_of(processes_, [](const auto& each) { return each.second.guarded; }))
     referee_.quiet(number_);
-  if (processes_.empty() && std::exchange(sweeping_, false)) deliver(TreeEmpty{});
+  if (processes_.empty() && std::exchange(ending_tree_, false)) deliver(TreeEmpty{});
 }
 
 void Host::signal_processes(int signal, std::optional<Role> only) {
@@ -70,9 +70,9 @@ void Host::perform(const Forward& forward) {
 
 void Host::perform(const KillHook& hook) { signal_processes(SIGKILL, hook.role); }
 
-void Host::perform(Sweep how) {
-  sweeping_ = true;
-  if (how != Sweep::wait) signal_processes(how == Sweep::kill ? SIGKILL : SIGTERM, std::nullopt);
+void Host::perform(EndTree how) {
+  ending_tree_ = true;
+  if (how != EndTree::wait) signal_processes(how == EndTree::kill ? SIGKILL : SIGTERM, std::nullopt);
   if (processes_.empty()) end_process(0, {});
 }
 

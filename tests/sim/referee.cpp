@@ -1,6 +1,6 @@
 #include "referee.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace zklock::sim {
 namespace {

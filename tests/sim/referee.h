@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "core/machine.h"
-#include "core/plan.h"
+#include "core/call/plan.h"
+#include "core/machine/step.h"
 #include "world.h"
 #include "znodes.h"
 

@@ -1,6 +1,6 @@
 #include "schedule.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <list>

@@ -11,11 +11,10 @@
 #include <string>
 #include <utility>
 
-#include "core/time.h"
+#include "base/time.h"
 
 namespace zklock::sim {
 
-using core::Duration;
 using Moment = Duration;  // true time, since the schedule began
 using Task = std::function<void()>;
 

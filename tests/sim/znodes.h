@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/protocol.h"
+#include "core/machine/protocol.h"
 
 namespace zklock::sim {
 
@@ -33,8 +33,7 @@ class Znodes {
   core::Reply read(const core::Request& request) const;
 
   // These only work out the changes.
-  core::Reply prepare(const core::Request& request, SessionId session, core::ServerTime now,
-                      Transaction& changes);
+  core::Reply prepare(const core::Request& request, SessionId session, ServerTime now, Transaction& changes);
   Transaction ephemerals_of(SessionId session) const;
   Transaction empty_containers() const;
 

@@ -5,10 +5,10 @@
 #include <sstream>
 #include <string>
 
-#include "core/text.h"
+#include "base/text.h"
 
 inline std::string fixture(const std::string& name) {
   std::ostringstream content;
   content << std::ifstream(FIXTURES "/" + name).rdbuf();
-  return std::string(zklock::core::trim(content.str()));
+  return std::string(zklock::trim(content.str()));
 }

@@ -6,7 +6,7 @@
 #include "fixture.h"
 
 TEST(Parsers, KeepTheirPromisesOnMutatedInput) {
-  auto seeds = zklock::core::split(fixture("../fuzz/seeds.txt"), '\n');
+  auto seeds = zklock::split(fixture("../fuzz/seeds.txt"), '\n');
   for (const std::string name : {"runs.json", "slot.json", "ticket-names.txt", "ticket-stopping.json"}) {
     seeds.push_back(fixture("v1/" + name));
     ASSERT_FALSE(seeds.back().empty());

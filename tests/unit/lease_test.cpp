@@ -1,4 +1,4 @@
-#include "core/lease.h"
+#include "core/session/lease.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
-#include "core/queue.h"
+#include "core/lock/queue.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

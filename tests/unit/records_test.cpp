@@ -1,9 +1,9 @@
 // The files in tests/fixtures are what releases have stored. They are never edited, and must always read so.
-#include "core/records.h"
+#include "core/schema/records.h"
 
 #include <gtest/gtest.h>
 
-#include "core/queue.h"
+#include "core/lock/queue.h"
 #include "fixture.h"
 
 namespace zklock::core {

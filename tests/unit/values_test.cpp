@@ -1,11 +1,11 @@
-#include "core/values.h"
+#include "base/values.h"
 
 #include <gtest/gtest.h>
 
-#include "core/access.h"
-#include "core/layout.h"
-#include "core/servers.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "core/schema/acl.h"
+#include "core/schema/layout.h"
+#include "core/session/servers.h"
 
 namespace zklock::core {
 

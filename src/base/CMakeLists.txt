@@ -1,0 +1,2 @@
+add_library(zklock_base STATIC text.cpp values.cpp)
+target_link_libraries(zklock_base PUBLIC zklock_settings)

@@ -1,0 +1,30 @@
+// Handling for text that users and other programs supply. It may be any bytes at all.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zklock {
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+
+// The trimmed pieces between separators, empty ones included.
+std::vector<std::string> split(std::string_view text, char separator);
+
+struct Character {
+  std::string_view bytes;
+  std::optional<char32_t> code;  // none for a byte that is not valid UTF-8
+};
+// Removes one character from the front of text, which must not be empty.
+Character take_character(std::string_view& text);
+
+// Safe to show on a terminal: controls, direction overrides and invalid UTF-8 become \xNN.
+std::string printable(std::string_view text);
+
+// Printable, in quotes, and cut to a length that suits a message.
+std::string quote(std::string_view text);
+
+}  // namespace zklock

@@ -1,0 +1,92 @@
+#include "base/values.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace zklock {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Unit {
+  std::string_view name;
+  Duration length;
+};
+constexpr std::array<Unit, 5> units{{{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}}};
+
+std::string_view take_span(std::string_view& text, std::string_view alphabet) {
+  const auto span = text.substr(0, text.find_first_not_of(alphabet));
+  text = trim(text.substr(span.size()));
+  return span;
+}
+
+}  // namespace
+
+Result<Duration> parse_duration(std::string_view text) {
+  const Problem malformed{"it is not a duration; write it like 250ms, 1.5s, 10m, 1h30m or 1d"};
+  const std::string lowered = lower(trim(text));
+  std::string_view rest = lowered;
+  const auto* next_unit = units.begin();
+  double total = 0;
+  do {
+    const std::string_view digits = take_span(rest, "0123456789.");
+    double number = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+    if (error != std::errc() || end != digits.end()) return malformed;
+    auto name = take_span(rest, "dhms");
+    // Only a lone number means seconds: "1h30" could as well mean minutes.
+    if (name.empty() && rest.empty() && next_unit == units.begin()) name = "s";
+    const auto* unit = std::find_if(next_unit, units.end(), [&](const Unit& u) { return u.name == name; });
+    if (unit == units.end()) return malformed;
+    total += number * static_cast<double>(unit->length.count());
+    next_unit = unit + 1;
+  } while (!rest.empty());
+  if (total > static_cast<double>(longest_duration.count())) return Problem{"the longest duration is 3650d"};
+  return Duration(std::llround(total));
+}
+
+Result<std::int64_t> parse_number(std::string_view text, std::int64_t least, std::int64_t most) {
+  text = trim(text);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < least || number > most) {
+    return Problem{fmt::format("it is not a whole number from {} to {}", least, most)};
+  }
+  return number;
+}
+
+Result<bool> parse_switch(std::string_view text) {
+  const std::string word = lower(trim(text));
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  return Problem{"it is neither true nor false"};
+}
+
+std::string format_duration(Duration duration) {
+  duration = std::max(duration, Duration::zero());
+  if (duration > 0s && duration < 1s) return fmt::format("{}ms", duration / 1ms);
+  if (duration < 1min) return fmt::format("{:g}s", static_cast<double>(duration / 100ms) / 10);
+  const auto* unit =
+      std::find_if(units.begin(), units.end(), [&](const Unit& u) { return duration >= u.length; });
+  std::string text = fmt::format("{}{}", duration / unit->length, unit->name);
+  const auto remainder = duration % unit->length / (unit + 1)->length;
+  if (remainder != 0) text += fmt::format("{}{}", remainder, (unit + 1)->name);
+  return text;
+}
+
+std::string format_time(ServerTime time) {
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  const std::chrono::year_month_day date(day);
+  const auto clock = time - day;
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock / 1h,
+                     clock % 1h / 1min, clock % 1min / 1s, clock % 1s / 1ms);
+}
+
+}  // namespace zklock

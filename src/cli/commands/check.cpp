@@ -1,0 +1,51 @@
+// zklock check
+#include "core/admin/check.h"
+#include "base/values.h"
+#include "cli/commands/commands.h"
+#include "cli/settings/connection.h"
+#include "core/call/plan.h"
+#include "os/host.h"
+#include "supervise/admin_loop.h"
+
+namespace zklock::cli {
+namespace {
+
+// The locks of the enclosing zklock.
+std::vector<core::Holding> inherited_holdings() {
+  std::vector<core::Holding> holdings;
+  for (;;) {
+    const std::string suffix = core::variable_suffix(holdings.size());
+    const auto text = os::variable("ZKLOCK_NAME" + suffix);
+    if (!text) return holdings;
+    const Setting name{*text, Source::environment, "ZKLOCK_NAME" + suffix};
+    const Setting token{os::variable("ZKLOCK_TOKEN" + suffix).value_or(""), Source::environment,
+                        "ZKLOCK_TOKEN" + suffix};
+    holdings.push_back(
+        {name.accept(core::parse_name(name.text)), token.accept(parse_number(token.text, 0, INT64_MAX))});
+  }
+}
+
+std::vector<core::Holding> holdings_meant(const Settings& settings) {
+  if (const auto token = settings.number("token", 0, INT64_MAX)) return {{settings.only_name(), *token}};
+  auto holdings = inherited_holdings();
+  if (!settings.names.empty()) {
+    std::erase_if(holdings,
+                  [name = settings.only_name()](const auto& holding) { return holding.name != name; });
+  }
+  if (holdings.empty()) {
+    throw Refusal(
+        "cannot tell what to check: give -n NAME --token TOKEN, or run this inside the locked command");
+  }
+  return holdings;
+}
+
+}  // namespace
+
+core::Exit check_command(const Settings& settings) {
+  auto holdings = holdings_meant(settings);
+  const Connection connection(settings);
+  core::Inquiry inquiry(connection.errand_plan(), std::move(holdings));
+  return {supervise::run_errand(inquiry, connection.endpoint, settings.verbosity())};
+}
+
+}  // namespace zklock::cli

@@ -1,0 +1,24 @@
+// zklock -n NAME -- COMMAND
+#include "cli/commands/commands.h"
+#include "cli/commands/setup.h"
+#include "supervise/front.h"
+
+namespace zklock::cli {
+
+core::Exit run_command(const Settings& settings, const Report& report) {
+  if (settings.names.empty() && !settings.words && !settings.has("command")) {
+    throw Refusal("cannot tell what to do: write zklock -n NAME -- COMMAND, or see zklock --help");
+  }
+  supervise::Setup setup = make_setup(settings, core::Purpose::run);
+  core::Plan& plan = setup.plan;
+  if (!plan.has_command) throw Refusal("cannot tell what to run: put the command after --, or give it to -c");
+  plan.continue_on_loss = settings.choice("on-loss", {"stop", "continue"}) == 1;
+  plan.leftovers = static_cast<core::Leftovers>(settings.choice("leftovers", {"leave", "wait", "kill"}));
+  plan.schedule = {settings.duration("min-interval"), settings.has("retry-failed"),
+                   settings.text("once", core::longest_name)};
+  const core::Outcome outcome = supervise::run_front(setup);
+  report.write(outcome, plan.slots);
+  return outcome.exit;
+}
+
+}  // namespace zklock::cli

@@ -1,0 +1,163 @@
+#include "cli/commands/setup.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "base/text.h"
+#include "cli/settings/connection.h"
+#include "os/host.h"
+#include "os/terminal.h"
+#include "supervise/printer.h"
+
+namespace zklock::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+void refuse_nonsense(const Settings& settings) {
+  settings.forbid_together("shared", {"exclusive", "limit", "slots"},
+                           "a lock is held in one way; choose one");
+  settings.forbid_together("exclusive", {"limit", "slots"}, "a lock is held in one way; choose one");
+  settings.forbid_together("limit", {"slots"}, "the number of slots is the limit; keep --slots");
+  settings.forbid_together("nonblock", {"wait"}, "choose one");
+  settings.forbid_together("once", {"min-interval"}, "choose one rule for skipping");
+  for (const auto* key : {"once", "min-interval"}) {
+    settings.forbid_together(key, {"shared", "limit", "slots"},
+                             "runs are counted only under an exclusive lock");
+  }
+  if (settings.has("retry-failed") && !settings.has("min-interval")) {
+    throw Refusal("cannot use --retry-failed without --min-interval; --once retries a failed run anyway");
+  }
+  if (settings.has("supersede") && (settings.has("nonblock") || settings.duration("wait") == 0s)) {
+    throw Refusal("cannot use --supersede without waiting: it would send the others away and then leave too");
+  }
+  if (settings.lock_names().size() == 1) return;
+  for (const auto* key : {"limit", "slots", "min-interval", "once", "supersede"}) {
+    if (settings.has(key)) {
+      throw Refusal(
+          fmt::format("cannot use --{} with several locks; run one zklock inside another instead", key));
+    }
+  }
+}
+
+void refuse_aliases(const core::Plan& plan) {
+  std::set<std::string> paths;
+  for (const auto& name : plan.names) {
+    if (paths.insert(plan.layout.lock(name)).second) continue;
+    throw Refusal(fmt::format("cannot take lock {} twice, by name and by path; give it once", quote(name)));
+  }
+}
+
+core::Style read_style(const Settings& settings) {
+  const auto style = static_cast<core::Style>(
+      settings.choice("compat", {"curator", "curator-rw", "curator-latch", "kazoo"}));
+  settings.forbid_together("compat", {"limit", "slots", "min-interval", "once", "supersede"},
+                           "the other library would not honour it");
+  if (style == core::Style::curator || style == core::Style::curator_latch) {
+    settings.forbid_together("compat", {"shared"}, "that recipe has no readers; use curator-rw or kazoo");
+  }
+  return style;
+}
+
+std::vector<std::string> read_slots(const Settings& settings) {
+  std::vector<std::string> slots;
+  const auto limit = settings.number("limit", 1, core::largest_limit).value_or(0);
+  for (int slot = 1; slot <= limit; ++slot) slots.push_back(std::to_string(slot));
+  const Setting* list = settings.find("slots");
+  if (list == nullptr) return slots;
+  slots = split(list->text, ',');
+  if (slots.size() > core::largest_limit)
+    list->refuse_unseen(fmt::format("it has over {} slots", core::largest_limit));
+  std::set<std::string_view> seen;
+  for (const auto& slot : slots) {
+    if (slot.empty() || slot.size() > core::longest_name)
+      list->refuse("each slot needs a name of 1 to 255 bytes");
+    if (!seen.insert(slot).second) list->refuse(fmt::format("it names {} twice", quote(slot)));
+  }
+  const bool number = slots.size() == 1 && parse_number(slots[0], 2, core::largest_limit);
+  if (number && settings.verbosity() != core::Level::error) {
+    supervise::complain(
+        fmt::format("--slots {0} is one slot, named {0}; for {0} holders, use --limit {0}", slots[0]));
+  }
+  return slots;
+}
+
+std::vector<std::string> read_command(const Settings& settings) {
+  if (settings.words && settings.has("command"))
+    throw Refusal("cannot run both -c and a command after --; choose one");
+  if (const auto line = settings.text("command", SIZE_MAX)) return {"/bin/sh", "-c", *line};
+  if (settings.words && settings.words->empty())
+    throw Refusal("cannot tell what to run: the command after -- is missing");
+  return settings.words.value_or(std::vector<std::string>());
+}
+
+core::TicketInfo describe_caller(const Settings& settings, const std::vector<std::string>& command) {
+  core::TicketInfo info;
+  info.host = os::host_name();
+  info.id = settings.text("id", core::longest_name).value_or(*info.host);
+  info.pid = getpid();
+  info.user = os::user_name();
+
+  // Never the arguments, nor any of a shell command line: they may hold secrets.
+  if (!command.empty()) {
+    info.program = core::last_component(command.front().substr(0, command.front().find(' ')))
+                       .substr(0, core::longest_name);
+  }
+  if (settings.has("note") && !trim(settings.find("note")->text).empty()) {
+    info.note = settings.text("note", core::longest_note);
+  }
+  return info;
+}
+
+// An enclosing zklock's further locks and slot must not pass for ours.
+void forget_enclosing_locks() {
+  unsetenv("ZKLOCK_SLOT");
+  for (std::size_t index = 1; os::variable("ZKLOCK_NAME" + core::variable_suffix(index)); ++index) {
+    unsetenv(("ZKLOCK_NAME" + core::variable_suffix(index)).c_str());
+    unsetenv(("ZKLOCK_TOKEN" + core::variable_suffix(index)).c_str());
+  }
+}
+
+}  // namespace
+
+supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
+  supervise::Setup setup;
+  core::Plan& plan = setup.plan;
+  plan.purpose = purpose;
+  plan.names = purpose == core::Purpose::run ? settings.lock_names() : std::vector{settings.only_name()};
+  refuse_nonsense(settings);
+  setup.command = read_command(settings);
+  setup.verbosity = settings.verbosity();
+
+  plan.slots = read_slots(settings);
+  if (!plan.slots.empty()) plan.kind = core::counted_kind(plan.slots);
+  if (settings.has("shared")) plan.kind.mode = core::Mode::shared;
+  plan.style = read_style(settings);
+  plan.supersede = settings.has("supersede");
+  plan.info = describe_caller(settings, setup.command);
+  if (const auto held = os::variable("ZKLOCK_HELD")) plan.enclosing_ids = split(*held, ',');
+
+  plan.wait = settings.has("nonblock") ? 0s : settings.duration("wait");
+  plan.conflict_exit_code = settings.number("conflict-exit-code", 0, 255);
+  plan.verbose = setup.verbosity == core::Level::detail;
+  plan.live_line = purpose != core::Purpose::lead && setup.verbosity != core::Level::error &&
+                   plan.wait != 0s && os::is_screen(STDERR_FILENO);
+  plan.has_command = !setup.command.empty();
+  plan.max_time = settings.positive_duration("max-time");
+  plan.kill_after = settings.duration("kill-after").value_or(plan.kill_after);
+
+  Connection connection(settings);
+  setup.endpoint = std::move(connection.endpoint);
+  plan.session = connection.session;
+  plan.layout = connection.layout;
+  refuse_aliases(plan);
+  plan.connect_timeout = connection.connect_timeout;
+  export_connection(settings);
+  forget_enclosing_locks();
+  return setup;
+}
+
+}  // namespace zklock::cli

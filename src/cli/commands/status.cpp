@@ -1,0 +1,65 @@
+// zklock status
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/output/json.h"
+#include "cli/output/table.h"
+#include "cli/settings/connection.h"
+#include "core/admin/status.h"
+#include "os/terminal.h"
+#include "supervise/admin_loop.h"
+
+namespace zklock::cli {
+namespace {
+
+using Locks = std::map<std::string, core::LockView>;
+
+std::string names_of(const Locks& locks) {
+  std::string text;
+  for (const auto& [name, lock] : locks) text += printable(name) + '\n';
+  return text;
+}
+
+std::string table_now(const Locks& locks) {
+  return locks_table(locks, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()));
+}
+
+// Draws over the last picture, cut to the screen so that nothing scrolls.
+std::string redraw(const std::string& text) {
+  const os::ScreenSize screen = os::screen_size(STDOUT_FILENO);
+  auto lines = split(text, '\n');
+  lines.pop_back();
+  if (lines.size() >= screen.rows && screen.rows > 1) {
+    lines.resize(screen.rows - 1);
+    lines.back() = "...";
+  }
+  std::string picture = "\033[H";
+  for (const auto& line : lines) picture.append(os::fit(line, screen.columns - 1)).append("\033[K\n");
+  return picture + "\033[J";
+}
+
+}  // namespace
+
+core::Exit status_command(const Settings& settings) {
+  settings.forbid_together("names", {"json", "watch"}, "it prints a plain list, once");
+  const auto name = settings.names.empty() ? std::nullopt : std::optional(settings.only_name());
+  const Connection connection(settings);
+  const bool watch = settings.has("watch");
+  const bool redraws = watch && !settings.has("json") && os::is_screen(STDOUT_FILENO);
+  core::Census census(connection.errand_plan(), name, watch, redraws);
+  std::string last;
+  const auto publish = [&] {
+    const Locks& locks = census.locks();
+    if (settings.has("names")) return print(names_of(locks));
+    if (redraws) return print(redraw(table_now(locks)));
+    if (!watch && !settings.has("json")) return print(table_now(locks));
+    std::string json = name ? lock_json(locks.at(*name)) : locks_json(locks);
+    if (json == last) return;
+    print(settings.has("json") ? json : (last.empty() ? "" : "\n") + table_now(locks));
+    last = std::move(json);
+  };
+  return {supervise::run_errand(census, connection.endpoint, settings.verbosity(), publish)};
+}
+
+}  // namespace zklock::cli

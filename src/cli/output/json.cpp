@@ -1,0 +1,92 @@
+#include "cli/output/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/values.h"
+
+namespace zklock::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json time_json(const std::optional<ServerTime>& time) { return time ? Json(format_time(*time)) : Json(); }
+double seconds(Duration duration) {
+  return static_cast<double>(duration / std::chrono::milliseconds(1)) / 1000;
+}
+
+Json member_json(const core::Member& member) {
+  const core::TicketInfo& info = member.entry.info;
+  Json json;
+  json["token"] = std::to_string(member.entry.token());
+  json["mode"] = core::mode_name(member.entry.ticket.kind.mode);
+  json["id"] = or_null(info.id);
+  json["host"] = or_null(info.host);
+  json["pid"] = or_null(info.pid);
+  json["user"] = or_null(info.user);
+  json["program"] = or_null(info.program);
+  json["note"] = or_null(info.note);
+  json["slot"] = or_null(member.slot);
+  json["since"] = time_json(member.entry.since());
+  json["node"] = member.entry.ticket.node;
+  json["stopping"] = info.stop.has_value();
+  return json;
+}
+
+Json run_json(const std::optional<core::Run>& run, bool crashed) {
+  Json json;
+  if (!run) return json;
+  json["token"] = std::to_string(run->token);
+  json["id"] = run->id;
+  json["key"] = run->key ? Json(core::decode_name(*run->key)) : Json();
+  json["result"] = crashed ? "crashed" : core::result_name(run->result);
+  json["exit_status"] = or_null(run->exit_status);
+  json["started"] = time_json(run->started);
+  json["finished"] = time_json(run->finished);
+  return json;
+}
+
+std::string lock_object(const core::LockView& lock) {
+  Json json;
+  json["name"] = lock.name;
+  json["path"] = lock.path;
+  json["holders"] = Json::array();
+  json["waiters"] = Json::array();
+  for (const auto& member : lock.members)
+    json[member.holds ? "holders" : "waiters"].push_back(member_json(member));
+  json["last_run"] = run_json(lock.runs.last_run, lock.crashed());
+  json["last_success"] = run_json(lock.runs.last_success, false);
+  json["error"] = lock.failure ? Json(lock.failure->message) : or_null(lock.record_problem);
+  return dump(json);
+}
+
+}  // namespace
+
+std::string report_json(const core::Outcome& outcome, const std::vector<std::string>& slots) {
+  Json json;
+  json["outcome"] = core::outcome_name(outcome.ending);
+  json["exit_status"] = outcome.exit.shell_status();
+  json["token"] = outcome.token ? Json(std::to_string(*outcome.token)) : Json();
+  json["waited_seconds"] = seconds(outcome.waited);
+  json["held_seconds"] = seconds(outcome.held);
+  json["slot"] = outcome.slot ? Json(slots.at(*outcome.slot)) : Json();
+  json["recorded"] = or_null(outcome.recorded);
+  return dump(json) + '\n';
+}
+
+std::string lock_json(const core::LockView& lock) { return lock_object(lock) + '\n'; }
+
+std::string locks_json(const std::map<std::string, core::LockView>& locks) {
+  // Lock by lock, so that no tree of them all is built.
+  std::string list;
+  for (const auto& [name, lock] : locks) list.append(list.empty() ? "" : ",").append(lock_object(lock));
+  return "{\"locks\":[" + list + "]}\n";
+}
+
+}  // namespace zklock::cli

@@ -1,0 +1,115 @@
+#include "cli/output/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.h"
+#include "base/values.h"
+#include "core/lock/run_record.h"
+#include "os/terminal.h"
+
+namespace zklock::cli {
+namespace {
+
+using Row = std::vector<std::string>;
+
+std::string cell(const std::optional<std::string>& text) { return text ? printable(*text) : "-"; }
+
+std::string age(ServerTime time, ServerTime now) {
+  return format_duration(std::chrono::floor<std::chrono::seconds>(now - time));
+}
+
+std::string ago(ServerTime time, ServerTime now) {
+  return time > now + core::clock_tolerance ? age(now, time) + " in the future" : age(time, now) + " ago";
+}
+
+// A column with nothing in it is left out. One long cell sticks out rather than widening every row.
+std::string align(const std::vector<Row>& rows) {
+  constexpr std::size_t widest = 40;
+  if (rows.size() == 1) return {};
+  std::vector<std::size_t> widths;
+  for (std::size_t column = 0; column < rows[0].size(); ++column) {
+    const bool empty =
+        std::all_of(rows.begin() + 1, rows.end(), [&](const Row& row) { return row[column] == "-"; });
+    std::size_t width = 0;
+    for (const Row& row : rows) width = std::max(width, std::min(os::width(row[column]), widest));
+    widths.push_back(empty && column > 0 ? 0 : width);
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    std::size_t padding = 0;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      if (widths[column] == 0) continue;
+      text.append(padding, ' ').append(row[column]);
+      padding = 2 + widths[column] - std::min(widths[column], os::width(row[column]));
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+Row member_row(const core::LockView& lock, const core::Member& member, std::size_t place, ServerTime now) {
+  const core::TicketInfo& info = member.entry.info;
+  const core::Ticket& ticket = member.entry.ticket;
+  std::string state = member.holds ? "holds" : fmt::format("waits #{}", place);
+  if (info.stop) state = "stopping";
+  std::string mode(core::mode_name(ticket.kind.mode));
+  if (ticket.kind.mode == core::Mode::counted) mode = fmt::format("limit {}", ticket.kind.limit);
+  return {printable(lock.name),
+          state,
+          mode,
+          cell(member.slot),
+          age(member.entry.since(), now),
+          cell(info.id != info.host ? info.id : std::nullopt),
+          cell(info.host),
+          info.pid ? std::to_string(*info.pid) : "-",
+          cell(info.user),
+          ticket.foreign() ? "(not zklock)" : cell(info.program),
+          std::to_string(member.entry.token()),
+          cell(info.note)};
+}
+
+Row run_row(const core::LockView& lock, ServerTime now) {
+  const core::Run& run = *lock.runs.last_run;
+  std::string result(lock.crashed() ? "crashed" : core::result_name(run.result));
+  if (run.result == core::RunResult::failed && run.exit_status)
+    result += fmt::format(" ({})", *run.exit_status);
+  const auto& success = lock.runs.last_success;
+  return {printable(lock.name),
+          ago(*run.started, now),
+          result,
+          printable(run.id),
+          run.key ? printable(core::decode_name(*run.key)) : "-",
+          success ? ago(*success->started, now) : "never"};
+}
+
+}  // namespace
+
+std::string locks_table(const std::map<std::string, core::LockView>& locks, ServerTime now) {
+  std::vector<Row> members{
+      {"LOCK", "STATE", "MODE", "SLOT", "FOR", "ID", "HOST", "PID", "USER", "PROGRAM", "TOKEN", "NOTE"}};
+  std::vector<Row> runs{{"LOCK", "LAST RUN", "RESULT", "BY", "KEY", "LAST SUCCESS"}};
+  std::string problems;
+  for (const auto& [name, lock] : locks) {
+    std::size_t place = 0;
+    for (const auto& member : lock.members)
+      members.push_back(member_row(lock, member, member.holds ? 0 : ++place, now));
+    if (lock.members.empty()) {
+      Row& row = members.emplace_back(members[0].size(), "-");
+      row[0] = printable(name);
+      row[1] = lock.failure ? "unknown" : "free";
+    }
+    if (lock.runs.last_run) runs.push_back(run_row(lock, now));
+    if (lock.failure) problems += lock.failure->message + '\n';
+    if (lock.record_problem) problems += *lock.record_problem + '\n';
+  }
+  std::string text = locks.empty() ? "No lock is held.\n" : align(members);
+  for (const std::string& section : {align(runs), problems}) {
+    if (!section.empty()) text += '\n' + section;
+  }
+  return text;
+}
+
+}  // namespace zklock::cli

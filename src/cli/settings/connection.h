@@ -1,0 +1,27 @@
+// The connection settings, checked and loaded.
+#pragma once
+
+#include <optional>
+
+#include "cli/settings/settings.h"
+#include "core/admin/admin.h"
+#include "zk/endpoint.h"
+
+namespace zklock::cli {
+
+struct Connection {
+  // With -v, says where each setting came from.
+  explicit Connection(const Settings& settings);
+
+  core::ErrandPlan errand_plan() const { return {session, connect_timeout, layout}; }
+
+  zk::Endpoint endpoint;
+  core::SessionPlan session;
+  core::Layout layout;
+  Duration connect_timeout;
+};
+
+// Puts them into the environment, so that a zklock inside the command reaches the same locks.
+void export_connection(const Settings& settings);
+
+}  // namespace zklock::cli

@@ -1,0 +1,197 @@
+#include "core/call/acquisition.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "base/values.h"
+#include "core/call/hints.h"
+
+namespace zklock::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+// However short -w is, ZooKeeper gets this long to say whether the lock is busy.
+constexpr Duration time_to_answer = 1s;
+
+// A wait shorter than this shows no live line.
+constexpr Duration unnoticed = 200ms;
+// Nor does one shorter than this raise doubts.
+constexpr Duration unremarkable = 1s;
+
+}  // namespace
+
+Acquisition::Acquisition(Step& step, Session& session, const Plan& plan, std::optional<Attempt>& attempt,
+                         std::optional<Election>& election)
+    : step_(step),
+      session_(session),
+      plan_(plan),
+      attempt_(attempt),
+      election_(election),
+      since_(step.now()),
+      arrival_{fmt::format("{:016x}", plan.session.seed)} {}
+
+void Acquisition::session_ended() {
+  step_.say(Level::detail, "the session has expired; queueing again");
+  attempt_.reset();
+  last_look_ = nullptr;
+}
+
+void Acquisition::start_over() {
+  session_.reopen();
+  attempt_.reset();
+  last_look_ = nullptr;
+}
+
+bool Acquisition::wants_ticket() {
+  stepped_aside_ &= suspended_;
+  return (!election_ || election_->may_stand()) && !stepped_aside_;
+}
+
+Acquisition::Verdict Acquisition::advance() {
+  if (election_) election_->check_health();
+  const bool stands = wants_ticket();
+  if (attempt_ && attempt_->stands() && (attempt_->gone() || !stands)) start_over();
+  // An onlooker has nothing to give back, but its requests must not be answered into its successor.
+  if (attempt_ && !attempt_->stands() && stands) {
+    session_.forget_requests();
+    attempt_.reset();
+    last_look_ = nullptr;
+  }
+  if (!attempt_ && session_.connected()) attempt_.emplace(step_, session_, plan_, arrival_, stands);
+  if (attempt_) {
+    if (Verdict verdict = pursue(); !is<Pending>(verdict)) return verdict;
+  }
+  if (auto failure = hopeless()) return *failure;
+  if (auto failure = out_of_time()) return *failure;
+  election_ ? tell_role(known_holder()) : tell(known_holder());
+  return Pending{};
+}
+
+const Entry* Acquisition::known_holder() const {
+  return attempt_ && session_.connected() ? attempt_->position().head() : nullptr;
+}
+
+Acquisition::Verdict Acquisition::pursue() {
+  const bool wait_over = plan_.wait && step_.wait_until(since_ + *plan_.wait);
+  // The holder to name is the present one, and the lock may even have come free.
+  if (wait_over && std::exchange(last_look_, &attempt_->position()) != &attempt_->position())
+    attempt_->position().look();
+  const auto progress = attempt_->pursue(!suspended_ && !(election_ && election_->following()));
+  if (auto failure = attempt_->failure()) return *failure;
+  if (const auto request = attempt_->stop_request()) {
+    if (election_) {
+      start_over();
+      return Pending{};
+    }
+    return Failure{Ending::evicted, fmt::format("cannot take lock {}: evicted from its queue by {}",
+                                                quote(attempt_->position().name()), printable(request->by))};
+  }
+  if (progress == Attempt::Progress::ready) return Granted{};
+  if (progress == Attempt::Progress::turn_has_come && suspended_) {
+    // A stopped command would hold the lock and do nothing. It queues again when it is continued.
+    stepped_aside_ = true;
+    start_over();
+  } else if (wait_over && (progress == Attempt::Progress::blocked || stepped_aside_)) {
+    const Entry* holder = attempt_->position().head();
+    if (stepped_aside_ || (holder != nullptr && !attempt_->awaits_start_of(*holder))) return busy(holder);
+  } else if (progress == Attempt::Progress::blocked && !election_ && !hinted_ &&
+             step_.wait_until(since_ + unremarkable)) {
+    hinted_ = true;
+    hint_at_mistakes(step_, plan_, attempt_->position());
+  }
+  return Pending{};
+}
+
+Failure Acquisition::busy(const Entry* holder) const {
+  std::string message =
+      fmt::format("cannot take lock {}: {}", quote(attempt_->position().name()),
+                  holder != nullptr ? "held by " + describe(*holder) : "the job is stopped");
+  if (*plan_.wait > 0s) message += ", after waiting " + format_duration(*plan_.wait);
+  return {Ending::busy, message};
+}
+
+std::optional<Failure> Acquisition::hopeless() {
+  if (!session_.servers().hopeless()) {
+    hopeless_since_.reset();
+    return session_.no_progress();
+  }
+  // A place in the queue is worth waiting for a mended certificate, but only for as long as it can last.
+  hopeless_since_ = hopeless_since_.value_or(step_.now());
+  const bool waits_on = (session_.ever_answered() || plan_.has_stood) &&
+                        (election_ || !step_.wait_until(*hopeless_since_ + session_.span().timeout));
+  return waits_on ? std::nullopt : std::optional(session_.servers().failure());
+}
+
+std::optional<Failure> Acquisition::out_of_time() {
+  Time limit = never;
+  const bool nonblock = plan_.wait == 0s;
+  if (plan_.connect_timeout && (!session_.ever_answered() || nonblock))
+    limit = since_ + *plan_.connect_timeout;
+  if (plan_.wait && !nonblock) {
+    const Duration allowed =
+        session_.connected() ? *plan_.wait + time_to_answer : std::max(*plan_.wait, time_to_answer);
+    limit = std::min(limit, since_ + allowed);
+  }
+  if (!step_.wait_until(limit)) return std::nullopt;
+  if (const Entry* holder = known_holder(); holder != nullptr &&
+                                            attempt_->position().standing() > Standing::holds &&
+                                            attempt_->awaits_start_of(*holder)) {
+    return busy(holder);
+  }
+  if (session_.connected() && !session_.awaits_reply() && attempt_ &&
+      attempt_->position().standing() == Standing::holds && !attempt_->slot() &&
+      plan_.kind.mode == Mode::counted) {
+    return Failure{Ending::busy,
+                   fmt::format("cannot take lock {}: no slot is free", quote(plan_.names.front()))};
+  }
+  return session_.servers().failure();
+}
+
+std::string Acquisition::situation(const Entry* holder) const {
+  if (!session_.connected()) return "connecting to ZooKeeper";
+  if (holder == nullptr || !attempt_->position().standing()) return {};
+  return fmt::format("number {} in line for {}, held by {}", attempt_->position().number_in_line(),
+                     quote(attempt_->position().name()), describe(*holder));
+}
+
+void Acquisition::tell(const Entry* holder) {
+  if (plan_.verbose && holder != nullptr && std::exchange(told_holder_, holder->token()) != holder->token()) {
+    step_.say(Level::detail, fmt::format("waiting for {}, held by {}", quote(attempt_->position().name()),
+                                         describe(*holder)));
+  }
+  if (!plan_.live_line || !step_.wait_until(since_ + unnoticed)) return;
+  const auto waited = std::chrono::floor<std::chrono::seconds>(step_.now() - since_);
+  step_.wait_until(since_ + waited + 1s);
+  const std::string text = situation(holder);
+  if (text.empty()) return;
+  const std::string line = fmt::format("waited {}, {}", format_duration(waited), text);
+  if (std::exchange(shown_, line) != line) step_.add(Show{line});
+}
+
+void Acquisition::tell_role(const Entry* leader) {
+  election_->follow(leader);
+  if (session_.connected()) {
+    cut_off_since_.reset();
+    outage_told_ = false;
+  } else {
+    // A candidate never gives up, so this is the only sign of a wrong server list.
+    cut_off_since_ = cut_off_since_.value_or(step_.now());
+    if (step_.wait_until(*cut_off_since_ + 5s) && !std::exchange(outage_told_, true)) {
+      step_.say(Level::warning, session_.servers().failure().message + "; still trying");
+    }
+    return election_->announce("connecting to ZooKeeper", false);
+  }
+  const std::string leads = leader != nullptr ? "; " + describe(*leader) + " leads" : "";
+  if (attempt_ && attempt_->stands()) {
+    if (leader != nullptr) election_->announce("standby" + leads);
+  } else if (!election_->health_unknown()) {
+    election_->announce((election_->unhealthy() ? "unhealthy" : "backing off") + leads);
+  }
+}
+
+void Acquisition::leave() {
+  if (!std::exchange(shown_, {}).empty()) step_.add(Show{});
+}
+
+}  // namespace zklock::core

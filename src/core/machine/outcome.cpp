@@ -1,0 +1,60 @@
+#include "core/machine/outcome.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace zklock::core {
+namespace {
+
+struct Meaning {
+  int code;
+  std::string_view name;
+};
+
+Meaning meaning(Ending ending) {
+  switch (ending) {
+    case Ending::done:
+    case Ending::ran: return {0, "ran"};
+    case Ending::acquired: return {0, "acquired"};
+    case Ending::skipped: return {0, "skipped"};
+    case Ending::interrupted: return {75, "interrupted"};
+    case Ending::busy:
+    case Ending::superseded: return {75, "busy"};
+    case Ending::lost:
+    case Ending::evicted: return {76, "lost"};
+    case Ending::overran: return {124, "overran"};
+    case Ending::unreachable: return {69, "unreachable"};
+    case Ending::denied: return {77, "denied"};
+    case Ending::misuse: return {64, "error"};
+    case Ending::misconfigured: return {78, "error"};
+    case Ending::system_error: break;
+  }
+  return {71, "error"};
+}
+
+}  // namespace
+
+std::string describe(const Exit& exit) {
+  if (exit.signal != 0) return fmt::format("died of signal {}", exit.signal);
+  if (exit.code == 127) return "exited with status 127 (command not found)";
+  return fmt::format("exited with status {}", exit.code);
+}
+
+int exit_code(Ending ending) { return meaning(ending).code; }
+std::string_view outcome_name(Ending ending) { return meaning(ending).name; }
+
+Failure refusal(std::string_view action, std::string_view path, const Reply& reply) {
+  if (reply.code != Code::denied) {
+    return {Ending::misconfigured,
+            fmt::format("cannot {}: ZooKeeper rejects the request for {}: {}", action, quote(path),
+                        reply.code == Code::rejected ? reply.text : "its answer does not fit")};
+  }
+  return {
+      Ending::denied,
+      fmt::format("cannot {}: ZooKeeper denies access to {}; check --auth-file (a wrong password shows only "
+                  "in this way) and the ACL of that node and its parents",
+                  action, quote(path))};
+}
+
+}  // namespace zklock::core

@@ -1,0 +1,102 @@
+// The part of ZooKeeper's protocol that the core speaks, as plain values.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/time.h"
+
+namespace zklock::core {
+
+enum class NodeKind { persistent, container, ephemeral, ticket };
+inline constexpr std::int32_t any_version = -1;
+
+struct Create {
+  std::string path;
+  std::string data;
+  NodeKind kind = NodeKind::persistent;
+};
+struct Delete {
+  std::string path;
+  std::int32_t version = any_version;
+};
+struct Set {
+  std::string path;
+  std::string data;
+  std::int32_t version = any_version;
+};
+struct Check {
+  std::string path;
+};
+// One transaction. The C client cannot create a container in one, nor return a created node's stat.
+struct Multi {
+  std::vector<std::variant<Create, Delete, Set, Check>> steps;
+};
+struct Get {
+  std::string path;
+  bool watch = false;
+};
+// Unlike Get and List, it leaves its watch on a missing node too.
+struct Exists {
+  std::string path;
+  bool watch = false;
+};
+struct List {
+  std::string path;
+  bool watch = false;
+};
+struct Sync {};
+using Request = std::variant<Create, Multi, Get, Exists, List, Sync>;
+using RequestId = std::uint64_t;
+
+struct Stat {
+  std::int64_t created_by = 0;  // czxid
+  ServerTime created;
+  ServerTime modified;
+  std::int32_t version = 0;
+  std::int64_t modified_by = 0;  // mzxid
+};
+
+enum class Code { ok, no_node, node_exists, bad_version, denied, rejected };
+
+// What the core asks of the link to ZooKeeper.
+struct Dial {
+  std::size_t server = 0;
+  bool resume = false;  // else any earlier session is forgotten
+};
+struct HangUp {};  // nothing more is heard from that connection
+struct Send {
+  RequestId id = 0;
+  Request request;
+};
+struct Close {};  // ends the session, and with it every ephemeral node
+using LinkAction = std::variant<Dial, HangUp, Send, Close>;
+
+// What the link tells the core.
+struct Connected {
+  Duration timeout{};  // as granted
+};
+enum class Fault { network, not_zookeeper, denied };
+// Requests still unanswered get no reply, and may or may not have taken effect.
+struct Disconnected {
+  Fault fault = Fault::network;
+  std::string reason;
+};
+struct SessionEnded {};  // closed by us or expired; the connection is gone too
+struct Reply {
+  RequestId id = 0;
+  Code code = Code::ok;
+  std::string text;  // the data read, the path created, or the reason for Code::rejected
+  Stat stat;
+  std::vector<std::string> children;
+};
+// A watch fired, and is used up.
+struct Changed {
+  std::string path;
+  bool deleted = false;
+};
+using LinkEvent = std::variant<Connected, Disconnected, SessionEnded, Reply, Changed>;
+
+}  // namespace zklock::core

@@ -1,0 +1,105 @@
+// The shape of the core: a machine is told the time and what has happened, and answers with what to do and
+// when to ask again. It makes no system call, so the same code runs in the keeper and in the simulation.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "core/machine/outcome.h"
+#include "core/machine/protocol.h"
+
+namespace zklock::core {
+
+// What a child process is for.
+enum class Role { command, on_elect, on_demote, on_follow, check };
+using Environment = std::vector<std::pair<std::string, std::string>>;
+
+struct Exited {
+  Role role = Role::command;
+  Exit exit;
+  bool began = true;  // else it is known to have died before its exec, or in it
+};
+struct TreeEmpty {};  // answers a EndTree, or tells of the end of an inherited tree
+struct Suspended {
+  bool stopped = false;  // whether the command, parked or running, now is
+};
+struct Signalled {
+  int signal = 0;
+  bool ignored = false;    // by the caller, as under nohup
+  bool delivered = false;  // the terminal has sent it to the command as well
+};
+struct FrontGone {};
+struct OwnerGone {};  // the process given to acquire --pid
+using Event = std::variant<LinkEvent, Exited, TreeEmpty, Suspended, Signalled, FrontGone, OwnerGone>;
+
+struct Start {
+  Role role = Role::command;
+  Environment environment;
+};
+struct Forward {
+  int signal = 0;
+};
+// Applies to every descendant of the keeper, until TreeEmpty.
+enum class EndTree { wait, terminate, kill };
+struct KillHook {
+  Role role = Role::check;
+};
+// -q keeps only errors, and only -v shows details.
+enum class Level { error, warning, detail };
+struct Say {
+  Level level = Level::error;
+  std::string text;
+};
+// Said only if the process with that number is an ancestor of this call.
+struct SayIfUnder {
+  std::int64_t ancestor = 0;
+  Say say;
+};
+// The live line of a waiter; empty to take it down.
+struct Show {
+  std::string text;
+};
+// A candidate's role, for the service manager.
+struct Announce {
+  std::string text;
+  bool ready = false;
+};
+// A result is ready before the end: the token of acquire, or a picture for status.
+struct Publish {};
+using Action =
+    std::variant<LinkAction, Start, Forward, EndTree, KillHook, Say, SayIfUnder, Show, Announce, Publish>;
+
+struct Work {
+  std::vector<Action> actions;
+  Time wake = never;
+  bool done = false;
+};
+
+// Shared by the parts of one machine: the time of the step under way, and its result so far.
+class Step {
+ public:
+  void open(Time now) { now_ = now; }
+  Work close() { return std::exchange(work_, {}); }
+
+  Time now() const { return now_; }
+  void add(Action action) { work_.actions.push_back(std::move(action)); }
+  void say(Level level, std::string text) { add(Say{level, std::move(text)}); }
+  void finish() { work_.done = true; }
+
+  // Whether the time has come. If not, the machine will be woken for it.
+  bool wait_until(Time time) {
+    if (time > now_) work_.wake = std::min(work_.wake, time);
+    return time <= now_;
+  }
+
+ private:
+  Time now_;
+  Work work_;
+};
+
+}  // namespace zklock::core

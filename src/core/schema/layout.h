@@ -1,0 +1,39 @@
+// Where things live on the server. docs/layout.md describes it; released paths never change.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace zklock::core {
+
+inline constexpr std::size_t longest_name = 255;
+
+// Any bytes as one path component, and back.
+std::string encode_name(std::string_view name);
+std::string decode_name(std::string_view node);
+
+// The name itself, if it may name a lock.
+Result<std::string> parse_name(std::string_view name);
+
+// A root or chroot, without a trailing slash; so "/" becomes empty.
+Result<std::string> parse_directory(std::string_view path);
+
+std::string_view parent_of(std::string_view path);
+std::string_view last_component(std::string_view path);
+
+// The chroot is a plain prefix here, so that a missing one is created like any other parent.
+struct Layout {
+  std::string chroot;
+  std::string root;
+
+  std::string locks() const { return chroot + root + "/locks"; }
+  std::string runs() const { return chroot + root + "/state/runs"; }
+  std::string lock(std::string_view name) const;
+  std::string run_record(std::string_view name) const;
+  std::string slots(std::string_view name) const;
+  std::string receipts(std::string_view name) const;
+};
+
+}  // namespace zklock::core

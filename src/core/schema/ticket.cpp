@@ -1,0 +1,103 @@
+#include "core/schema/ticket.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace zklock::core {
+namespace {
+
+struct Spelling {
+  Style style;
+  std::string_view name;
+  std::string_view lead;
+  std::string_view exclusive;
+  std::string_view shared;
+};
+// In the order of Style.
+constexpr std::array<Spelling, 4> spellings{{
+    {Style::curator, "curator", "_c_", "-lock-", "-lock-"},
+    {Style::curator_rw, "curator-rw", "_c_", "-__WRIT__", "-__READ__"},
+    {Style::curator_latch, "curator-latch", "_c_", "-latch-", "-latch-"},
+    {Style::kazoo, "kazoo", "", "__lock__", "__rlock__"},
+}};
+
+constexpr std::string_view brand = "zkl.";
+constexpr std::size_t sequence_digits = 10;
+
+std::string format_kind(const Kind& kind) {
+  if (kind.mode == Mode::counted) return fmt::format("n{}h{:08x}", kind.limit, kind.slots);
+  return kind.mode == Mode::shared ? "s" : "x";
+}
+
+Kind parse_kind(std::string_view text) {
+  if (text == "s") return {Mode::shared};
+  const auto mark = text.find('h');
+  if (!text.starts_with('n') || mark == std::string_view::npos) return {};
+  Kind kind{Mode::counted, 0};
+  std::from_chars(text.data() + 1, text.data() + mark, kind.limit);
+  std::from_chars(text.data() + mark + 1, text.end(), kind.slots, 16);
+  return kind.limit > 1 && kind.limit <= largest_limit && format_kind(kind) == text ? kind : Kind{};
+}
+
+std::string_view take_field(std::string_view& text) {
+  const auto field = text.substr(0, text.find('.'));
+  text.remove_prefix(std::min(text.size(), field.size() + 1));
+  return field;
+}
+
+// Reads "zkl.ID.KIND[.FLAG]..."; a later release may add flags.
+void parse_traits(std::string_view text, Ticket& ticket) {
+  if (!text.starts_with(brand)) return;
+  text.remove_prefix(brand.size());
+  ticket.id = take_field(text);
+  ticket.kind = parse_kind(take_field(text));
+  while (!text.empty()) ticket.supersedes |= take_field(text) == "u";
+}
+
+}  // namespace
+
+std::string_view style_name(Style style) { return spellings.at(static_cast<std::size_t>(style)).name; }
+
+std::string_view mode_name(Mode mode) {
+  if (mode == Mode::counted) return "counted";
+  return mode == Mode::shared ? "shared" : "exclusive";
+}
+
+Kind counted_kind(std::vector<std::string> slots) {
+  if (slots.size() == 1) return {};
+  std::ranges::sort(slots);
+  std::uint32_t digest = 2166136261U;  // FNV-1a
+  for (const auto& slot : slots) {
+    for (const unsigned char byte : slot + ',') digest = (digest ^ byte) * 16777619U;
+  }
+  return {Mode::counted, static_cast<int>(slots.size()), digest};
+}
+
+std::string ticket_prefix(Style style, std::string_view id, const Kind& kind, bool supersedes) {
+  const Spelling& spelling = spellings.at(static_cast<std::size_t>(style));
+  return fmt::format("{}{}{}.{}{}{}", spelling.lead, brand, id, format_kind(kind), supersedes ? ".u" : "",
+                     kind.mode == Mode::shared ? spelling.shared : spelling.exclusive);
+}
+
+std::optional<Ticket> parse_ticket(std::string_view node) {
+  if (node.size() < sequence_digits) return std::nullopt;
+  std::string_view stem = node.substr(0, node.size() - sequence_digits);
+  std::uint64_t sequence = 0;
+  if (std::from_chars(stem.end(), node.end(), sequence).ptr != node.end()) return std::nullopt;
+  Ticket ticket{std::string(node), static_cast<std::int64_t>(sequence)};
+  for (const Spelling& spelling : spellings) {
+    const bool exclusive = stem.ends_with(spelling.exclusive);
+    if (!exclusive && !stem.ends_with(spelling.shared)) continue;
+    ticket.style = spelling.style;
+    if (!exclusive) ticket.kind.mode = Mode::shared;
+    stem.remove_suffix(exclusive ? spelling.exclusive.size() : spelling.shared.size());
+    if (stem.starts_with(spelling.lead)) parse_traits(stem.substr(spelling.lead.size()), ticket);
+    break;
+  }
+  return ticket;
+}
+
+}  // namespace zklock::core

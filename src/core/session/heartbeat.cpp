@@ -1,0 +1,49 @@
+#include "core/session/heartbeat.h"
+
+#include "base/result.h"
+
+namespace zklock::core {
+
+void Heartbeat::reconnected() {
+  busy_ = false;
+  refused_ = false;
+  ++tries_;
+  schedule();
+}
+
+void Heartbeat::advance(const std::vector<std::string>& tickets) {
+  if (busy_ || !session_.connected()) return;
+  const bool leased = !tickets.empty();
+  if (leased && !refused_ && session_.lease().gains_by_write()) {
+    Multi checks;
+    for (const auto& path : tickets) checks.steps.emplace_back(Check{path});
+    busy_ = true;
+    session_.send(std::move(checks), [this](const Reply& reply) {
+      busy_ = false;
+      refused_ = reply.code != Code::ok;
+      ++tries_;
+    });
+  } else if (step_.wait_until(next_)) {
+    beat(leased ? Request(Sync{}) : Request(Exists{"/"}));
+  } else if (leased && !refused_ && session_.lease().gains_by_sync(step_.now())) {
+    beat(Sync{});
+  }
+}
+
+void Heartbeat::beat(Request request) {
+  busy_ = true;
+  // One that is sent early must not shift the rhythm, or the next could come just too soon to count.
+  const bool regular = next_ <= step_.now();
+  // A read does its job even if it is denied, as from version 3.9 on it can be.
+  const bool syncs = is<Sync>(request);
+  session_.send(std::move(request), [this, regular, syncs](const Reply& reply) {
+    busy_ = false;
+    refused_ = syncs && reply.code != Code::ok;
+    if (regular) schedule();
+  });
+}
+
+// Counted from the answer, so that two beats on, this one is just old enough to count.
+void Heartbeat::schedule() { next_ = step_.now() + session_.span().timeout / 8 + Duration(2); }
+
+}  // namespace zklock::core

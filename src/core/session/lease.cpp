@@ -1,0 +1,34 @@
+#include "core/session/lease.h"
+
+#include <algorithm>
+
+namespace zklock::core {
+
+void Lease::created(Time dialed, Duration timeout) {
+  span_ = {dialed, timeout};
+  resumed(dialed, timeout);
+}
+
+void Lease::resumed(Time dialed, Duration timeout) {
+  // Each server clamps the timeout to its own limits, without a word.
+  span_.timeout = std::min(span_.timeout, timeout);
+  recent_.clear();
+  ripe_ = dialed;
+  reported_ = dialed;
+}
+
+Lease::Stamp Lease::stamp(Time now) {
+  while (!recent_.empty() && recent_.front().answered + span_.timeout / 4 < now) {
+    ripe_ = recent_.front().sent;
+    recent_.pop_front();
+  }
+  return {now, ripe_, reported_};
+}
+
+void Lease::answered(Proof proof, const Stamp& stamp, Time now) {
+  if (proof == Proof::write) span_.base = std::max(span_.base, stamp.reported);
+  if (proof != Proof::read) reported_ = std::max(reported_, stamp.ripe);
+  if (recent_.empty() || stamp.sent > recent_.back().sent + grain()) recent_.push_back({stamp.sent, now});
+}
+
+}  // namespace zklock::core

@@ -1,0 +1,128 @@
+// One ZooKeeper session after another, kept connected until told to close. It pairs replies with requests,
+// feeds the lease, and hangs up on a server that has gone silent.
+//
+// A request that is unanswered when its connection ends is dropped with its callback, and nothing is resent
+// here. On News::connected each user of the session looks again at what it needs.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/machine/step.h"
+#include "core/session/lease.h"
+#include "core/session/server_choice.h"
+
+namespace zklock::core {
+
+struct SessionPlan {
+  std::vector<std::string> servers;  // for messages; the link knows them by index
+  Duration timeout{};                // as asked for
+  std::uint64_t seed = 0;
+  bool resumes = true;  // else each connection has a session of its own
+};
+
+class Session {
+ public:
+  using Callback = std::function<void(const Reply&)>;
+  enum class News { none, connected, ended };
+
+  Session(Step& step, const SessionPlan& plan);
+
+  // Takes over the session of a keeper that was killed.
+  void inherit(const LeaseSpan& span);
+
+  News handle(const LinkEvent& event);
+
+  // Comes last in a step: dials, closes and keeps the timers.
+  News advance();
+
+  // Only while connected(). Replies come in the order of the requests.
+  void send(Request request, Callback callback = {});
+
+  // No callback of a request sent so far will run.
+  void forget_requests();
+
+  // Gives up every ephemeral node. No callback runs after either.
+  void reopen();
+  void close();
+
+  // Servers are given less and less time as this moment nears, so that several can be tried before it.
+  void hurry_for(Time time) { hurry_ = time; }
+
+  bool connected() const;
+  bool closed() const { return goal_ == Goal::closed && !alive_; }
+  bool alive() const { return alive_; }
+  bool ever_answered() const { return ever_answered_; }
+  bool awaits_reply() const { return !pending_.empty(); }
+  // The least of the latest, so that one hiccup does not count.
+  Duration round_trip() const;
+  // Why trying on is of no use, if the servers take us in but what we need never gets done.
+  std::optional<Failure> no_progress() const;
+  const ServerChoice& servers() const { return servers_; }
+  Lease& lease() { return lease_; }
+  const LeaseSpan& span() const { return lease_.span(); }
+
+ private:
+  struct Resting {
+    Time until;
+  };
+  struct Dialing {
+    Time since;
+    Time until;
+  };
+  struct Up {
+    Time since;
+    Time answer_by;
+  };
+  struct Closing {
+    Time until;
+  };
+  enum class Goal { open, reopen, closed };
+  struct Pending {
+    RequestId id;
+    Lease::Proof proof;
+    Lease::Stamp stamp;
+    Callback callback;
+    bool alone;  // it has no other to wait behind
+  };
+  // What has gone wrong since the last moment at which all was answered and nothing more to ask.
+  struct Setbacks {
+    Time since = never;
+    int connections = 0;
+    int writes = 0;
+    std::string reason;
+  };
+
+  News on_connected(Duration timeout);
+  void on_reply(const Reply& reply);
+  News on_disconnected(const Disconnected& why);
+  News on_ended();
+  void rest(const Disconnected& why);
+  void dial();
+  bool overdue();
+  Duration patience() const;
+
+  Step& step_;
+  Duration asked_timeout_;
+  bool resumes_;
+  ServerChoice servers_;
+  Lease lease_;
+  std::variant<Resting, Dialing, Up, Closing> state_;
+  Goal goal_ = Goal::open;
+  bool alive_ = false;     // the ensemble may still know our session
+  bool answered_ = false;  // in this session
+  bool ever_answered_ = false;
+  Setbacks setbacks_;
+  std::deque<Duration> round_trips_;
+  Time last_heard_;
+  Time last_reply_;
+  Time hurry_;
+  RequestId last_id_ = 0;
+  std::deque<Pending> pending_;
+};
+
+}  // namespace zklock::core

@@ -1,0 +1,33 @@
+#include "os/hook_parent.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "os/child.h"
+#include "os/process.h"
+#include "os/signals.h"
+
+namespace zklock::os {
+
+void become_hook_parent(const std::function<void(const Survivor&)>& report) {
+  set_signal_mask(all_signals_but({}));
+  set_title("zk-hook");
+  become_subreaper();
+  Tree tree;
+  const pid_t hook = check(fork(), "start a process");
+  if (hook == 0) return;
+  const sigset_t awaited = signal_set({SIGCHLD, hook_parents_signal});
+  while (sigwaitinfo(&awaited, nullptr) != hook_parents_signal) {
+    int status = 0;
+    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+      if (ended != hook) continue;
+      if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
+      _exit(WEXITSTATUS(status));
+    }
+  }
+  if (!tree.end()) report(tree.survivor());
+  die_of(SIGKILL);
+  _exit(1);
+}
+
+}  // namespace zklock::os

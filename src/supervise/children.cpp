@@ -1,0 +1,137 @@
+#include "supervise/children.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "base/text.h"
+
+namespace zklock::supervise {
+namespace {
+
+using core::Role;
+
+const std::string& hook_text(const core::Hooks& hooks, Role role) {
+  switch (role) {
+    case Role::on_elect: return hooks.on_elect.value();
+    case Role::on_demote: return hooks.on_demote.value();
+    case Role::on_follow: return hooks.on_follow.value();
+    default: return hooks.check.value();
+  }
+}
+
+std::string explain_exec(const std::string& program, int error) {
+  std::string advice = "check its permissions and format";
+  if (error == ENOENT) {
+    advice = program.find(' ') != std::string::npos ? "for a shell command line, use -c"
+                                                    : "check its name, PATH, and the #! line of a script";
+  }
+  return fmt::format("cannot run {}: {}; {}", quote(program), std::strerror(error), advice);
+}
+
+}  // namespace
+
+void Children::park(const std::vector<int>& unshared) {
+  if (setup_.parks_command()) {
+    running_.try_emplace(Role::command, setup_.command, caller_, os::Child::Kind::command, unshared);
+  }
+}
+
+void Children::start(const core::Start& start, const std::vector<int>& unshared) {
+  const bool of_term = start.role != Role::on_follow && start.role != Role::check;
+  // Until then orphans go to the front, and so outlive the term.
+  if (of_term) os::become_subreaper();
+  if (start.role != Role::command) {
+    const std::vector<std::string> shell{"/bin/sh", "-c", hook_text(setup_.plan.hooks, start.role)};
+    running_.try_emplace(start.role, shell, caller_,
+                         of_term ? os::Child::Kind::hook : os::Child::Kind::killable, unshared);
+  }
+  running_.at(start.role).start(start.environment);
+}
+
+void Children::forward(int signal) {
+  if (const auto command = running_.find(Role::command); command != running_.end()) {
+    kill(command->second.pid(), signal);
+  }
+}
+
+bool Children::command_in_group(pid_t group) const {
+  const auto command = running_.find(Role::command);
+  return command != running_.end() && getpgid(command->second.pid()) == group;
+}
+
+CommandState Children::command_state() const {
+  const auto command = running_.find(Role::command);
+  if (command == running_.end()) return CommandState::absent;
+  return command_stopped_ && !os::was_continued(command->second.pid()) ? CommandState::stopped
+                                                                       : CommandState::running;
+}
+
+void Children::kill_hook(Role role) {
+  if (const auto hook = running_.find(role); hook != running_.end()) hook->second.end();
+}
+
+void Children::end_tree(core::EndTree how) {
+  ending_tree_ = ending_is_new_ = true;
+  const auto command = running_.find(Role::command);
+  if (command != running_.end() && command->second.parked()) command->second.end();
+  if (how == core::EndTree::terminate) tree_.terminate();
+  if (how == core::EndTree::kill) killer_.begin();
+}
+
+void Children::prepare(os::Poller& poller) const {
+  if (ending_is_new_) poller.wake_at({});
+  killer_.prepare(poller);
+}
+
+void Children::collect(std::vector<core::Event>& events, bool child_changed) {
+  ending_is_new_ = false;
+  if (!child_changed && !ending_tree_) return;
+  const os::Reaped reaped = os::reap();
+  has_children_ = reaped.children_left;
+  for (const os::ChildEvent& event : reaped.events) translate(event, events);
+  if (ending_tree_ && !has_children_) {
+    ending_tree_ = false;
+    killer_.stop();
+    events.emplace_back(core::TreeEmpty{});
+  }
+  killer_.advance();
+}
+
+void Children::translate(const os::ChildEvent& event, std::vector<core::Event>& events) {
+  const auto child =
+      std::ranges::find(running_, event.pid, [](const auto& each) { return each.second.pid(); });
+  if (child == running_.end()) return;
+  const Role role = child->first;
+  if (event.kind == os::ChildEvent::Kind::ended) {
+    events.emplace_back(core::Exited{role, {event.code, event.signal}, hear_fate(role, child->second)});
+    running_.erase(child);
+  } else if (role == Role::command) {
+    command_stopped_ = event.kind == os::ChildEvent::Kind::stopped;
+    events.emplace_back(core::Suspended{command_stopped_});
+  }
+}
+
+// Returns whether it had begun.
+bool Children::hear_fate(Role role, const os::Child& child) {
+  const os::Child::Fate fate = child.fate();
+  if (fate.exec_error != 0) {
+    complain_(explain_exec(role == Role::command ? setup_.command.front() : "/bin/sh", fate.exec_error));
+  }
+  if (fate.survivor.pid != 0) {
+    complain_(fmt::format("{}; {} started it, so end it yourself", explain(fate.survivor),
+                          role == Role::check ? "the check" : "on-follow"));
+  }
+  return fate.began && fate.exec_error == 0;
+}
+
+void Children::dismiss() {
+  for (const auto& [role, child] : running_) {
+    if (child.end() && TEMP_FAILURE_RETRY(waitpid(child.pid(), nullptr, 0)) > 0) hear_fate(role, child);
+  }
+}
+
+}  // namespace zklock::supervise

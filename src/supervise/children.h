@@ -1,0 +1,55 @@
+// The keeper's children: the command, the hooks, and all that they start. It reports TreeEmpty only when the
+// kernel says that the keeper, their subreaper, has no child left.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/machine/step.h"
+#include "os/child.h"
+#include "os/poller.h"
+#include "supervise/killer.h"
+#include "supervise/setup.h"
+
+namespace zklock::supervise {
+
+class Children {
+ public:
+  Children(const Setup& setup, const os::Caller& caller, os::Tree& tree, const Complain& complain)
+      : setup_(setup), caller_(caller), tree_(tree), complain_(complain), killer_(tree, complain) {}
+
+  // Forks the command, if there is one, in the present process group. For `unshared`, see os::Child.
+  void park(const std::vector<int>& unshared);
+
+  void start(const core::Start& start, const std::vector<int>& unshared);
+  void forward(int signal);
+  void end_tree(core::EndTree how);
+  void kill_hook(core::Role role);
+
+  void prepare(os::Poller& poller) const;
+  void collect(std::vector<core::Event>& events, bool child_changed);
+
+  bool has_children() const { return has_children_; }
+  CommandState command_state() const;
+  bool command_in_group(pid_t group) const;
+
+  // Kills and reaps the command if it never started, and any hook that is still about.
+  void dismiss();
+
+ private:
+  void translate(const os::ChildEvent& event, std::vector<core::Event>& events);
+  bool hear_fate(core::Role role, const os::Child& child);
+
+  const Setup& setup_;
+  const os::Caller& caller_;
+  os::Tree& tree_;
+  Complain complain_;
+  Killer killer_;
+  std::map<core::Role, os::Child> running_;  // those not yet reaped, so their pids are still theirs
+  bool ending_tree_ = false;
+  bool ending_is_new_ = false;
+  bool has_children_ = true;
+  bool command_stopped_ = false;
+};
+
+}  // namespace zklock::supervise

@@ -1,0 +1,42 @@
+// What the front is given to do, and the memory that it shares with its keeper.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/call/plan.h"
+#include "core/machine/step.h"
+#include "os/fd.h"
+#include "zk/endpoint.h"
+
+namespace zklock::supervise {
+
+struct Setup {
+  core::Plan plan;
+  zk::Endpoint endpoint;
+  std::vector<std::string> command;
+  core::Level verbosity = core::Level::warning;
+
+  // For acquire: the process whose end ends the hold, and how to hand the token over. If that returns false,
+  // the lock is released again.
+  os::Fd owner;
+  std::function<bool(const core::Outcome&)> deliver;
+
+  bool parks_command() const { return plan.has_command && !plan.inherited; }
+};
+
+// One that is parked counts as running.
+enum class CommandState { absent, running, stopped };
+
+// The keeper keeps this up to date, so that the front can carry on from wherever it was killed.
+struct SharedState {
+  core::Checkpoint checkpoint;
+  zk::SessionKey session;
+  core::Outcome outcome;
+  CommandState command = CommandState::absent;
+  bool granted = false;  // the token of an acquire is ready
+  bool finished = false;
+};
+
+}  // namespace zklock::supervise
