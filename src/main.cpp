@@ -14,7 +14,7 @@ namespace {
 
 using namespace zklock;
 
-core::Exit dispatch(const cli::Settings& settings, const cli::Report& report) {
+core::Outcome dispatch(const cli::Settings& settings, const cli::Report& report) {
   switch (settings.command) {
     case cli::leader: return cli::leader_command(settings);
     case cli::status: return cli::status_command(settings);
@@ -26,7 +26,7 @@ core::Exit dispatch(const cli::Settings& settings, const cli::Report& report) {
   }
 }
 
-core::Exit run(const std::vector<std::string>& arguments) {
+core::Outcome run(const std::vector<std::string>& arguments) {
   std::optional<cli::Report> report;
   try {
     os::reserve_standard_descriptors();
@@ -37,10 +37,11 @@ core::Exit run(const std::vector<std::string>& arguments) {
     return dispatch(settings, *report);
   } catch (const std::exception& error) {
     const auto* refusal = dynamic_cast<const cli::Refusal*>(&error);
-    const core::Ending ending = refusal != nullptr ? refusal->ending() : core::Ending::system_error;
-    supervise::complain(error.what());
-    if (report) report->write({ending, {core::exit_code(ending)}});
-    return {core::exit_code(ending)};
+    core::Outcome outcome =
+        refusal != nullptr ? refusal->outcome() : core::Outcome{core::Ending::system_error, error.what()};
+    supervise::complain(outcome.message);
+    if (report) report->write(outcome);
+    return outcome;
   }
 }
 
@@ -48,7 +49,7 @@ core::Exit run(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   os::remember_command_line(argc, argv);
-  const core::Exit exit = run({argv + 1, argv + argc});
+  const core::Exit exit = run({argv + 1, argv + argc}).exit;
   supervise::printer().finish();
   if (exit.signal != 0) os::die_of(exit.signal);
   return exit.shell_status();

@@ -1,6 +1,6 @@
 #include "base/values.h"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <array>
@@ -81,12 +81,8 @@ std::string format_duration(Duration duration) {
 }
 
 std::string format_time(ServerTime time) {
-  const auto day = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(day);
-  const auto clock = time - day;
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock / 1h,
-                     clock % 1h / 1min, clock % 1min / 1s, clock % 1s / 1ms);
+  const auto since_1970 = time.time_since_epoch();
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(since_1970 / 1s), since_1970 % 1s / 1ms);
 }
 
 }  // namespace zklock

@@ -1,6 +1,9 @@
 #include "cli/options.h"
 
+#include <algorithm>
 #include <array>
+
+#include "base/text.h"
 
 namespace zklock::cli {
 namespace {
@@ -73,13 +76,6 @@ constexpr auto option_table = std::to_array<Option>({
     {"version", "-V,", "", all, flag, "Print the version"},
 });
 
-bool has_alias(const Option& option, std::string_view name) {
-  for (std::string_view rest = option.aliases; !rest.empty(); rest.remove_prefix(rest.find(',') + 1)) {
-    if (rest.substr(0, rest.find(',')) == name) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::span<const CommandInfo> commands() { return command_table; }
@@ -87,8 +83,8 @@ std::span<const Option> options() { return option_table; }
 
 const Option* find_option(std::string_view name) {
   for (const Option& option : option_table) {
-    if (option.key == (name.starts_with("--") ? name.substr(2) : name) || has_alias(option, name))
-      return &option;
+    if (option.key == (name.starts_with("--") ? name.substr(2) : name)) return &option;
+    if (name.starts_with('-') && std::ranges::count(split(option.aliases, ','), name) != 0) return &option;
   }
   return nullptr;
 }

@@ -1,3 +1,2 @@
-add_library(zklock_supervise STATIC
-  admin_loop.cpp channel.cpp children.cpp front.cpp job_control.cpp keeper.cpp killer.cpp printer.cpp)
+add_library(zklock_supervise STATIC admin_loop.cpp channel.cpp children.cpp front.cpp keeper.cpp killer.cpp printer.cpp)
 target_link_libraries(zklock_supervise PUBLIC zklock_zk)

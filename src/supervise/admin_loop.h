@@ -1,4 +1,4 @@
-// Runs an errand in this very process: it starts no command, so it needs no keeper.
+// Runs an admin command in this very process: it starts nothing, so it needs no keeper.
 #pragma once
 
 #include <functional>
@@ -8,8 +8,8 @@
 
 namespace zklock::supervise {
 
-// Calls `publish` for each of the errand's results, and returns the exit status.
-int run_errand(core::Errand& errand, const zk::Endpoint& endpoint, core::Level verbosity,
-               const std::function<void()>& publish = {});
+// Calls `publish` for each of the command's results.
+core::Outcome run_admin(core::Admin& admin, const zk::Endpoint& endpoint, core::Level verbosity,
+                        const std::function<void()>& publish = {});
 
 }  // namespace zklock::supervise

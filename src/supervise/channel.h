@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "os/fd.h"
@@ -17,7 +16,7 @@ struct Message {
     say,
     show,
     announce,  // the flag is for readiness
-    look,      // at the ledger
+    look,      // at the shared state
     ping,
     // To the keeper.
     signal,   // the flag is for one that may have gone to the whole group

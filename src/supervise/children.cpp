@@ -12,6 +12,7 @@
 namespace zklock::supervise {
 namespace {
 
+using core::CommandState;
 using core::Role;
 
 const std::string& hook_text(const core::Hooks& hooks, Role role) {

@@ -30,7 +30,7 @@ class Children {
   void collect(std::vector<core::Event>& events, bool child_changed);
 
   bool has_children() const { return has_children_; }
-  CommandState command_state() const;
+  core::CommandState command_state() const;
   bool command_in_group(pid_t group) const;
 
   // Kills and reaps the command if it never started, and any hook that is still about.

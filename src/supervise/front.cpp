@@ -4,15 +4,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "core/call/job.h"
+#include "core/call/restart_policy.h"
 #include "os/child.h"
 #include "os/host.h"
 #include "os/process.h"
 #include "os/shared.h"
 #include "os/terminal.h"
 #include "os/tree.h"
-#include "supervise/job_control.h"
 #include "supervise/keeper.h"
 #include "supervise/killer.h"
 #include "supervise/printer.h"
@@ -22,6 +20,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using Kind = Message::Kind;
+using core::CommandState;
+using core::JobControl;
 
 class Front {
  public:
@@ -31,28 +31,43 @@ class Front {
   }
 
   core::Outcome run() {
-    do {
-      // Children from before ("daemon & exec zklock"), or that hooks have left, are none of the lock's.
-      tree_.spare(os::reap().children_left ? tree_.children() : std::vector<pid_t>());
-      shared_->checkpoint = {};
-      attend_keeper();
-      if (handed_over_) break;
-      if (!shared_->finished) settle_estate();
-      // A candidate that has once been connected never gives up.
-      setup_.plan.connect_timeout.reset();
-      setup_.plan.has_stood = true;
-      setup_.plan.failed_terms = shared_->outcome.failed_terms;
-      if (shared_->outcome.cut_short) terminal_.restore();
-      shared_->session = {};
-    } while (shared_->outcome.stand_again);
-    return handed_over_.value_or(shared_->outcome);
+    for (core::RestartPolicy::Next next{.starts_keeper = true}; next.starts_keeper;) {
+      setup_.plan.inherited ? take_over(next) : start_afresh();
+      next = policy_.keeper_ended(keeper_signal_);
+      if (next.restores_terminal) terminal_.restore();
+    }
+    return policy_.outcome();
   }
 
  private:
+  void start_afresh() {
+    // Children from before ("daemon & exec zklock"), or that hooks have left, are none of the lock's.
+    tree_.spare(os::reap().children_left ? tree_.children() : std::vector<pid_t>());
+    shared_->session = {};
+    attend_keeper();
+  }
+
+  // The front kills, while another keeper keeps the lock until it hears that the tree is gone.
+  void take_over(const core::RestartPolicy::Next& next) {
+    // Most trees are gone at once, and one may have used up the processes that this user can have.
+    if (next.kills_tree) tree_.end(100ms);
+    if (!next.message.empty()) complain(next.message);
+    if (next.kills_tree) killer_.begin();
+    try {
+      attend_keeper();
+    } catch (const std::exception& error) {
+      complain(error.what());
+    }
+    killer_.stop();
+    if (!shared_->checkpoint.finished && !tree_.end()) {
+      complain(explain(tree_.survivor()) + "; the lock expires without it, so end it yourself");
+    }
+  }
+
   void attend_keeper() {
     auto [channel, keepers_channel] = Channel::make();
     auto [lifeline, keepers_lifeline] = os::socket_pair(SOCK_STREAM);
-    shared_->finished = shared_->granted = false;
+    shared_->granted = false;
     shared_->command = setup_.parks_command() ? CommandState::running : CommandState::absent;
     keeper_ = os::check(fork(), "start the keeper");
     if (keeper_ == 0) {
@@ -72,8 +87,7 @@ class Front {
       caller_.priority.raise({keeper_, getpid()});
     }
     if (killer_.active()) tree_.spare_child(keeper_);
-    // The keeper that this was sent to may have been past hearing it.
-    if (ending_signal_ != 0) channel.send({.kind = Kind::signal, .signal = ending_signal_});
+    if (const int signal = policy_.ending_signal()) channel.send({.kind = Kind::signal, .signal = signal});
     while (keeper_ != 0) take_turn(channel);
   }
 
@@ -87,10 +101,11 @@ class Front {
     relay_signals(channel);
     if (killer_.advance()) channel.send({Kind::emptied});
     hear_keeper(channel);
-    if (shared_->granted && !handed_over_) hand_over(channel);
+    if (shared_->granted && keeper_ != 0) hand_over(channel);
     printer().flush();
     // Stopped, it would neither kill nor hear that the keeper has gone.
-    if (keeper_ != 0 && !killer_.active()) job_control_.advance(shared_->command);
+    if (keeper_ == 0 || killer_.active()) return;
+    if (const int signal = job_control_.take_stop(zk::now(), shared_->command)) os::stop_for(signal);
   }
 
   void relay_signals(const Channel& channel) {
@@ -100,10 +115,11 @@ class Front {
         reap();
         continue;
       }
-      const JobControl::Reach reach = job_control_.hear(*arrival, shared_->command);
+      const JobControl::Reach reach =
+          job_control_.hear(zk::now(), signal, arrival->from_kernel, shared_->command);
       if (reach == JobControl::Reach::front) continue;
       channel.send({.kind = Kind::signal, .flag = reach == JobControl::Reach::group, .signal = signal});
-      if (core::asks_to_end({signal, os::is_ignored(signal)}, setup_.plan.purpose)) ending_signal_ = signal;
+      policy_.signalled({signal, os::is_ignored(signal)});
       if (keeper_ != 0) kill(keeper_, SIGCONT);
     }
   }
@@ -133,8 +149,8 @@ class Front {
     }
   }
 
-  // What hooks have left before a term has come to the front. The ledger is read last: if there is no tree
-  // yet, there was none in the list.
+  // What hooks have left before a term has come to the front. The checkpoint is read last: if there is no
+  // tree yet, there was none in the list.
   void spare_bystanders() {
     if (setup_.plan.purpose != core::Purpose::lead || setup_.plan.inherited) return;
     std::vector<pid_t> children = tree_.children();
@@ -143,47 +159,17 @@ class Front {
 
   // The end of the front of an acquire, unless it has been told to give up.
   void hand_over(Channel& channel) {
-    if (ending_signal_ != 0 || keeper_ == 0) return;
-    core::Outcome outcome = shared_->outcome;
-    outcome.ending = core::Ending::acquired;
-    if (!setup_.deliver(outcome)) {
-      // The keeper takes the closed channel for the front's death, and releases.
-      complain("cannot print the token, so the lock is released again; check where stdout goes");
-      handed_over_ = {core::Ending::system_error, {core::exit_code(core::Ending::system_error)}};
-      channel.close();
+    const auto outcome = policy_.granted();
+    if (!outcome) return;
+    if (setup_.deliver(*outcome)) {
+      channel.send({Kind::detach});
+      keeper_ = 0;
       return;
     }
-    channel.send({Kind::detach});
-    handed_over_ = outcome;
-    keeper_ = 0;
-  }
-
-  // The front kills, while another keeper keeps the lock until it hears that the tree is gone.
-  void settle_estate() {
-    const core::Checkpoint checkpoint = shared_->checkpoint;
-    // Most trees are gone at once, and one may have used up the processes that this user can have.
-    if (checkpoint.has_tree) tree_.end(100ms);
-    const bool crashed = keeper_signal_ == 0;
-    if (!crashed) {
-      complain(fmt::format("{} lock {}: its keeper process died of signal {}",
-                           checkpoint.has_tree ? "lost" : "leaving", quote(setup_.plan.names.front()),
-                           keeper_signal_));
-    }
-    setup_.plan.inherited = checkpoint;
-    if (checkpoint.has_tree) killer_.begin();
-    try {
-      attend_keeper();
-    } catch (const std::exception& error) {
-      complain(error.what());
-    }
-    setup_.plan.inherited.reset();
-    killer_.stop();
-    if (!shared_->finished && !tree_.end()) {
-      complain(explain(tree_.survivor()) + "; the lock expires without it, so end it yourself");
-    }
-    if (crashed || !shared_->finished) {
-      shared_->outcome = {core::Ending::system_error, {core::exit_code(core::Ending::system_error)}};
-    }
+    // The keeper takes the closed channel for the front's death, and releases.
+    policy_.cannot_print_token();
+    complain(policy_.outcome().message);
+    channel.close();
   }
 
   Setup& setup_;
@@ -193,13 +179,12 @@ class Front {
   os::Fd status_ = os::open_own_status();
   os::TerminalModes terminal_;
   os::Shared<SharedState> shared_;
+  core::RestartPolicy policy_{setup_.plan, shared_->checkpoint};
   Killer killer_;
   JobControl job_control_;
   bool raised_ = false;
   pid_t keeper_ = 0;
   int keeper_signal_ = 0;
-  int ending_signal_ = 0;
-  std::optional<core::Outcome> handed_over_;
 };
 
 }  // namespace

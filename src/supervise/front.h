@@ -1,6 +1,6 @@
-// The front: the process that the user started. It passes signals to the keeper, prints for it, and starts a
-// new one for each term. If the keeper is killed, the front kills the tree, and has another keeper hold
-// the lock until that is done, and then release it.
+// The front: the process that the user started. It passes signals to the keeper, prints for it, and starts
+// keepers as RestartPolicy says. Forking the keeper and awaiting its exit is most of what a run costs beyond
+// a bare client; but with one process, a killed zklock would leave its command running.
 #pragma once
 
 #include "core/machine/outcome.h"

@@ -18,6 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Kind = Message::Kind;
+using core::CommandState;
 
 // So that the descriptors of a caller that has gone are not held open, nor its directory busy.
 void leave_caller(const Setup& setup, const FrontLink& front) {
@@ -62,7 +63,7 @@ class Keeper {
       if (work.done) break;
       await_events(work.wake);
     }
-    front_.shared.finished = true;
+    front_.shared.checkpoint.finished = true;
     children_.dismiss();
     _exit(0);
   }
@@ -77,7 +78,6 @@ class Keeper {
     }
     front_.shared.session = link_.key();
     front_.shared.checkpoint = checkpoint;
-    front_.shared.outcome = call_.outcome();
   }
 
   std::vector<int> unshared() const {
@@ -244,7 +244,7 @@ void run_keeper(const Setup& setup, FrontLink front) noexcept {
     }
     Keeper(setup, front, tree.emplace()).run();
   } catch (const std::exception& error) {
-    // The front finds the ledger unfinished, and takes over. But it may be dead.
+    // The front finds the checkpoint unfinished, and takes over. But it may be dead.
     if (tree) tree->end(1s);
     front.channel.send({.kind = Kind::say, .text = error.what()});
     _exit(1);

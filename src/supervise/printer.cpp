@@ -2,11 +2,9 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <climits>
 
-#include "base/text.h"
 #include "os/signals.h"
 #include "os/terminal.h"
 
@@ -69,5 +67,11 @@ Printer& printer() {
 }
 
 void complain(std::string_view message) { printer().say(message); }
+
+void print(std::string_view text) {
+  if (os::write_all(STDOUT_FILENO, text)) return;
+  if (errno == EPIPE) os::die_of(SIGPIPE);
+  os::fail("write to stdout");
+}
 
 }  // namespace zklock::supervise

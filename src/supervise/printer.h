@@ -32,5 +32,7 @@ Printer& printer();
 
 // Prints "zklock: MESSAGE".
 void complain(std::string_view message);
+// To stdout, which may block. Dies of SIGPIPE, as any filter would, if the reader has gone.
+void print(std::string_view text);
 
 }  // namespace zklock::supervise

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/call/job_control.h"
 #include "core/call/plan.h"
 #include "core/machine/step.h"
 #include "os/fd.h"
@@ -26,17 +27,12 @@ struct Setup {
   bool parks_command() const { return plan.has_command && !plan.inherited; }
 };
 
-// One that is parked counts as running.
-enum class CommandState { absent, running, stopped };
-
 // The keeper keeps this up to date, so that the front can carry on from wherever it was killed.
 struct SharedState {
   core::Checkpoint checkpoint;
   zk::SessionKey session;
-  core::Outcome outcome;
-  CommandState command = CommandState::absent;
+  core::CommandState command = core::CommandState::absent;
   bool granted = false;  // the token of an acquire is ready
-  bool finished = false;
 };
 
 }  // namespace zklock::supervise

@@ -44,7 +44,7 @@ Ensemble::Ensemble(World& world, const Timing& timing, std::function<void(const 
   world_.after(world_.up_to(timing.tick / 2), [this] { ping(); });
 }
 
-Line Ensemble::dial(Client& client, std::size_t server) {
+Line Ensemble::dial(Peer& client, std::size_t server) {
   auto line = std::make_shared<Connection>(Connection{client, server, client.session});
   // TCP has a handshake of its own.
   line->up.send(world_, timing_.latency, departure(client) + 2 * client.distance,
@@ -262,6 +262,26 @@ void Ensemble::administer(const Request& request) {
   Transaction changes;
   truth_.prepare(request, 0, server_time(world_.now()), changes);
   commit(std::move(changes));
+}
+
+void Link::perform(const LinkAction& action) {
+  if (const auto* dial = std::get_if<Dial>(&action)) {
+    if (!dial->resume) peer.session = 0;
+    if (!dial->resume) peer.last_seen = 0;
+    line = ensemble.dial(peer, dial->server);
+  } else if (is<HangUp>(action)) {
+    hang_up();
+  } else if (line) {
+    ensemble.send(line, action);
+  }
+}
+
+void Link::hang_up() {
+  if (line) std::exchange(line, nullptr)->client_listens = false;
+}
+
+void Link::reset() const {
+  if (line) ensemble.reset(line);
 }
 
 }  // namespace zklock::sim

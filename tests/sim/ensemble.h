@@ -16,7 +16,7 @@
 namespace zklock::sim {
 
 // What a client's host keeps from one connection to the next.
-struct Client {
+struct Peer {
   std::function<void(core::LinkEvent)> hear;
   Moment cut_until{};
   Duration distance{};  // added to each trip to or from a server
@@ -31,7 +31,7 @@ struct Connection {
     std::optional<core::Reply> result;
   };
 
-  Client& client;
+  Peer& client;
   std::size_t server;
   SessionId session;
   bool client_listens = true;
@@ -56,7 +56,7 @@ class Ensemble {
  public:
   Ensemble(World& world, const Timing& timing, std::function<void(const Change&)> observe);
 
-  Line dial(Client& client, std::size_t server);
+  Line dial(Peer& client, std::size_t server);
   void send(const Line& line, const core::LinkAction& action);
   void reset(const Line& line);
 
@@ -106,7 +106,7 @@ class Ensemble {
   void expire_if_due(SessionId session);
   void ping();
   void trouble(Duration length) { troubled_until_ = std::max(troubled_until_, world_.now() + length); }
-  Moment departure(const Client& client) const {
+  Moment departure(const Peer& client) const {
     return std::max(world_.now(), client.cut_until) + client.distance;
   }
   void shut(std::size_t server);
@@ -126,6 +126,18 @@ class Ensemble {
   std::map<SessionId, Session> sessions_;
   SessionId last_session_ = 0;
   std::deque<Task> stalled_;
+};
+
+// Stands for zk::Link.
+struct Link {
+  void perform(const core::LinkAction& action);
+  void hang_up();
+  void cut(Moment until) { peer.cut_until = std::max(peer.cut_until, until); }
+  void reset() const;
+
+  Ensemble& ensemble;
+  Peer peer;
+  Line line;
 };
 
 }  // namespace zklock::sim

@@ -18,11 +18,13 @@ Host::Host(World& world, Ensemble& ensemble, Referee& referee, int number, Plan 
       plan_(std::move(plan)),
       mild_(mild),
       offset_(world.up_to(100h)),
-      rate_(0.98 + static_cast<double>(world.below(401)) / 10000) {
+      rate_(0.98 + static_cast<double>(world.below(401)) / 10000),
+      link_{ensemble} {
   referee.enrol(number, plan_);
-  client_.hear = [this](LinkEvent event) {
-    if (is<Connected>(event) && std::exchange(last_session_, client_.session) != client_.session) ++sessions_;
-    if (is<Disconnected>(event) || is<SessionEnded>(event)) hang_up();
+  link_.peer.hear = [this](LinkEvent event) {
+    if (is<Connected>(event) && std::exchange(last_session_, link_.peer.session) != link_.peer.session)
+      ++sessions_;
+    if (is<Disconnected>(event) || is<SessionEnded>(event)) link_.hang_up();
     deliver(std::move(event));
   };
 }
@@ -40,13 +42,15 @@ void Host::begin() {
 }
 
 void Host::start_keeper() {
-  hang_up();
+  link_.hang_up();
   events_.clear();
   stalled_until_ = {};
   ending_tree_ = false;
   plan_.session.seed = world_.below(UINT64_MAX);
+  command_ = plan_.has_command && !plan_.inherited ? CommandState::running : CommandState::absent;
+  if (!plan_.inherited) facts_.command_exit.reset();
   call_.emplace(plan_, clock());
-  if (ending_signal_ != 0) deliver(Signalled{ending_signal_});
+  if (const int signal = policy_.ending_signal()) deliver(Signalled{signal});
   wake(world_.now());
 }
 
@@ -74,9 +78,10 @@ void Host::step() {
                         [](const Event& each) { return !is<Exited>(each) && !is<TreeEmpty>(each); });
   const Work result = call_->step(clock(), std::exchange(events_, {}));
   arm(call_->guard());
+  checkpoint_ = call_->checkpoint();
   if (std::any_of(std::ranges::find_if(result.actions, is<EndTree, Action>), result.actions.end(),
                   is<Start, Action>)) {
-    throw Violation("a hook is started into a sweep");
+    throw Violation("a hook is started while the tree is being ended");
   }
   for (const Action& action : result.actions) std::visit([this](const auto& each) { perform(each); }, action);
   if (result.done) return finish();
@@ -84,67 +89,42 @@ void Host::step() {
 }
 
 void Host::arm(const Guard& guard) {
-  if (std::exchange(guard_, guard) == guard || guard.kill == never) return;
+  if (std::exchange(guard_, guard) == guard || guard.wake == never) return;
   world_.at(when(guard.wake), [this, guard] {
     if (guard_ != guard || stuck_) return;
     stalled_until_ = {};
     step();
   });
+  if (guard.kill == never) return;
   world_.at(when(guard.kill), [this, guard] {
-    if (guard_ == guard) signal_processes(SIGKILL, std::nullopt);
+    if (guard_ != guard) return;
+    if (plan_.continue_on_loss && !processes_.empty())
+      throw Violation("killed in spite of --on-loss continue");
+    signal_processes(SIGKILL, std::nullopt);
   });
 }
 
 void Host::finish() {
-  outcome_ = call_->outcome();
-  call_.reset();
-  hang_up();
-  world_.trace(fmt::format("host {}: the keeper ends: {}", number_, outcome_name(outcome_->ending)));
+  checkpoint_.finished = true;
+  world_.trace(fmt::format("host {}: the keeper ends: {}", number_, outcome_name(checkpoint_.ending)));
   std::erase_if(processes_, [](const auto& each) { return !each.second.guarded; });
   // Nothing is promised if front and keeper are both killed.
   if (front_kills_ && !front_alive_) {
     referee_.crashed(number_);
   } else {
-    referee_.finished(number_, *outcome_);
+    referee_.finished(number_, checkpoint_.outcome());
     if (had_a_fair_chance())
-      referee_.require_tidy(number_, last_session_, !keeper_was_killed_, ensemble_.truth());
+      referee_.require_tidy(number_, last_session_, !facts_.keeper_killed, ensemble_.truth());
   }
   front_kills_ = false;
-  plan_.inherited.reset();
-  plan_.has_stood = true;
-  plan_.failed_terms = std::min(outcome_->failed_terms, 2);
-  ended_ = !outcome_->stand_again || !front_alive_;
-  if (!ended_) start_keeper();
+  keeper_ended(0, {});
 }
 
 // To take its ticket along. This goes by what was done to it, and not by what it says.
 bool Host::had_a_fair_chance() const {
   const Duration timeout = plan_.session.timeout;
-  const Moment troubled = std::max({ensemble_.troubled_until(), client_.cut_until, last_stall_});
+  const Moment troubled = std::max({ensemble_.troubled_until(), link_.peer.cut_until, last_stall_});
   return round_trip() < timeout / 50 && troubled < world_.now() - timeout / 2;
-}
-
-void Host::hang_up() {
-  if (line_) std::exchange(line_, nullptr)->client_listens = false;
-}
-
-void Host::reset_connection() {
-  if (line_) ensemble_.reset(line_);
-}
-
-void Host::signal(int signal) {
-  ending_signal_ = signal;
-  ended_ |= !running();
-  deliver(Signalled{signal});
-}
-
-void Host::suspend(Duration length) {
-  if (!plan_.has_command || std::exchange(suspended_, true)) return;
-  deliver(Suspended{true});
-  world_.after(length, [this] {
-    suspended_ = false;
-    deliver(Suspended{false});
-  });
 }
 
 void Host::stall_keeper(Duration length, bool stuck) {
@@ -155,59 +135,28 @@ void Host::stall_keeper(Duration length, bool stuck) {
   world_.at(stalled_until_, [this] { stuck_ = false; });
 }
 
-void Host::kill_front() {
-  if (!running() || !std::exchange(front_alive_, false)) return;
-  if (!stuck_) stalled_until_ = {};
-  if (world_.one_in(2)) return deliver(FrontGone{});
-  // With its whole group. The keeper may hear of the command's end first.
-  const auto command =
-      std::ranges::find(processes_, Role::command, [](const auto& each) { return each.second.role; });
-  if (command != processes_.end()) end_process(command->first, {0, SIGKILL});
-  world_.after(world_.up_to(400us), [this] { deliver(FrontGone{}); });
-}
-
-void Host::kill_keeper(Duration dying) {
-  if (!running() || !front_alive_ || plan_.inherited || plan_.purpose == Purpose::acquire) return;
-  plan_.inherited = call_->checkpoint();
-  keeper_was_killed_ = true;
-  front_kills_ = plan_.inherited->has_tree;
-  processes_.clear();
-  start_keeper();
-  if (!front_kills_) return;
-  world_.after(world_.up_to(dying), [this] {
-    referee_.quiet(number_);
-    if (front_alive_) deliver(TreeEmpty{});
-  });
-}
-
 void Host::crash() {
   if (!running()) return;
   call_.reset();
-  hang_up();
+  link_.hang_up();
   processes_.clear();
   referee_.crashed(number_);
   ended_ = true;
 }
 
 void Host::perform(const LinkAction& action) {
-  if (const auto* dial = std::get_if<Dial>(&action)) {
-    if (!dial->resume) client_.session = 0;
-    if (!dial->resume) client_.last_seen = 0;
-    line_ = ensemble_.dial(client_, dial->server);
-  } else if (is<HangUp>(action)) {
-    hang_up();
-  } else if (line_) {
-    ensemble_.send(line_, action);
-  }
+  if (is<Close>(action)) referee_.releases(number_);
+  link_.perform(action);
 }
 
 void Host::perform(const Say& say) {
+  facts_.warned |= say.level == Level::warning;
   if (world_.traced()) world_.trace(fmt::format("host {}: {}", number_, say.text));
 }
 
 void Host::perform(const Publish& /*publish*/) {
-  referee_.acquired(*call_->outcome().token);
-  world_.after(world_.up_to(plan_.session.timeout), [this] { deliver(OwnerGone{}); });
+  referee_.acquired(*checkpoint_.hold.token);
+  world_.after(world_.up_to(1ms), [this] { hand_over(); });
 }
 
 }  // namespace zklock::sim

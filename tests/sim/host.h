@@ -1,11 +1,13 @@
-// One call of zklock on a host of its own: the real Call, with front, keeper, processes and clock
-// modelled.
+// One call of zklock on a host of its own: the real Call, RestartPolicy and JobControl, with the loops
+// of front and keeper, the processes and the clock modelled.
 #pragma once
 
 #include <map>
 #include <optional>
 
 #include "core/call/call.h"
+#include "core/call/job_control.h"
+#include "core/call/restart_policy.h"
 #include "ensemble.h"
 #include "referee.h"
 
@@ -22,18 +24,22 @@ class Host {
   const std::optional<core::Outcome>& outcome() const { return outcome_; }
   int sessions() const { return sessions_; }
 
-  void cut(Duration length) { client_.cut_until = std::max(client_.cut_until, world_.now() + length); }
-  void slow_down(Duration round_trip) { client_.distance = round_trip / 2; }
-  Duration round_trip() const { return 2 * client_.distance; }
-  void lose_reply() { client_.lose_next_write_reply = true; }
-  void reset_connection();
+  // Called when an acquire has printed its token.
+  std::function<void(core::Token)> on_token;
+
+  void cut(Duration length) { link_.cut(world_.now() + length); }
+  void slow_down(Duration round_trip) { link_.peer.distance = round_trip / 2; }
+  Duration round_trip() const { return 2 * link_.peer.distance; }
+  void lose_reply() { link_.peer.lose_next_write_reply = true; }
+  void reset_connection() const { link_.reset(); }
   void signal(int signal);
   void suspend(Duration length);
   // A stopped keeper is woken by its alarm. One stuck in a call is not, and only its handler runs.
   void stall_keeper(Duration length, bool stuck);
   void kill_front();
-  // The front then needs up to so long to kill the tree.
-  void kill_keeper(Duration dying);
+  // The front then needs up to so long to kill the tree. Without a signal, the keeper gives up by itself.
+  void kill_keeper(Duration dying, int signal);
+  bool taking_over() const { return plan_.inherited.has_value(); }
   void crash();
   void calm_down() { calm_ = true; }
 
@@ -53,7 +59,12 @@ class Host {
   void arm(const core::Guard& guard);
   void finish();
   bool had_a_fair_chance() const;
-  void hang_up();
+
+  void keeper_ended(int signal, Duration dying);
+  void hand_over();
+  void front_hears(int signal, bool from_kernel);
+  void stop_front_if_due();
+  void set_stopped(bool stopped);
 
   void perform(const core::LinkAction& action);
   void perform(const core::Start& start);
@@ -79,11 +90,13 @@ class Host {
   bool calm_ = false;
   Duration offset_;
   double rate_;
-  Client client_;
-  Line line_;
+  Link link_;
   SessionId last_session_ = 0;
   int sessions_ = 0;
 
+  core::Checkpoint checkpoint_;
+  core::RestartPolicy policy_{plan_, checkpoint_};
+  core::JobControl job_control_;
   std::optional<core::Call> call_;
   std::vector<core::Event> events_;
   std::set<Moment> wakes_;
@@ -91,11 +104,13 @@ class Host {
   Moment stalled_until_{};
   Moment last_stall_{};  // the latest that one was to end
   bool stuck_ = false;
-  bool suspended_ = false;
+  bool suspended_ = false;  // between a TSTP and its CONT
+  bool from_terminal_ = false;
+  bool command_handles_stop_ = false;
+  core::CommandState command_ = core::CommandState::absent;
   bool front_alive_ = true;
   bool front_kills_ = false;  // and the keeper has not been told that it is done
-  bool keeper_was_killed_ = false;
-  int ending_signal_ = 0;
+  Referee::Facts facts_;
   bool ended_ = false;
   std::optional<core::Outcome> outcome_;
 

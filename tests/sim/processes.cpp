@@ -30,7 +30,8 @@ void Host::perform(const Start& start) {
   const bool troubled = !mild_ && !calm_ && world_.one_in(start.role == Role::check ? 20 : 6);
   Duration lifetime = world_.up_to(troubled ? 2 * timeout : timeout / 16);
   if (start.role == Role::command && !world_.one_in(3)) lifetime = world_.up_to(3 * timeout);
-  if (start.role == Role::command && plan_.purpose == Purpose::lead) lifetime = 1h;
+  if (start.role == Role::command && plan_.purpose == Purpose::lead && (mild_ || !world_.one_in(8)))
+    lifetime = 1h;
   spawn({start.role, world_.one_in(2), guarded}, lifetime, {troubled && world_.one_in(2) ? 1 : 0});
   if (guarded && start.role != Role::on_demote && plan_.leftovers != Leftovers::leave && world_.one_in(2)) {
     spawn({std::nullopt, world_.one_in(2), true}, std::min(lifetime, 3 * timeout) + world_.up_to(timeout),
@@ -45,6 +46,10 @@ void Host::spawn(Process process, Duration lifetime, Exit exit) {
 
 void Host::end_process(int id, Exit exit) {
   if (const auto ended = processes_.extract(id); ended && ended.mapped().role) {
+    if (ended.mapped().role == Role::command) {
+      facts_.command_exit = exit;
+      command_ = CommandState::absent;
+    }
     deliver(Exited{*ended.mapped().role, exit});
   }
   if (std::ranges::none_of(processes_, [](const auto& each) { return each.second.guarded; }))
@@ -61,6 +66,8 @@ void Host::signal_processes(int signal, std::optional<Role> only) {
 }
 
 void Host::perform(const Forward& forward) {
+  if (forward.signal == SIGTSTP && command_handles_stop_) return;
+  if (forward.signal == SIGTSTP || forward.signal == SIGCONT) return set_stopped(forward.signal == SIGTSTP);
   if (std::ranges::any_of(processes_, [](const auto& each) { return each.second.role == Role::command; })) {
     referee_.interrupted(number_);
   }

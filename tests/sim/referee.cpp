@@ -83,6 +83,7 @@ void Referee::crashed(int host) {
 }
 
 void Referee::changed(const Change& change) {
+  history_.changed(change);
   if (change.node) {
     const auto record = read_runs(change.node->data, {});
     if (!record || record->last_run->id == "future") return;
@@ -93,10 +94,33 @@ void Referee::changed(const Change& change) {
             "an interrupted run counts as a success");
     return;
   }
-  for (const auto& [host, activity] : active_) {
-    require(std::ranges::count(activity.tickets, change.path) == 0, host,
-            "the lock moved while its tree lived");
-  }
+  std::erase_if(active_, [&](const auto& each) {
+    const auto& [host, activity] = each;
+    if (std::ranges::count(activity.tickets, change.path) == 0) return false;
+    require(plans_.at(host)->continue_on_loss, host, "the lock moved while its tree lived");
+    unlocked_.insert(host);
+    return true;
+  });
+}
+
+void Referee::releases(int host) const {
+  require(!active_.contains(host), host, "released while its tree lived");
+}
+
+void Referee::exited(int host, const Outcome& outcome, const Facts& facts) const {
+  const Plan& plan = *plans_.at(host);
+  require(!facts.broken || outcome.exit.code == 71, host, "hid its own failure");
+  if (facts.broken) return;
+  const bool ran = outcome.ending == Ending::ran;
+  require(!ran || (facts.command_exit && facts.command_exit->shell_status() == outcome.exit.shell_status()),
+          host, "gave another status than the command's");
+  const bool ended_itself = facts.command_exit && facts.command_exit->signal == 0;
+  if (plan.purpose == Purpose::lead)
+    return require(ended_itself || facts.signalled, host, "a candidate gave up");
+  require(!facts.killed_with_command || outcome.ending == Ending::lost, host, "hid the death of its keeper");
+  if (!plan.continue_on_loss || facts.keeper_killed) return;
+  require(outcome.ending != Ending::lost, host, "stopped in spite of --on-loss continue");
+  require(!unlocked_.contains(host) || facts.warned, host, "went on without the lock, and in silence");
 }
 
 void Referee::finished(int host, const Outcome& outcome) {

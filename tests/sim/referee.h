@@ -7,6 +7,7 @@
 
 #include "core/call/plan.h"
 #include "core/machine/step.h"
+#include "history.h"
 #include "world.h"
 #include "znodes.h"
 
@@ -14,6 +15,19 @@ namespace zklock::sim {
 
 class Referee {
  public:
+  // What was done to a call, and what its processes did.
+  struct Facts {
+    bool signalled = false;
+    bool keeper_killed = false;
+    bool killed_with_command = false;  // the keeper was, while the command ran
+    bool broken = false;               // a keeper gave up, two were killed, or the token could not be printed
+    bool warned = false;
+    std::optional<core::Exit> command_exit;
+  };
+
+  explicit Referee(const World& world) : history_(world) {}
+
+  History& history() { return history_; }
   void enrol(int host, const core::Plan& plan) { plans_[host] = &plan; }
 
   void started(int host, const core::Start& start, const Znodes& truth);
@@ -22,7 +36,10 @@ class Referee {
   void changed(const Change& change);
   void acquired(core::Token token) { used_.insert(token); }
   void interrupted(int host) { interrupted_.insert(std::to_string(host)); }
+  void releases(int host) const;
+  // A keeper has; and the front has.
   void finished(int host, const core::Outcome& outcome);
+  void exited(int host, const core::Outcome& outcome, const Facts& facts) const;
   // It has left no ticket nor, if it could know, the record of a start that never was.
   void require_tidy(int host, SessionId session, bool knows, const Znodes& truth) const;
   // Whoever holds starts or leaves. To be called now and then, once the faults have stopped.
@@ -40,8 +57,10 @@ class Referee {
   std::string ticket_of(int host, const std::string& name, core::Token token, const Znodes& truth) const;
   void require_room(int host, const std::string& name, const std::string& slot) const;
 
+  History history_;
   std::map<int, const core::Plan*> plans_;
   std::map<int, Activity> active_;  // hosts with a live process that the lock protects
+  std::set<int> unlocked_;          // those whose command has gone on without it
   std::map<std::string, core::Token> last_exclusive_;
   std::set<int> in_term_;
   std::set<core::Token> used_;  // the tickets under which something has started

@@ -6,6 +6,7 @@
 #include <list>
 
 #include "host.h"
+#include "operator.h"
 
 namespace zklock::sim {
 namespace {
@@ -55,6 +56,7 @@ class Scenario {
         theme_(static_cast<Theme>(world_.below(static_cast<int>(Theme::count)))),
         weather_(draw_weather(world_)),
         retry_failed_(world_.one_in(2)),
+        referee_(world_),
         ensemble_(world_, draw_timing(world_), [this](const Change& change) { referee_.changed(change); }) {}
 
   Summary run() {
@@ -62,6 +64,9 @@ class Scenario {
     if (theme_ == Theme::interval && world_.one_in(4)) plant_future_run();
     for (auto callers = 2 + world_.below(4); callers > 0; --callers) add_host();
     world_.after(world_.up_to(timeout), [this] { disturb(); });
+    for (auto looks = world_.below(4); looks > 0; --looks)
+      world_.after(world_.up_to(stormy_time / 2), [this] { look(); });
+    if (world_.one_in(8)) add_operator().status(any_name(), true);
     world_.at(2 * stormy_time, [this] { inspect(); });
     world_.run_until(stormy_time, [&] { return all_ended(); });
     if (theme_ == Theme::election) end_election();
@@ -69,6 +74,9 @@ class Scenario {
     if (!all_ended()) throw Violation("a caller is stuck after the faults have stopped");
     world_.run_until(130 * timeout, [&] { return !has_ephemerals(); });
     if (has_ephemerals()) throw Violation("an orphaned ticket");
+    const auto content = [&] { return std::ranges::all_of(operators_, &Operator::content); };
+    world_.run_until(world_.now() + 10 * timeout, content);
+    if (!content()) throw Violation("an admin command is stuck, or status --watch shows the past");
     for (const Host& host : hosts_) judge(host);
     return {world_.fingerprint(), faults_, referee_.runs()};
   }
@@ -81,6 +89,11 @@ class Scenario {
     Host& host = hosts_.emplace_back(world_, ensemble_, referee_, number, plan, weather_ < Weather::slow);
     if (weather_ == Weather::slow && world_.one_in(2)) host.slow_down(world_.up_to(timeout / 4));
     world_.trace(fmt::format("host {} has a round trip of {}us", number, host.round_trip().count()));
+    host.on_token = [this](Token token) {
+      for (auto releases = world_.below(3); releases > 0; --releases) {
+        world_.after(world_.up_to(2 * timeout), [this, token] { add_operator().release(token); });
+      }
+    };
     const Duration start = world_.up_to(world_.one_in(2) ? Duration(20ms) : 2 * timeout);
     world_.after(start, [&host] { host.begin(); });
     // While it is still setting its first request and its record on their way.
@@ -122,7 +135,7 @@ class Scenario {
     world_.run_until(stormy_time + 3 * timeout, [&] { return all_ended(); });
     const auto can_lead = [](const Host& host) { return !host.ended() && host.round_trip() < timeout / 15; };
     const auto settled = [&] { return std::ranges::none_of(hosts_, can_lead) || referee_.anyone_leads(); };
-    world_.run_until((weather_ == Weather::slow ? 60 : 20) * timeout, settled);
+    world_.run_until((weather_ == Weather::slow ? 80 : 40) * timeout, settled);
     if (!settled()) throw Violation("nobody leads after the faults have stopped");
     for (Host& host : hosts_) host.signal(SIGTERM);
   }
@@ -136,6 +149,7 @@ class Scenario {
     plan.leftovers = static_cast<Leftovers>(world_.below(3));
     plan.kill_after = world_.up_to(2 * timeout);
     plan.live_line = world_.one_in(8);
+    plan.continue_on_loss = world_.one_in(8);
     if (world_.one_in(6))
       plan.wait = world_.one_in(3) && theme_ != Theme::supersede ? 0s : world_.up_to(3 * timeout);
     if (world_.one_in(8)) plan.max_time = world_.up_to(2 * timeout);
@@ -156,6 +170,8 @@ class Scenario {
       case Theme::acquire:
         plan.has_command = world_.one_in(2);
         if (!plan.has_command) plan.purpose = Purpose::acquire;
+        plan.info.detached = !plan.has_command;
+        plan.continue_on_loss &= plan.has_command;
         break;
       case Theme::election: return as_candidate(plan);
       default: break;
@@ -168,7 +184,7 @@ class Scenario {
     plan.has_command = world_.one_in(2);
     plan.leftovers = Leftovers::kill;
     plan.wait = plan.max_time = plan.connect_timeout = std::nullopt;
-    plan.live_line = false;
+    plan.live_line = plan.continue_on_loss = false;
     plan.hooks = {"up", "down", "follow", std::nullopt, timeout, timeout / 2};
     if (world_.one_in(2)) plan.hooks.check = "check";
     return plan;
@@ -183,7 +199,8 @@ class Scenario {
     if (weather_ == Weather::mild) {
       pause = pause / 2 + timeout / 2 + brief_outage();
     } else if (weather_ == Weather::undying) {
-      any_host().kill_keeper(3 * timeout);
+      Host& host = any_host();
+      if (!host.taking_over()) host.kill_keeper(3 * timeout, SIGKILL);
     } else {
       fault();
     }
@@ -208,7 +225,7 @@ class Scenario {
 
   void fault() {
     const Duration length = world_.up_to(world_.one_in(3) ? timeout / 2 : 5 * timeout / 2);
-    const auto kind = world_.below(20);
+    const auto kind = world_.below(21);
     world_.trace(fmt::format("fault {} for {}us", kind, length.count()));
     switch (kind) {
       case 0:
@@ -226,7 +243,7 @@ class Scenario {
       case 12:
       case 13: any_host().stall_keeper(length, world_.one_in(2)); break;
       case 14: any_host().kill_front(); break;
-      case 15: any_host().kill_keeper(5ms); break;
+      case 15: kill_keepers(); break;
       case 16: any_host().crash(); break;
       case 17: any_host().signal(SIGTERM); break;
       case 18: any_host().suspend(length); break;
@@ -234,12 +251,42 @@ class Scenario {
     }
   }
 
+  void kill_keepers() {
+    Host& host = any_host();
+    host.kill_keeper(5ms, world_.one_in(5) ? 0 : SIGKILL);
+    if (world_.one_in(5)) world_.after(world_.up_to(10ms), [&host] { host.kill_keeper(5ms, SIGKILL); });
+  }
+
+  Operator& add_operator() {
+    return operators_.emplace_back(world_, ensemble_, referee_.history(),
+                                   AdminPlan{{{"0", "1", "2"}, timeout}, 2 * timeout, {"", "/z"}},
+                                   weather_ < Weather::slow);
+  }
+
+  std::optional<std::string> any_name() { return world_.one_in(2) ? std::optional("a") : std::nullopt; }
+
+  // Most often that of a ticket that is still there.
+  std::optional<Token> any_token() {
+    std::vector<Token> tokens;
+    const bool present_only = !world_.one_in(4);
+    for (const auto& [token, ticket] : referee_.history().tickets()) {
+      if (ticket.lock == "a" && (!present_only || ticket.gone > world_.now())) tokens.push_back(token);
+    }
+    return tokens.empty() ? std::nullopt : std::optional(tokens[world_.below(tokens.size())]);
+  }
+
+  void look() {
+    const auto token = any_token();
+    token&& world_.one_in(2) ? add_operator().check(*token) : add_operator().status(any_name(), false);
+  }
+
   void evict() {
-    const auto tickets = ensemble_.truth().children("/z/locks/a");
-    if (tickets.empty()) return;
-    const std::string path = "/z/locks/a/" + tickets[world_.below(tickets.size())];
-    const std::string& data = ensemble_.truth().all().at(path).data;
-    ensemble_.administer(Multi{{Set{path, write_ticket({.stop = StopRequest{}}, data)}}});
+    const auto token = world_.one_in(3) ? std::nullopt : any_token();
+    const bool detached = token && referee_.history().tickets().at(*token).detached;
+    // By mistake, for the token of a command.
+    if (token && !detached && world_.one_in(8)) return add_operator().release(*token);
+    // Nothing is promised for a command whose ticket is deleted.
+    add_operator().evict(token, detached && world_.one_in(2));
   }
 
   World world_;
@@ -249,6 +296,7 @@ class Scenario {
   Referee referee_;
   Ensemble ensemble_;
   std::list<Host> hosts_;
+  std::list<Operator> operators_;
   int faults_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "core/schema/acl.h"
 #include "core/schema/layout.h"
 #include "core/session/servers.h"
+#include "os/terminal.h"
 
 namespace zklock::core {
 
@@ -62,6 +63,13 @@ TEST(Acls, AreSpelledAsInZkCli) {
 
 TEST(Text, ThatCouldDisturbATerminalIsEscaped) {
   EXPECT_EQ(printable("é\033[2J\xc0\xaf\xed\xa0\x80"), "é\\x1b[2J\\xc0\\xaf\\xed\\xa0\\x80");
+}
+
+TEST(Text, IsAsWideAsATerminalShowsIt) {
+  EXPECT_EQ(os::width("e\u0301"), 1U);  // a combining accent
+  EXPECT_EQ(os::width("\ufb01"), 1U);   // a ligature, beyond the East Asian characters
+  EXPECT_EQ(os::width("\u2705"), 2U);   // an emoji, before them
+  EXPECT_EQ(os::fit("a\u9501b", 2), "a");
 }
 
 }  // namespace zklock::core

@@ -11,7 +11,7 @@
 
 namespace zklock::cli {
 
-core::Exit acquire_command(const Settings& settings, const Report& report) {
+core::Outcome acquire_command(const Settings& settings, const Report& report) {
   supervise::Setup setup = make_setup(settings, core::Purpose::acquire);
   const auto pid = settings.number("pid", 1, INT32_MAX);
   if (!pid && !setup.plan.max_time) {
@@ -32,11 +32,11 @@ core::Exit acquire_command(const Settings& settings, const Report& report) {
   setup.plan.info.program = "acquire";
   setup.plan.info.detached = true;
   setup.deliver = [](const core::Outcome& outcome) {
-    return os::write_all(STDOUT_FILENO, fmt::format("{}\n", *outcome.token));
+    return os::write_all(STDOUT_FILENO, fmt::format("{}\n", *outcome.hold.token));
   };
-  const core::Outcome outcome = supervise::run_front(setup);
+  core::Outcome outcome = supervise::run_front(setup);
   report.write(outcome, setup.plan.slots);
-  return outcome.exit;
+  return outcome;
 }
 
 }  // namespace zklock::cli

@@ -1,8 +1,8 @@
 // zklock check
-#include "core/admin/check.h"
 #include "base/values.h"
 #include "cli/commands/commands.h"
 #include "cli/settings/connection.h"
+#include "core/admin/commands.h"
 #include "core/call/plan.h"
 #include "os/host.h"
 #include "supervise/admin_loop.h"
@@ -41,11 +41,11 @@ std::vector<core::Holding> holdings_meant(const Settings& settings) {
 
 }  // namespace
 
-core::Exit check_command(const Settings& settings) {
-  auto holdings = holdings_meant(settings);
+core::Outcome check_command(const Settings& settings) {
+  const auto holdings = holdings_meant(settings);
   const Connection connection(settings);
-  core::Inquiry inquiry(connection.errand_plan(), std::move(holdings));
-  return {supervise::run_errand(inquiry, connection.endpoint, settings.verbosity())};
+  core::Admin admin(connection.admin_plan(), [&](auto& context) { return core::check(context, holdings); });
+  return supervise::run_admin(admin, connection.endpoint, settings.verbosity());
 }
 
 }  // namespace zklock::cli

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "supervise/printer.h"
 
 namespace zklock::cli {
 namespace {
@@ -23,9 +24,9 @@ std::string option_line(const Option& option) {
 
 }  // namespace
 
-core::Exit help_command(const Settings& settings) {
+core::Outcome help_command(const Settings& settings) {
   if (!settings.has("help")) {
-    print("zklock " ZKLOCK_VERSION "\n");
+    supervise::print("zklock " ZKLOCK_VERSION "\n");
     return {};
   }
   const auto& info = *std::ranges::find(commands(), settings.command, &CommandInfo::command);
@@ -44,7 +45,7 @@ core::Exit help_command(const Settings& settings) {
         "\nExit status: the command's; 64 bad usage, 69 ZooKeeper unreachable, 75 busy, 76 lock lost,\n"
         "77 denied, 78 bad configuration, 124 --max-time passed. See man zklock.\n";
   }
-  print(text);
+  supervise::print(text);
   return {};
 }
 

@@ -5,7 +5,7 @@
 
 namespace zklock::cli {
 
-core::Exit leader_command(const Settings& settings) {
+core::Outcome leader_command(const Settings& settings) {
   supervise::Setup setup = make_setup(settings, core::Purpose::lead);
   core::Hooks& hooks = setup.plan.hooks;
   hooks.on_elect = settings.text("on-elect", SIZE_MAX);
@@ -20,7 +20,7 @@ core::Exit leader_command(const Settings& settings) {
   // What a term started ends with it.
   setup.plan.leftovers = core::Leftovers::kill;
   if (!settings.has("connect-timeout")) setup.plan.connect_timeout.reset();
-  return supervise::run_front(setup).exit;
+  return supervise::run_front(setup);
 }
 
 }  // namespace zklock::cli

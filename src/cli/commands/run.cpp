@@ -5,7 +5,7 @@
 
 namespace zklock::cli {
 
-core::Exit run_command(const Settings& settings, const Report& report) {
+core::Outcome run_command(const Settings& settings, const Report& report) {
   if (settings.names.empty() && !settings.words && !settings.has("command")) {
     throw Refusal("cannot tell what to do: write zklock -n NAME -- COMMAND, or see zklock --help");
   }
@@ -16,9 +16,9 @@ core::Exit run_command(const Settings& settings, const Report& report) {
   plan.leftovers = static_cast<core::Leftovers>(settings.choice("leftovers", {"leave", "wait", "kill"}));
   plan.schedule = {settings.duration("min-interval"), settings.has("retry-failed"),
                    settings.text("once", core::longest_name)};
-  const core::Outcome outcome = supervise::run_front(setup);
+  core::Outcome outcome = supervise::run_front(setup);
   report.write(outcome, plan.slots);
-  return outcome.exit;
+  return outcome;
 }
 
 }  // namespace zklock::cli

@@ -1,4 +1,4 @@
-// The options that run, leader and acquire share, turned into a job for the front.
+// The options that run, leader and acquire share, turned into a setup for the front.
 #pragma once
 
 #include "cli/settings/settings.h"

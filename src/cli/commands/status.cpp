@@ -6,22 +6,21 @@
 #include "cli/output/json.h"
 #include "cli/output/table.h"
 #include "cli/settings/connection.h"
-#include "core/admin/status.h"
+#include "core/admin/commands.h"
 #include "os/terminal.h"
 #include "supervise/admin_loop.h"
+#include "supervise/printer.h"
 
 namespace zklock::cli {
 namespace {
 
-using Locks = std::map<std::string, core::LockView>;
-
-std::string names_of(const Locks& locks) {
+std::string names_of(const core::Locks& locks) {
   std::string text;
   for (const auto& [name, lock] : locks) text += printable(name) + '\n';
   return text;
 }
 
-std::string table_now(const Locks& locks) {
+std::string table_now(const core::Locks& locks) {
   return locks_table(locks, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()));
 }
 
@@ -41,25 +40,26 @@ std::string redraw(const std::string& text) {
 
 }  // namespace
 
-core::Exit status_command(const Settings& settings) {
+core::Outcome status_command(const Settings& settings) {
   settings.forbid_together("names", {"json", "watch"}, "it prints a plain list, once");
   const auto name = settings.names.empty() ? std::nullopt : std::optional(settings.only_name());
   const Connection connection(settings);
   const bool watch = settings.has("watch");
   const bool redraws = watch && !settings.has("json") && os::is_screen(STDOUT_FILENO);
-  core::Census census(connection.errand_plan(), name, watch, redraws);
+  core::Locks locks;
+  core::Admin admin(connection.admin_plan(watch),
+                    [&](auto& context) { return core::status(context, name, redraws, locks); });
   std::string last;
   const auto publish = [&] {
-    const Locks& locks = census.locks();
-    if (settings.has("names")) return print(names_of(locks));
-    if (redraws) return print(redraw(table_now(locks)));
-    if (!watch && !settings.has("json")) return print(table_now(locks));
+    if (settings.has("names")) return supervise::print(names_of(locks));
+    if (redraws) return supervise::print(redraw(table_now(locks)));
+    if (!watch && !settings.has("json")) return supervise::print(table_now(locks));
     std::string json = name ? lock_json(locks.at(*name)) : locks_json(locks);
     if (json == last) return;
-    print(settings.has("json") ? json : (last.empty() ? "" : "\n") + table_now(locks));
+    supervise::print(settings.has("json") ? json : (last.empty() ? "" : "\n") + table_now(locks));
     last = std::move(json);
   };
-  return {supervise::run_errand(census, connection.endpoint, settings.verbosity(), publish)};
+  return supervise::run_admin(admin, connection.endpoint, settings.verbosity(), publish);
 }
 
 }  // namespace zklock::cli

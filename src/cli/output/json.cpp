@@ -62,7 +62,7 @@ std::string lock_object(const core::LockView& lock) {
     json[member.holds ? "holders" : "waiters"].push_back(member_json(member));
   json["last_run"] = run_json(lock.runs.last_run, lock.crashed());
   json["last_success"] = run_json(lock.runs.last_success, false);
-  json["error"] = lock.failure ? Json(lock.failure->message) : or_null(lock.record_problem);
+  json["error"] = lock.refused ? Json(lock.refused->message) : or_null(lock.record_problem);
   return dump(json);
 }
 
@@ -72,17 +72,17 @@ std::string report_json(const core::Outcome& outcome, const std::vector<std::str
   Json json;
   json["outcome"] = core::outcome_name(outcome.ending);
   json["exit_status"] = outcome.exit.shell_status();
-  json["token"] = outcome.token ? Json(std::to_string(*outcome.token)) : Json();
-  json["waited_seconds"] = seconds(outcome.waited);
-  json["held_seconds"] = seconds(outcome.held);
-  json["slot"] = outcome.slot ? Json(slots.at(*outcome.slot)) : Json();
-  json["recorded"] = or_null(outcome.recorded);
+  json["token"] = outcome.hold.token ? Json(std::to_string(*outcome.hold.token)) : Json();
+  json["waited_seconds"] = seconds(outcome.hold.waited);
+  json["held_seconds"] = seconds(outcome.hold.held);
+  json["slot"] = outcome.hold.slot ? Json(slots.at(*outcome.hold.slot)) : Json();
+  json["recorded"] = or_null(outcome.hold.recorded);
   return dump(json) + '\n';
 }
 
 std::string lock_json(const core::LockView& lock) { return lock_object(lock) + '\n'; }
 
-std::string locks_json(const std::map<std::string, core::LockView>& locks) {
+std::string locks_json(const core::Locks& locks) {
   // Lock by lock, so that no tree of them all is built.
   std::string list;
   for (const auto& [name, lock] : locks) list.append(list.empty() ? "" : ",").append(lock_object(lock));

@@ -1,7 +1,6 @@
 // The JSON that zklock prints: one line each, in ASCII. Fields may be added, but never removed or changed.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -12,6 +11,6 @@ namespace zklock::cli {
 
 std::string report_json(const core::Outcome& outcome, const std::vector<std::string>& slots);
 std::string lock_json(const core::LockView& lock);
-std::string locks_json(const std::map<std::string, core::LockView>& locks);
+std::string locks_json(const core::Locks& locks);
 
 }  // namespace zklock::cli

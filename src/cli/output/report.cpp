@@ -46,7 +46,7 @@ Report::Report(const Settings& settings) {
   path_ = setting->text;
   os::direct_signal_report(descriptor_named(path_).value_or(-1));
   os::report_on_signal(path_, [](int signal) {
-    return report_json({core::Ending::interrupted, {.signal = signal}}, {});
+    return report_json({core::Ending::interrupted, "", {.signal = signal}}, {});
   });
   file_ = open_report(path_);
   if (!file_) setting->refuse(fmt::format("{}; name a file that can be written", std::strerror(errno)));

@@ -87,7 +87,7 @@ Row run_row(const core::LockView& lock, ServerTime now) {
 
 }  // namespace
 
-std::string locks_table(const std::map<std::string, core::LockView>& locks, ServerTime now) {
+std::string locks_table(const core::Locks& locks, ServerTime now) {
   std::vector<Row> members{
       {"LOCK", "STATE", "MODE", "SLOT", "FOR", "ID", "HOST", "PID", "USER", "PROGRAM", "TOKEN", "NOTE"}};
   std::vector<Row> runs{{"LOCK", "LAST RUN", "RESULT", "BY", "KEY", "LAST SUCCESS"}};
@@ -99,10 +99,10 @@ std::string locks_table(const std::map<std::string, core::LockView>& locks, Serv
     if (lock.members.empty()) {
       Row& row = members.emplace_back(members[0].size(), "-");
       row[0] = printable(name);
-      row[1] = lock.failure ? "unknown" : "free";
+      row[1] = lock.refused ? "unknown" : "free";
     }
     if (lock.runs.last_run) runs.push_back(run_row(lock, now));
-    if (lock.failure) problems += lock.failure->message + '\n';
+    if (lock.refused) problems += lock.refused->message + '\n';
     if (lock.record_problem) problems += *lock.record_problem + '\n';
   }
   std::string text = locks.empty() ? "No lock is held.\n" : align(members);

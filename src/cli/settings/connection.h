@@ -1,8 +1,6 @@
 // The connection settings, checked and loaded.
 #pragma once
 
-#include <optional>
-
 #include "cli/settings/settings.h"
 #include "core/admin/admin.h"
 #include "zk/endpoint.h"
@@ -13,7 +11,9 @@ struct Connection {
   // With -v, says where each setting came from.
   explicit Connection(const Settings& settings);
 
-  core::ErrandPlan errand_plan() const { return {session, connect_timeout, layout}; }
+  core::AdminPlan admin_plan(bool watches = false) const {
+    return {session, connect_timeout, layout, watches};
+  }
 
   zk::Endpoint endpoint;
   core::SessionPlan session;

@@ -19,7 +19,7 @@ class Refusal : public std::runtime_error {
  public:
   explicit Refusal(const std::string& message, core::Ending ending = core::Ending::misuse)
       : std::runtime_error(message), ending_(ending) {}
-  core::Ending ending() const { return ending_; }
+  core::Outcome outcome() const { return {ending_, what()}; }
 
  private:
   core::Ending ending_;

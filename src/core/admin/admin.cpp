@@ -3,67 +3,65 @@
 #include "base/result.h"
 
 namespace zklock::core {
-namespace {
 
-// To resume, the client would send all its old watches in one request, which can be too long for the server.
-SessionPlan never_resumed(SessionPlan plan) {
-  plan.resumes = false;
-  return plan;
-}
-
-}  // namespace
-
-Errand::Errand(ErrandPlan plan) : plan_(std::move(plan)), session_(step_, never_resumed(plan_.session)) {}
-
-Work Errand::step(Time now, std::span<const LinkEvent> events) {
-  step_.open(now);
+Work Admin::step(Time now, std::span<const LinkEvent> events) {
+  auto& [plan, step, session, zk, changed] = context_;
+  step.open(now);
   for (const LinkEvent& event : events) {
     if (is<Reply>(event)) unanswered_since_.reset();
-    if (session_.handle(event) == Session::News::connected) {
-      begun_ = false;
-      session_.send(Sync{}, [this](const Reply& reply) {
-        if (reply.code != Code::ok) return end(refusal("use ZooKeeper", "/", reply));
-        begun_ = true;
-        begin();
-      });
+    if (session.handle(event) == Session::News::connected) connected();
+    if (const auto* change = std::get_if<Changed>(&event)) {
+      zk.changed(*change);
+      changed.insert(change->path);
     }
-    const auto* change = std::get_if<Changed>(&event);
-    if (change != nullptr && begun_ && session_.connected()) changed(*change);
   }
-  if (!ending_) advance();
-  if (!ending_) watch_for_outage();
-  session_.advance();
-  if (ending_ && (session_.closed() || step_.wait_until(close_by_))) step_.finish();
-  return step_.close();
+  zk.advance();
+  if (task_ && task_->done()) end(task_->outcome().value_or(Outcome{}));
+  if (!outcome_) watch_for_outage();
+  session.advance();
+  if (outcome_ && (session.closed() || step.wait_until(close_by_))) step.finish();
+  Work work = step.close();
+  published_ |= std::ranges::any_of(work.actions, is<Publish, Action>);
+  return work;
 }
 
-void Errand::watch_for_outage() {
-  if (session_.connected() && !session_.awaits_reply()) {
+void Admin::connected() {
+  // A new session may be on a server that lags. What is sent behind this waits until that has caught up.
+  context_.session.send(Sync{}, [this](const Reply& reply) {
+    if (reply.code != Code::ok) end(refusal("use ZooKeeper", "/", reply));
+  });
+  if (context_.plan.watches) task_.reset();
+  context_.zk.reconnected();
+  if (!task_) task_.emplace(command_(context_));
+}
+
+void Admin::watch_for_outage() {
+  auto& [plan, step, session, zk, changed] = context_;
+  if (session.connected() && !session.awaits_reply()) {
     outage_told_ = false;
     return;
   }
-  unanswered_since_ = unanswered_since_.value_or(step_.now());
-  std::optional<Failure> failure = session_.no_progress();
-  if (session_.servers().hopeless() || step_.wait_until(*unanswered_since_ + plan_.connect_timeout)) {
-    failure = session_.servers().failure();
+  unanswered_since_ = unanswered_since_.value_or(step.now());
+  std::optional<Outcome> outage = session.no_progress();
+  if (session.servers().hopeless() || step.wait_until(*unanswered_since_ + plan.connect_timeout)) {
+    outage = session.servers().failure();
   }
-  if (!failure) return;
-  if (!outlasts_outages()) {
-    end(*failure);
+  if (!outage) return;
+  if (!plan.watches || !published_) {
+    end(*outage);
   } else if (!std::exchange(outage_told_, true)) {
-    step_.say(Level::warning, failure->message + "; still trying");
+    step.say(Level::warning, outage->message + "; still trying");
   }
 }
 
-void Errand::end(const Failure& failure) {
-  if (!failure.message.empty()) {
-    const bool answer = failure.ending == Ending::lost || failure.ending == Ending::done;
-    step_.say(answer ? Level::warning : Level::error, failure.message);
-  }
-  ending_ = failure.ending;
+void Admin::end(const Outcome& outcome) {
+  outcome_ = outcome;
+  const bool is_answer = outcome.ending == Ending::lost || outcome.ending == Ending::done;
+  if (!outcome.message.empty()) context_.step.say(is_answer ? Level::warning : Level::error, outcome.message);
+  task_.reset();
   // The session owns nothing, so closing it is only a courtesy.
-  close_by_ = step_.now() + (session_.connected() ? std::chrono::seconds(1) : Duration::zero());
-  session_.close();
+  close_by_ = context_.step.now() + std::chrono::seconds(context_.session.connected() ? 1 : 0);
+  context_.session.close();
 }
 
 }  // namespace zklock::core

@@ -1,55 +1,59 @@
-// The frame of the commands that take no ticket: status, check, evict and release. An errand starts afresh on
-// each connection, so all that it does must be safe to repeat.
+// The machine for the commands that take no ticket: status, check, evict and release. Each is a task, which
+// this runs until it ends or ZooKeeper has been silent for too long.
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "core/schema/layout.h"
-#include "core/session/session.h"
+#include "core/session/client.h"
 
 namespace zklock::core {
 
-struct ErrandPlan {
+struct AdminPlan {
   SessionPlan session;
   Duration connect_timeout{};  // also bounds any later outage
   Layout layout;
+  // It starts afresh on each connection, to set its watches again. Once it has published, no outage ends it.
+  bool watches = false;
 };
 
-class Errand {
+// What a command has to work with.
+struct AdminContext {
+  AdminPlan plan;
+  Step step;
+  // To resume, the C client would send all its old watches in one request, which can be too long for the
+  // server.
+  Session session{step, plan.session, Session::Resumes::no};
+  Client zk{session};
+  std::set<std::string> changed;  // the paths whose watches have fired; the command may clear it
+};
+
+class Admin {
  public:
-  explicit Errand(ErrandPlan plan);
-  Errand(const Errand&) = delete;
-  Errand& operator=(const Errand&) = delete;
-  virtual ~Errand() = default;
+  using Command = std::function<Task<>(AdminContext&)>;
+
+  Admin(AdminPlan plan, Command command) : context_{std::move(plan)}, command_(std::move(command)) {}
+  Admin(const Admin&) = delete;
+  Admin& operator=(const Admin&) = delete;
 
   Work step(Time now, std::span<const LinkEvent> events);
-  Ending ending() const { return ending_.value_or(Ending::system_error); }
-
- protected:
-  // Called once the server is as up to date as the ensemble.
-  virtual void begin() = 0;
-  virtual void changed(const Changed& /*change*/) {}
-  virtual void advance() {}
-  virtual bool outlasts_outages() const { return false; }
-
-  void succeed() { end({Ending::done, ""}); }
-  void end(const Failure& failure);
-
-  Step& step() { return step_; }
-  Session& session() { return session_; }
-  const Layout& layout() const { return plan_.layout; }
+  const Outcome& outcome() const { return *outcome_; }
 
  private:
+  void connected();
   void watch_for_outage();
+  void end(const Outcome& outcome);
 
-  ErrandPlan plan_;
-  Step step_;
-  Session session_;
-  bool begun_ = false;
+  AdminContext context_;
+  Command command_;
+  std::optional<Task<>> task_;
+  bool published_ = false;
   std::optional<Time> unanswered_since_;
   bool outage_told_ = false;
-  std::optional<Ending> ending_;
+  std::optional<Outcome> outcome_;
   Time close_by_;
 };
 

@@ -1,41 +1,38 @@
-#include "core/admin/check.h"
-
+// zklock check. It says yes only after a transaction has found the ticket, since a server that is cut off
+// from its ensemble goes on answering reads.
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "core/admin/commands.h"
 
 namespace zklock::core {
 namespace {
 
-Failure not_held(const Holding& holding, const std::string& detail) {
-  return {Ending::lost,
-          fmt::format("token {} does not hold {}{}", holding.token, quote(holding.name), detail)};
+Task<> check_one(AdminContext& context, Holding holding) {
+  const std::string no = fmt::format("token {} does not hold {}", holding.token, quote(holding.name));
+  const ViewScope holders_only{.waiters = false};
+  const LockView view = co_await view_lock(context.zk, context.plan.layout, holding.name, holders_only);
+  if (view.refused) co_return *view.refused;
+  if (view.members.empty()) co_return Outcome{Ending::lost, no + ": it is free"};
+  const Member* member = view.find(holding.token);
+  if (member == nullptr)
+    co_return Outcome{Ending::lost, no + ": it is held by " + describe(view.members[0].entry)};
+
+  const Reply reply = co_await context.zk.confirm(member->entry.path);
+  if (reply.code == Code::no_node) co_return Outcome{Ending::lost, no};
+  if (reply.code != Code::ok)
+    co_return refusal("check lock " + quote(holding.name), member->entry.path, reply);
+  co_return Done{};
 }
 
 }  // namespace
 
-void Inquiry::begin() {
-  confirmed_ = 0;
-  for (const Holding& holding : holdings_) {
-    survey(session(), layout(), holding.name, {.waiters = false},
-           [this, &holding](const LockView& view) { confirm(holding, view); });
-  }
-}
-
-void Inquiry::confirm(const Holding& holding, const LockView& view) {
-  if (view.failure) return end(*view.failure);
-  const Member* member = view.find(holding.token);
-  if (member == nullptr) {
-    return end(not_held(holding, view.members.empty()
-                                     ? ": it is free"
-                                     : ": it is held by " + describe(view.members[0].entry)));
-  }
-  const std::string ticket = view.path + '/' + member->entry.ticket.node;
-  session().send(Multi{{Check{ticket}}}, [this, &holding, ticket](const Reply& reply) {
-    if (reply.code == Code::no_node) return end(not_held(holding, ""));
-    if (reply.code != Code::ok) return end(refusal("check lock " + quote(holding.name), ticket, reply));
-    if (++confirmed_ == holdings_.size()) succeed();
-  });
+Task<> check(AdminContext& context, std::vector<Holding> holdings) {
+  std::vector<Task<>> checks;
+  checks.reserve(holdings.size());
+  for (const Holding& holding : holdings) checks.push_back(check_one(context, holding));
+  for (Task<>& each : checks) co_await each;
+  co_return Done{};
 }
 
 }  // namespace zklock::core

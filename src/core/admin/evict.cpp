@@ -1,137 +1,114 @@
-#include "core/admin/evict.h"
-
+// zklock evict. It writes a request into one ticket, whose keeper is watching it, and waits for the ticket to
+// go. Only the keeper can know that the command is dead, so only it releases, unless the user gives --force.
 #include <fmt/format.h>
 
 #include "base/text.h"
 #include "base/values.h"
-#include "core/lock/receipt.h"
+#include "core/admin/commands.h"
 
 namespace zklock::core {
+namespace {
 
-std::string Dismissal::action() const {
-  return fmt::format("{} lock {}", releases() ? "release" : "evict from", quote(plan_.name));
+std::string action(const StopPlan& plan) {
+  return (plan.request.kind == StopKind::release ? "release lock " : "evict from lock ") + quote(plan.name);
 }
 
-void Dismissal::begin() {
-  if (asked_) return await();
-  survey(session(), layout(), plan_.name, {.waiters = plan_.token.has_value()},
-         [this](const LockView& view) { on_surveyed(view); });
+Outcome cannot(const StopPlan& plan, Ending ending, const std::string& why) {
+  return {ending, fmt::format("cannot {}: {}", action(plan), why)};
 }
 
-void Dismissal::on_surveyed(const LockView& view) {
-  if (view.failure) return end(*view.failure);
-  if (!plan_.token && view.members.size() > 1) {
-    return end({Ending::misuse, fmt::format("cannot {}: it has {} holders; choose one with --token, which "
-                                            "zklock status shows",
-                                            action(), view.members.size())});
+Task<std::optional<Entry>> find_ticket(AdminContext& context, const StopPlan& plan) {
+  const ViewScope scope{.waiters = plan.token.has_value()};
+  const LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
+  if (view.refused) co_return *view.refused;
+  if (!plan.token && view.members.empty())
+    co_return Outcome{Ending::done, "nobody holds " + quote(plan.name)};
+  if (!plan.token && view.members.size() > 1) {
+    co_return cannot(plan, Ending::misuse,
+                     fmt::format("it has {} holders; choose one with --token, which zklock status shows",
+                                 view.members.size()));
   }
-  if (!plan_.token && view.members.empty()) {
-    return end({Ending::done, fmt::format("nobody holds {}", quote(plan_.name))});
+  const Member* member = plan.token ? view.find(*plan.token) : view.members.data();
+  co_return member != nullptr ? std::optional(member->entry) : std::nullopt;
+}
+
+// False if the ticket has changed since it was read, be it by an earlier try of this very request.
+Task<bool> ask_to_stop(Client& zk, const StopPlan& plan, const Entry& entry) {
+  if (plan.request.kind == StopKind::release && !entry.info.detached) {
+    co_return cannot(
+        plan, Ending::misuse,
+        fmt::format("that token is not from zklock acquire, but belongs to {}; zklock evict stops it",
+                    describe(entry)));
   }
-  // From here on the token is fixed, so that a retry cannot hit the successor.
-  if (!plan_.token) plan_.token = view.members[0].entry.token();
-  const Member* member = view.find(*plan_.token);
-  if (member == nullptr) return not_there();
-  ticket_path_ = view.path + '/' + member->entry.ticket.node;
-  holder_ = describe(member->entry);
-  holders_timeout_ = member->entry.info.session_timeout;
-  ask(member->entry);
-}
-
-void Dismissal::not_there() {
-  if (releases() || !ticket_path_.empty()) return conclude();
-  end({Ending::lost,
-       fmt::format("cannot {}: token {} does not hold it; nothing was done", action(), *plan_.token)});
-}
-
-void Dismissal::ask(const Entry& entry) {
-  if (releases() && !entry.info.detached) {
-    return end(
-        {Ending::misuse, fmt::format("cannot {}: that token is not from zklock acquire, but belongs to {}; "
-                                     "zklock evict stops it",
-                                     action(), holder_)});
+  if (!plan.force && (entry.ticket.foreign() || !entry.info.writable)) {
+    co_return cannot(plan, Ending::misuse,
+                     fmt::format("this zklock has no way to ask {} to stop; stop it yourself, or see --force",
+                                 describe(entry)));
   }
-  if (!plan_.force && (entry.ticket.foreign() || !entry.info.writable)) {
-    return end({Ending::misuse, fmt::format("cannot {}: this zklock has no way to ask {} to stop; stop it "
-                                            "yourself, or see --force",
-                                            action(), holder_)});
-  }
-  Multi transaction;
-  if (plan_.force) {
-    transaction.steps.emplace_back(Delete{ticket_path_});
-  } else if (!entry.info.stop) {
-    TicketInfo info = entry.info;
-    info.stop = plan_.request;
-    transaction.steps.emplace_back(Set{ticket_path_, write_ticket(info, entry.data), entry.stat.version});
-  } else {
-    was_evicted_ = entry.info.stop->kind == StopKind::evict;
-    transaction.steps.emplace_back(Check{ticket_path_});
-  }
-  session().send(std::move(transaction), [this](const Reply& reply) {
-    if (is_refusal(reply)) {
-      return end(refusal(action(), ticket_path_, reply));
-    }
-    if (reply.code != Code::ok) return begin();
-    asked_ = step().now();
-    await();
-  });
+  TicketInfo info = entry.info;
+  info.stop = plan.request;
+  Multi request{{Set{entry.path, write_ticket(info, entry.data), entry.stat.version}}};
+  if (entry.info.stop) request = {{Check{entry.path}}};
+  if (plan.force) request = {{Delete{entry.path}}};
+  const Reply reply = co_await zk.commit(request);
+  if (is_refusal(reply)) co_return refusal(action(plan), entry.path, reply);
+  co_return reply.code == Code::ok;
 }
 
-void Dismissal::await() {
-  session().send(Get{ticket_path_, true}, [this](const Reply& reply) {
-    looked_ = true;
-    if (reply.code == Code::no_node) return conclude();
-    if (reply.code != Code::ok) end(refusal(action(), ticket_path_, reply));
-  });
-}
-
-void Dismissal::changed(const Changed& change) {
-  if (change.path == ticket_path_) await();
-}
-
-void Dismissal::advance() {
-  if (!looked_ || session().awaits_reply()) return;
-  if (!silence_told_ && session().connected() && step().wait_until(*asked_ + std::chrono::seconds(3))) {
-    silence_told_ = true;
-    step().say(Level::warning,
+Task<> await_departure(AdminContext& context, const StopPlan& plan, const Entry& entry) {
+  Step& step = context.step;
+  const Time give_up_at = plan.wait ? step.now() + *plan.wait : never;
+  Time remark_at = step.now() + std::chrono::seconds(3);
+  const auto changed_or_late = [&] {
+    const bool connected = context.session.connected();
+    if (connected && !context.zk.watching(entry.path)) return true;
+    if (connected && step.wait_until(remark_at)) {
+      remark_at = never;
+      const auto& timeout = entry.info.session_timeout;
+      step.say(Level::warning,
                fmt::format("{} has not answered yet: its command may be slow to end; if its host has died, "
                            "the wait lasts for its session timeout{}",
-                           holder_, holders_timeout_ ? ", " + format_duration(*holders_timeout_) : ""));
-  }
-  if (!plan_.wait || !step().wait_until(*asked_ + *plan_.wait)) return;
-  end({Ending::busy, fmt::format("cannot {}: {} has been asked to stop, but has not after {}", action(),
-                                 holder_, format_duration(*plan_.wait))});
+                           describe(entry), timeout ? ", " + format_duration(*timeout) : ""));
+    }
+    return step.wait_until(give_up_at);
+  };
+  do {
+    const Reply reply = co_await context.zk.get(entry.path, true);
+    if (reply.code == Code::no_node) co_return Done{};
+    if (reply.code != Code::ok) co_return refusal(action(plan), entry.path, reply);
+    co_await context.zk.until(changed_or_late);
+  } while (!context.zk.watching(entry.path));
+  co_return cannot(plan, Ending::busy,
+                   fmt::format("{} has been asked to stop, but has not after {}", describe(entry),
+                               format_duration(*plan.wait)));
 }
 
-void Dismissal::conclude() {
-  if (plan_.force) {
-    return end(
-        {Ending::done, fmt::format("deleted the ticket of {}; its command may still be running beside the "
-                                   "next holder's, and only the fencing token tells them apart",
-                                   holder_)});
+}  // namespace
+
+Task<std::optional<Entry>> stop_ticket(AdminContext& context, StopPlan plan) {
+  for (std::optional<Entry> seen;;) {
+    const std::optional<Entry> entry = co_await find_ticket(context, plan);
+    if (!entry) co_return seen;
+    seen = entry;
+    // From here on the token is fixed, so that another try cannot hit the successor.
+    plan.token = entry->token();
+    const bool asked = co_await ask_to_stop(context.zk, plan, *entry);
+    if (!asked) continue;
+    co_await await_departure(context, plan, *entry);
+    co_return seen;
   }
-  if (!releases()) return succeed();
-  const std::string receipt = receipt_path(layout(), plan_.name, *plan_.token);
-  if (in_order()) return collect_receipt(receipt);
-  // The verdict comes from a read: if the reply to the delete is lost, the receipt is gone with it.
-  session().send(Get{receipt}, [this, receipt](const Reply& reply) {
-    if (is_refusal(reply)) return end(refusal(action(), receipt, reply));
-    had_receipt_ |= reply.code == Code::ok;
-    if (had_receipt_) return collect_receipt(receipt);
-    if (!ticket_path_.empty()) return succeed();
-    end({Ending::done,
-         fmt::format("token {} does not hold {}; nothing was done", *plan_.token, quote(plan_.name))});
-  });
 }
 
-void Dismissal::collect_receipt(const std::string& receipt) {
-  session().send(Multi{{Delete{receipt}}}, [this, receipt](const Reply& reply) {
-    if (reply.code == Code::denied) return end(refusal(action(), receipt, reply));
-    if (in_order()) return succeed();
-    end({Ending::lost,
-         fmt::format("cannot {}: token {} had lost it already, so others may have held it meanwhile",
-                     action(), *plan_.token)});
-  });
+Task<> evict(AdminContext& context, StopPlan plan) {
+  const std::optional<Entry> stopped = co_await stop_ticket(context, plan);
+  if (!stopped)
+    co_return cannot(plan, Ending::lost,
+                     fmt::format("token {} does not hold it; nothing was done", *plan.token));
+  if (!plan.force) co_return Done{};
+  co_return Outcome{Ending::done,
+                    fmt::format("deleted the ticket of {}; its command may still be running beside the "
+                                "next holder's, and only the fencing token tells them apart",
+                                describe(*stopped))};
 }
 
 }  // namespace zklock::core

@@ -1,87 +1,101 @@
-#include "core/admin/status.h"
+// zklock status. It reads one lock or all, and publishes each complete picture. When watching, it reads again
+// only the locks whose watches have fired.
+#include "core/admin/commands.h"
 
 namespace zklock::core {
+namespace {
 
-void Census::begin() {
-  locks_.clear();
-  queued_.clear();
-  recorded_.clear();
-  surveyed_ = false;
-  unpublished_ = true;
-  if (name_) {
-    dirty_.insert(*name_);
-  } else {
-    list(layout().locks(), queued_);
-    list(layout().runs(), recorded_);
+using Names = std::set<std::string>;
+
+struct Index {
+  Names queued;    // under ROOT/locks
+  Names recorded;  // with a run record
+  Names stale;     // to be read again
+};
+
+// Those that are new become stale.
+Task<> list_names(AdminContext& context, std::string directory, Names& names, Names& stale) {
+  if (context.plan.watches) context.zk.watch(directory);
+  const Reply listing = co_await context.zk.list(directory, context.plan.watches);
+  if (listing.code != Code::ok && listing.code != Code::no_node)
+    co_return refusal("list locks", directory, listing);
+  const Names before = std::exchange(names, {});
+  for (const auto& node : listing.children) {
+    const std::string& name = *names.insert(decode_name(node)).first;
+    if (!before.contains(name)) stale.insert(name);
   }
+  co_return Done{};
 }
 
-void Census::list(const std::string& directory, std::set<std::string>& names) {
-  if (watch_) session().send(Exists{directory, true});
-  session().send(List{directory, watch_}, [this, directory, &names](const Reply& reply) {
-    if (reply.code != Code::ok && reply.code != Code::no_node)
-      return end(refusal("list locks", directory, reply));
-    std::set<std::string> present;
-    for (const auto& node : reply.children) {
-      const std::string name = decode_name(node);
-      if (!names.contains(name)) dirty_.insert(name);
-      present.insert(name);
-    }
-    names = std::move(present);
-  });
-}
-
-void Census::changed(const Changed& change) {
-  if (name_) {
-    dirty_.insert(*name_);
-  } else if (change.path == layout().locks()) {
-    list(change.path, queued_);
-  } else if (change.path == layout().runs()) {
-    list(change.path, recorded_);
-  } else if (parent_of(parent_of(change.path)) == layout().locks()) {
-    dirty_.insert(decode_name(last_component(parent_of(change.path))));
-  } else if (change.path.starts_with(layout().chroot + layout().root + '/')) {
-    dirty_.insert(decode_name(last_component(change.path)));
+void mark_stale(const Layout& layout, std::string_view path, Index& index) {
+  if (parent_of(parent_of(path)) == layout.locks()) {
+    index.stale.insert(decode_name(last_component(parent_of(path))));
+  } else if (path.starts_with(layout.chroot + layout.root + '/')) {
+    index.stale.insert(decode_name(last_component(path)));
   } else {
     // A lock named by its path, which is listed for its run record.
-    for (const std::string_view path : {std::string_view(change.path), parent_of(change.path)}) {
-      const std::string name(path.substr(std::min(path.size(), layout().chroot.size())));
-      if (recorded_.contains(name)) dirty_.insert(name);
+    for (const std::string_view lock : {path, parent_of(path)}) {
+      const std::string name(lock.substr(std::min(lock.size(), layout.chroot.size())));
+      if (index.recorded.contains(name)) index.stale.insert(name);
     }
   }
 }
 
-void Census::advance() {
-  if (!session().connected() || session().awaits_reply()) return;
-  // A complete picture goes out even if it is overtaken already, or a busy ensemble would never show any.
-  if (surveyed_ || (unpublished_ ? dirty_.empty() : step().wait_until(next_tick_))) {
-    if (ticks_) step().wait_until(next_tick_ = step().now() + std::chrono::seconds(1));
-    step().add(Publish{});
-    surveyed_ = false;
-    unpublished_ = false;
-    published_ = true;
-    if (!watch_) return succeed();
-  }
-  for (const auto& name : std::exchange(dirty_, {})) {
-    const SurveyScope scope{.runs = name_ || recorded_.contains(name),
-                            .slots = true,
-                            .watch = watch_,
-                            .watch_if_absent = watch_ && (name_ || name.starts_with('/'))};
-    survey(session(), layout(), name, scope, [this](LockView view) { store(std::move(view)); });
-  }
+Task<> update_index(AdminContext& context, Names changed, Index& index) {
+  const Layout& layout = context.plan.layout;
+  std::vector<Task<>> listings;
+  if (changed.erase(layout.locks()) != 0)
+    listings.push_back(list_names(context, layout.locks(), index.queued, index.stale));
+  if (changed.erase(layout.runs()) != 0)
+    listings.push_back(list_names(context, layout.runs(), index.recorded, index.stale));
+  for (const std::string& path : changed) mark_stale(layout, path, index);
+  for (Task<>& listing : listings) co_await listing;
+  co_return Done{};
 }
 
-void Census::store(LockView view) {
-  // In a list of all, one lock that is closed to us is shown as such, and hides no other.
-  if (name_ && view.failure) return end(*view.failure);
-  surveyed_ = true;
-  const std::string name = view.name;
-  // It has no watch now, so its return must be news to the next listing.
-  if (!view.exists) queued_.erase(name);
-  if (name_ || !view.members.empty() || view.runs.last_run || view.record_problem || view.failure) {
-    locks_.insert_or_assign(name, std::move(view));
-  } else {
-    locks_.erase(name);
+Task<> read_stale(AdminContext& context, bool only_one, Index& index, Locks& locks) {
+  const bool watch = context.plan.watches;
+  std::deque<Task<LockView>> views;
+  for (const std::string& name : std::exchange(index.stale, {})) {
+    const ViewScope scope{.runs = only_one || index.recorded.contains(name),
+                          .slots = true,
+                          .watch = watch,
+                          .watch_if_absent = watch && (only_one || name.starts_with('/'))};
+    views.push_back(view_lock(context.zk, context.plan.layout, name, scope));
+  }
+  for (; !views.empty(); views.pop_front()) {
+    LockView view = co_await views.front();
+    // In a list of all, one lock that is closed to us is shown as such, and hides no other.
+    if (only_one && view.refused) co_return *view.refused;
+    // It has no watch now, so its return must be news to the next listing.
+    if (!view.exists) index.queued.erase(view.name);
+    locks.erase(view.name);
+    if (only_one || !view.members.empty() || view.runs.last_run || view.record_problem || view.refused) {
+      locks.emplace(std::string(view.name), std::move(view));
+    }
+  }
+  co_return Done{};
+}
+
+}  // namespace
+
+Task<> status(AdminContext& context, std::optional<std::string> only, bool ticks, Locks& locks) {
+  Index index;
+  locks.clear();
+  // At first, all is news.
+  context.changed = {context.plan.layout.locks(), context.plan.layout.runs()};
+  for (;;) {
+    const Names changed = std::exchange(context.changed, {});
+    if (only && !changed.empty()) index.stale.insert(*only);
+    if (!only) co_await update_index(context, changed, index);
+    co_await read_stale(context, only.has_value(), index, locks);
+    // A complete picture goes out even if it is overtaken already, or a busy ensemble would never show any.
+    context.step.add(Publish{});
+    if (!context.plan.watches) co_return Done{};
+    const Time tick = ticks ? context.step.now() + std::chrono::seconds(1) : never;
+    co_await context.zk.until([&] {
+      return context.session.connected() && (!context.changed.empty() || context.step.wait_until(tick));
+    });
   }
 }
 

@@ -16,94 +16,82 @@ constexpr Duration time_to_answer = 1s;
 
 // A wait shorter than this shows no live line.
 constexpr Duration unnoticed = 200ms;
-// Nor does one shorter than this raise doubts.
+// Nor does one shorter than this get a hint.
 constexpr Duration unremarkable = 1s;
 
 }  // namespace
 
-Acquisition::Acquisition(Step& step, Session& session, const Plan& plan, std::optional<Attempt>& attempt,
-                         std::optional<Election>& election)
+Acquisition::Acquisition(Step& step, Session& session, Client& zk, const Plan& plan, Election* election)
     : step_(step),
       session_(session),
+      zk_(zk),
       plan_(plan),
-      attempt_(attempt),
       election_(election),
       since_(step.now()),
-      arrival_{fmt::format("{:016x}", plan.session.seed)} {}
+      arrival_{RunRecorder(step, zk, plan, fmt::format("{:016x}", plan.session.seed))} {}
 
-void Acquisition::session_ended() {
-  step_.say(Level::detail, "the session has expired; queueing again");
+void Acquisition::drop_attempt() {
+  session_.forget_requests();
   attempt_.reset();
   last_look_ = nullptr;
 }
 
 void Acquisition::start_over() {
   session_.reopen();
-  attempt_.reset();
-  last_look_ = nullptr;
+  drop_attempt();
 }
 
-bool Acquisition::wants_ticket() {
-  stepped_aside_ &= suspended_;
-  return (!election_ || election_->may_stand()) && !stepped_aside_;
-}
-
-Acquisition::Verdict Acquisition::advance() {
+std::optional<Outcome> Acquisition::advance() {
   if (election_) election_->check_health();
-  const bool stands = wants_ticket();
+  stepped_aside_ &= suspended_;
+  const bool stands = (!election_ || election_->may_stand()) && !stepped_aside_;
   if (attempt_ && attempt_->stands() && (attempt_->gone() || !stands)) start_over();
-  // An onlooker has nothing to give back, but its requests must not be answered into its successor.
-  if (attempt_ && !attempt_->stands() && stands) {
-    session_.forget_requests();
-    attempt_.reset();
-    last_look_ = nullptr;
-  }
-  if (!attempt_ && session_.connected()) attempt_.emplace(step_, session_, plan_, arrival_, stands);
-  if (attempt_) {
-    if (Verdict verdict = pursue(); !is<Pending>(verdict)) return verdict;
-  }
-  if (auto failure = hopeless()) return *failure;
-  if (auto failure = out_of_time()) return *failure;
+  // An onlooker has nothing to give back.
+  if (attempt_ && !attempt_->stands() && stands) drop_attempt();
+  if (!attempt_ && session_.connected()) attempt_.emplace(step_, session_, zk_, plan_, arrival_, stands);
+  if (auto outcome = attempt_ ? pursue() : std::nullopt) return outcome;
+  if (auto outcome = hopeless()) return outcome;
+  if (auto outcome = out_of_time()) return outcome;
   election_ ? tell_role(known_holder()) : tell(known_holder());
-  return Pending{};
+  return std::nullopt;
 }
 
 const Entry* Acquisition::known_holder() const {
   return attempt_ && session_.connected() ? attempt_->position().head() : nullptr;
 }
 
-Acquisition::Verdict Acquisition::pursue() {
+std::optional<Outcome> Acquisition::pursue() {
   const bool wait_over = plan_.wait && step_.wait_until(since_ + *plan_.wait);
   // The holder to name is the present one, and the lock may even have come free.
   if (wait_over && std::exchange(last_look_, &attempt_->position()) != &attempt_->position())
     attempt_->position().look();
   const auto progress = attempt_->pursue(!suspended_ && !(election_ && election_->following()));
-  if (auto failure = attempt_->failure()) return *failure;
+  if (auto outcome = attempt_->outcome()) return outcome;
   if (const auto request = attempt_->stop_request()) {
     if (election_) {
       start_over();
-      return Pending{};
+      return std::nullopt;
     }
-    return Failure{Ending::evicted, fmt::format("cannot take lock {}: evicted from its queue by {}",
+    return Outcome{Ending::evicted, fmt::format("cannot take lock {}: evicted from its queue by {}",
                                                 quote(attempt_->position().name()), printable(request->by))};
   }
-  if (progress == Attempt::Progress::ready) return Granted{};
+  if (progress == Attempt::Progress::ready) return Outcome{Ending::acquired};
   if (progress == Attempt::Progress::turn_has_come && suspended_) {
     // A stopped command would hold the lock and do nothing. It queues again when it is continued.
     stepped_aside_ = true;
     start_over();
   } else if (wait_over && (progress == Attempt::Progress::blocked || stepped_aside_)) {
     const Entry* holder = attempt_->position().head();
-    if (stepped_aside_ || (holder != nullptr && !attempt_->awaits_start_of(*holder))) return busy(holder);
-  } else if (progress == Attempt::Progress::blocked && !election_ && !hinted_ &&
+    if (stepped_aside_ || (holder != nullptr && !arrival_.runs.awaits_start_of(*holder))) return busy(holder);
+  } else if (progress == Attempt::Progress::blocked && !election_ && !hint_ &&
              step_.wait_until(since_ + unremarkable)) {
-    hinted_ = true;
-    hint_at_mistakes(step_, plan_, attempt_->position());
+    const Position& position = attempt_->position();
+    hint_.emplace(hint_at_mistakes(step_, zk_, plan_, position.name(), position.first()));
   }
-  return Pending{};
+  return std::nullopt;
 }
 
-Failure Acquisition::busy(const Entry* holder) const {
+Outcome Acquisition::busy(const Entry* holder) const {
   std::string message =
       fmt::format("cannot take lock {}: {}", quote(attempt_->position().name()),
                   holder != nullptr ? "held by " + describe(*holder) : "the job is stopped");
@@ -111,7 +99,7 @@ Failure Acquisition::busy(const Entry* holder) const {
   return {Ending::busy, message};
 }
 
-std::optional<Failure> Acquisition::hopeless() {
+std::optional<Outcome> Acquisition::hopeless() {
   if (!session_.servers().hopeless()) {
     hopeless_since_.reset();
     return session_.no_progress();
@@ -123,7 +111,7 @@ std::optional<Failure> Acquisition::hopeless() {
   return waits_on ? std::nullopt : std::optional(session_.servers().failure());
 }
 
-std::optional<Failure> Acquisition::out_of_time() {
+std::optional<Outcome> Acquisition::out_of_time() {
   Time limit = never;
   const bool nonblock = plan_.wait == 0s;
   if (plan_.connect_timeout && (!session_.ever_answered() || nonblock))
@@ -136,13 +124,13 @@ std::optional<Failure> Acquisition::out_of_time() {
   if (!step_.wait_until(limit)) return std::nullopt;
   if (const Entry* holder = known_holder(); holder != nullptr &&
                                             attempt_->position().standing() > Standing::holds &&
-                                            attempt_->awaits_start_of(*holder)) {
+                                            arrival_.runs.awaits_start_of(*holder)) {
     return busy(holder);
   }
   if (session_.connected() && !session_.awaits_reply() && attempt_ &&
       attempt_->position().standing() == Standing::holds && !attempt_->slot() &&
       plan_.kind.mode == Mode::counted) {
-    return Failure{Ending::busy,
+    return Outcome{Ending::busy,
                    fmt::format("cannot take lock {}: no slot is free", quote(plan_.names.front()))};
   }
   return session_.servers().failure();
@@ -190,7 +178,7 @@ void Acquisition::tell_role(const Entry* leader) {
   }
 }
 
-void Acquisition::leave() {
+void Acquisition::take_down_line() {
   if (!std::exchange(shown_, {}).empty()) step_.add(Show{});
 }
 

@@ -1,10 +1,9 @@
-// Everything before the tenure: keeps a claim going through outages and lost sessions, shows who is in the
+// Everything before the job: keeps an attempt going through outages and lost sessions, shows who is in the
 // way, and decides when waiting is over.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <variant>
 
 #include "core/call/attempt.h"
 #include "core/call/election.h"
@@ -13,48 +12,46 @@ namespace zklock::core {
 
 class Acquisition {
  public:
-  struct Pending {};
-  struct Granted {};
-  using Verdict = std::variant<Pending, Granted, Failure>;
-
-  // The campaign is there only for a candidate.
-  Acquisition(Step& step, Session& session, const Plan& plan, std::optional<Attempt>& attempt,
-              std::optional<Election>& election);
+  // The election is there only for a candidate.
+  Acquisition(Step& step, Session& session, Client& zk, const Plan& plan, Election* election);
 
   void suspended(bool stopped) { suspended_ = stopped; }
-  void session_ended();
-  Verdict advance();
+  // None while the wait goes on. Ending::acquired means that the job may start.
+  std::optional<Outcome> advance();
+  void take_down_line();
 
-  // Takes down the live line.
-  void leave();
+  // The present attempt, if there is a session for one. Dropping it leaves its tickets to the session.
+  Attempt* attempt() { return attempt_ ? &*attempt_ : nullptr; }
+  void drop_attempt();
+
   Time since() const { return since_; }
-  const Arrival& arrival() const { return arrival_; }
+  RunRecorder& runs() { return arrival_.runs; }
 
  private:
-  bool wants_ticket();
   void start_over();
-  Verdict pursue();
-  std::optional<Failure> out_of_time();
-  std::optional<Failure> hopeless();
+  std::optional<Outcome> pursue();
+  std::optional<Outcome> out_of_time();
+  std::optional<Outcome> hopeless();
   const Entry* known_holder() const;
-  Failure busy(const Entry* holder) const;
+  Outcome busy(const Entry* holder) const;
   void tell(const Entry* holder);
   void tell_role(const Entry* leader);
   std::string situation(const Entry* holder) const;
 
   Step& step_;
   Session& session_;
+  Client& zk_;
   const Plan& plan_;
-  std::optional<Attempt>& attempt_;
-  std::optional<Election>& election_;
+  Election* election_;
   Time since_;
   Arrival arrival_;
+  std::optional<Attempt> attempt_;
   bool suspended_ = false;
   bool stepped_aside_ = false;
   const Position* last_look_ = nullptr;
   std::optional<Token> told_holder_;
   std::string shown_;
-  bool hinted_ = false;
+  std::optional<Task<>> hint_;
   std::optional<Time> hopeless_since_;
   bool outage_told_ = false;
   std::optional<Time> cut_off_since_;

@@ -6,30 +6,51 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "core/lock/receipt.h"
+#include "core/lock/slot.h"
 
 namespace zklock::core {
-namespace {
 
-// On a link that is quick enough, the first or second gives a lease to start on.
-constexpr int most_useless_tries = 8;
-
-}  // namespace
-
-Attempt::Attempt(Step& step, Session& session, const Plan& plan, Arrival& arrival, bool stands)
+Attempt::Attempt(Step& step, Session& session, Client& zk, const Plan& plan, Arrival& arrival, bool stands)
     : step_(step),
       session_(session),
+      zk_(zk),
       plan_(plan),
       arrival_(arrival),
-      // A ticket of an expired session can linger for a moment, and must not pass for this claim's.
-      id_(stands ? fmt::format("{}{:x}", arrival.call, arrival.attempts++) : ""),
+      // A ticket of an expired session can linger for a moment, and must not pass for this attempt's.
+      id_(stands ? fmt::format("{}{:x}", arrival.runs.call(), arrival.attempts++) : ""),
       order_(plan.names),
       heartbeat_(step, session) {
   std::ranges::sort(order_, {}, [&](const auto& name) { return plan.layout.lock(name); });
-  if (!plan.slots.empty() && plan.kind.mode == Mode::counted) slot_.emplace(session, plan);
-  if (plan.schedule.keeps_record()) journal_.emplace(step, session, plan, arrival);
-  if (plan.purpose == Purpose::acquire) receipt_.emplace(session, plan);
   heartbeat_.reconnected();
   join_next();
+}
+
+// What comes between getting the lock and starting the job. It runs beside the wait in the queue.
+Task<> Attempt::prepare() {
+  const std::string& name = plan_.names.front();
+  if (plan_.schedule.keeps_record()) co_await start_unless_needless();
+  co_await zk_.until([this] { return may_start_ && holds(); });
+  if (plan_.kind.mode == Mode::counted) slot_ = co_await take_slot(zk_, plan_, position().own());
+  if (plan_.purpose == Purpose::acquire) {
+    co_await zk_.until([this] { return holds() && lease_is_fresh(); });
+    co_await leave_receipt(zk_, plan_.layout, name, token(name));
+  }
+  prepared_ = true;
+  if (plan_.purpose == Purpose::acquire) co_await prune_receipts(zk_, plan_.layout, name);
+  co_return Done{};
+}
+
+Task<> Attempt::start_unless_needless() {
+  RunRecorder& runs = arrival_.runs;
+  for (bool recorded = false; !recorded;) {
+    // --min-interval skips at once. --once waits its turn, so that nobody goes on beside another key's run.
+    co_await zk_.until([this] { return !plan_.schedule.once || holds(); });
+    co_await runs.skip_if_needless(*arrival_.first_ticket);
+    co_await zk_.until([&] { return !runs.judged() || (may_start_ && holds() && lease_is_fresh()); });
+    if (runs.judged()) recorded = co_await runs.record_start(position().own());
+  }
+  co_return Done{};
 }
 
 void Attempt::join_next() {
@@ -37,83 +58,72 @@ void Attempt::join_next() {
   info.keeps_record = plan_.schedule.keeps_record();
   info.session_timeout = std::chrono::ceil<std::chrono::milliseconds>(session_.span().timeout);
   if (plan_.supersede && arrival_.first_ticket) info.first_token = arrival_.first_ticket->created_by;
-  positions_.emplace_back(session_, plan_, order_[positions_.size()], id_, info);
+  auto follows =
+      plan_.purpose == Purpose::lead || plan_.verbose ? Position::Follows::head : Position::Follows::blockers;
+  if (plan_.live_line) follows = Position::Follows::queue;
+  positions_.emplace_back(session_, zk_, plan_, order_[positions_.size()], id_, info, follows);
   queued_at_.reset();
 }
 
 void Attempt::reconnected() {
   heartbeat_.reconnected();
   for (Position& each : positions_) each.reconnected();
-  if (slot_) slot_->reconnected();
-  if (journal_) journal_->reconnected();
-  if (receipt_) receipt_->reconnected();
 }
 
 void Attempt::changed(const Changed& change) {
   for (Position& each : positions_) each.changed(change);
-  if (slot_) slot_->changed(change);
-  if (journal_) journal_->changed(change);
 }
 
 Attempt::Progress Attempt::pursue(bool may_start) {
-  const bool holds = advance_positions();
+  advance_positions();
   beat();
   if (!session_.connected() || !position().queued() || gone()) return Progress::waiting;
   if (!arrival_.first_ticket) arrival_.first_ticket = position().own().stat;
-  if (!run_is_needed(holds)) return Progress::waiting;
-  if (!holds) return position().standing() ? Progress::blocked : Progress::waiting;
-  return may_start ? finish() : Progress::turn_has_come;
+  may_start_ = may_start;
+  zk_.advance();
+  // The lock is not called busy, nor the turn passed up, while the record may yet show a reason to skip.
+  const bool due = plan_.schedule.min_interval || (plan_.schedule.once && holds());
+  if (due && !prepared_ && !arrival_.runs.judged()) return Progress::waiting;
+  if (!holds()) return position().standing() ? Progress::blocked : Progress::waiting;
+  if (!may_start) return Progress::turn_has_come;
+  give_up_if_lease_stays_stale();
+  return prepared_ && lease_is_fresh() ? Progress::ready : Progress::waiting;
 }
 
-bool Attempt::advance_positions() {
+void Attempt::advance_positions() {
   for (std::size_t i = 0; i < positions_.size(); ++i) {
     const bool last = i + 1 == positions_.size();
     if (last && position().queued()) queued_at_ = queued_at_.value_or(step_.now());
-    if (last && position().standing() == Standing::holds) position().record_wait(step_.now() - *queued_at_);
+    if (last && holds()) position().record_wait(step_.now() - *queued_at_);
     positions_[i].advance();
-    if (last && i + 1 < order_.size() && position().standing() == Standing::holds) {
+    if (last && i + 1 < order_.size() && holds()) {
       position().settle();
       join_next();
     }
   }
-  return position().standing() == Standing::holds;
 }
 
-bool Attempt::run_is_needed(bool holds) {
-  // --min-interval skips at once. --once waits its turn, so that nobody goes on beside another key's run.
-  if (!journal_ || (plan_.schedule.once && !holds)) return true;
-  const auto verdict = journal_->judge();
-  if (verdict == Journal::Verdict::skip) {
-    verdict_ = {Ending::skipped,
-                fmt::format("skipping {}: {}", quote(position().name()), journal_->reason_to_skip())};
-  }
-  return verdict == Journal::Verdict::run;
+bool Attempt::holds() const { return position().standing() == Standing::holds; }
+
+bool Attempt::lease_is_fresh() const {
+  return step_.now() <= session_.span().fresh_until(session_.round_trip());
 }
 
-Attempt::Progress Attempt::finish() {
-  if (slot_) slot_->advance(position());
-  const bool ready = lease_is_usable() && (!slot_ || slot_->taken()) &&
-                     (!journal_ || journal_->record_start(position())) &&
-                     (!receipt_ || receipt_->issue(position().own().token()));
-  return ready ? Progress::ready : Progress::waiting;
-}
-
-bool Attempt::lease_is_usable() {
-  if (step_.now() <= session_.span().fresh_until(session_.round_trip())) {
-    stale_.reset();
-    return true;
-  }
-  stale_ = stale_.value_or(Stale{step_.now(), heartbeat_.tries()});
-  if (heartbeat_.tries() - stale_->tries >= most_useless_tries &&
-      step_.now() - stale_->since >= session_.span().timeout) {
-    verdict_ = {
+void Attempt::give_up_if_lease_stays_stale() {
+  // On a link that is quick enough, the first or second gives a lease to start on.
+  constexpr int most_useless_tries = 8;
+  if (lease_is_fresh()) return stale_since_.reset();
+  if (!stale_since_) tries_before_ = heartbeat_.tries();
+  stale_since_ = stale_since_.value_or(step_.now());
+  if (heartbeat_.tries() - tries_before_ >= most_useless_tries &&
+      step_.now() - *stale_since_ >= session_.span().timeout) {
+    too_slow_ = {
         Ending::unreachable,
         fmt::format("cannot take lock {}: ZooKeeper confirms the session too slowly for a timeout of {} "
                     "(a round trip takes {} or more); raise --session-timeout",
                     quote(position().name()), format_duration(session_.span().timeout),
                     format_duration(session_.round_trip()))};
   }
-  return false;
 }
 
 void Attempt::keep() {
@@ -125,7 +135,7 @@ void Attempt::beat() {
   std::vector<std::string> tickets;
   if (position().near() && !gone()) {
     for (const Position& each : positions_) {
-      if (each.queued()) tickets.push_back(each.ticket_path());
+      if (each.queued()) tickets.push_back(each.own().path);
     }
   }
   heartbeat_.advance(tickets);
@@ -140,14 +150,11 @@ std::optional<StopRequest> Attempt::stop_request() const {
   return std::nullopt;
 }
 
-std::optional<Failure> Attempt::failure() const {
+std::optional<Outcome> Attempt::outcome() const {
   for (const Position& each : positions_) {
-    if (each.failure()) return each.failure();
+    if (auto outcome = each.outcome()) return outcome;
   }
-  if (slot_ && slot_->failure()) return slot_->failure();
-  if (journal_ && journal_->failure()) return journal_->failure();
-  if (receipt_ && receipt_->failure()) return receipt_->failure();
-  return verdict_;
+  return preparing_.outcome() ? preparing_.outcome() : too_slow_;
 }
 
 Token Attempt::token(const std::string& name) const {

@@ -6,10 +6,8 @@
 #include <variant>
 
 #include "core/call/acquisition.h"
-#include "core/call/attempt.h"
 #include "core/call/election.h"
 #include "core/call/job.h"
-#include "core/lock/retraction.h"
 
 namespace zklock::core {
 
@@ -22,24 +20,16 @@ class Call {
   // The time must be read after the events were gathered.
   Work step(Time now, std::span<const Event> events);
 
-  // To be put in place before the actions of a step are carried out.
+  // Both are to be put in place before the actions of a step are carried out.
   Guard guard() const { return job_ ? job_->guard() : Guard{}; }
   Checkpoint checkpoint() const;
-
-  const Outcome& outcome() const { return outcome_; }
 
  private:
   struct Waiting {};
   struct Holding {
     Time since;
   };
-  struct Recording {
-    Time until;
-  };
-  struct Retracting {
-    Time until;
-  };
-  struct Releasing {
+  struct Leaving {
     Time until;
   };
 
@@ -51,34 +41,35 @@ class Call {
   void handle(const FrontGone& event);
   void handle(const OwnerGone& event);
 
+  Attempt* attempt() { return acquisition_ ? acquisition_->attempt() : nullptr; }
   void session_ended();
-  void inherit(const Checkpoint& checkpoint);
-  void wait();
+  void inherit(const Checkpoint& last);
   void begin_job();
-  Environment environment() const;
+  Environment environment();
   void hold();
   void end_job();
-  void record();
-  void give_up(const Failure& failure);
-  void retract();
+  void give_up(Outcome outcome);
   void interrupt(int signal);
-  void leave(Time until);
-  void release(Time until);
-  void await_release();
+  void begin_leaving(Duration effort);
+  Task<> leave();
+  Task<> record_result();
+  Task<std::optional<std::string>> attend(Task<> task, bool needs_ticket);
+  bool has_ticket() { return attempt() != nullptr && !attempt()->gone(); }
 
   Plan plan_;
   Step step_;
   Session session_;
-  std::optional<Attempt> attempt_;
+  Client zk_{session_};
   std::optional<Election> election_;
-  std::optional<Acquisition> acquisition_;
+  std::optional<Acquisition> acquisition_;  // unless the lock is inherited
+  std::optional<Heartbeat> heartbeat_;      // if it is: the session's tickets are then unknown
   std::optional<Job> job_;
-  std::optional<Retraction> retraction_;
-  std::optional<Heartbeat> heartbeat_;  // keeps an inherited session, whose tickets are unknown
-  LeaseSpan lease_;                     // of the session that the tenure began in
-  std::variant<Waiting, Holding, Recording, Retracting, Releasing> state_;
-  Outcome outcome_;
+  LeaseSpan lease_;  // of the session that the job began in
+  std::variant<Waiting, Holding, Leaving> state_;
+  Checkpoint checkpoint_;
   bool front_gone_ = false;
+  bool taking_back_ = false;  // which goes on in another session if need be
+  std::optional<Task<>> leaving_;
 };
 
 }  // namespace zklock::core

@@ -1,5 +1,5 @@
 // What a candidate does outside its terms: it checks its health, holds back after a failed term, and runs
-// on-follow for each leader that it finds. A campaign object lasts for one term at most; the front starts
+// on-follow for each leader that it finds. One of these lasts for one term at most; the front starts
 // a new keeper for the next.
 #pragma once
 

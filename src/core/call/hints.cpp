@@ -9,6 +9,9 @@
 
 namespace zklock::core {
 
+namespace {
+
+// Whether a lock's name is what flock(1) would be given.
 bool looks_like_file(std::string_view name) {
   constexpr std::array<std::string_view, 6> starts{"/var/", "/run/", "/tmp/", "/dev/", "/home/", "./"};
   constexpr std::array<std::string_view, 4> ends{".lock", ".lockfile", ".lck", ".pid"};
@@ -17,20 +20,24 @@ bool looks_like_file(std::string_view name) {
           std::ranges::any_of(ends, [&](auto end) { return name.ends_with(end); }));
 }
 
-void hint_at_mistakes(Step& step, const Plan& plan, Position& place) {
-  const std::string waiting = "waiting for " + quote(place.name());
-  if (!plan.wait && looks_like_file(place.name())) {
-    return step.say(Level::warning, waiting +
-                                        ", which looks like a local file: unlike flock's, -n names the lock; "
-                                        "to give up at once, add --nonblock");
+}  // namespace
+
+Task<> hint_at_mistakes(Step& step, Client& zk, const Plan& plan, std::string name, Ticket head) {
+  if (!plan.wait && looks_like_file(name)) {
+    step.say(Level::warning,
+             fmt::format("waiting for {}, which looks like a local file: unlike flock's, -n names "
+                         "the lock; to give up at once, add --nonblock",
+                         quote(name)));
+    co_return Done{};
   }
-  place.read_head([&step, &plan, waiting](const Entry& holder) {
-    if (!holder.info.pid || holder.info.host != plan.info.host) return;
-    const std::string text = fmt::format(
-        "{}, which process {} holds, and this call runs under it; {}", waiting, *holder.info.pid,
-        holder.info.detached ? "zklock release it first, unless another process will" : "take it only once");
-    step.add(SayIfUnder{*holder.info.pid, {Level::warning, text}});
-  });
+  const Reply reply = co_await zk.get(plan.layout.lock(name) + '/' + head.node);
+  const TicketInfo holder = read_ticket(reply.text);
+  if (!holder.pid || holder.host != plan.info.host) co_return Done{};
+  const std::string text = fmt::format(
+      "waiting for {}, which process {} holds, and this call runs under it; {}", quote(name), *holder.pid,
+      holder.detached ? "zklock release it first, unless another process will" : "take it only once");
+  step.add(SayIfUnder{*holder.pid, {Level::warning, text}});
+  co_return Done{};
 }
 
 }  // namespace zklock::core

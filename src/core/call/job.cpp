@@ -11,8 +11,8 @@ namespace zklock::core {
 namespace {
 
 // The values of ZKLOCK_REASON for on-demote.
-std::string_view reason_name(StopReason cause) {
-  switch (cause) {
+std::string_view reason_name(StopReason reason) {
+  switch (reason) {
     case StopReason::signalled: return "signal";
     case StopReason::elect_failed: return "elect-failed";
     case StopReason::unhealthy: return "unhealthy";
@@ -48,8 +48,27 @@ Job::Job(Step& step, const Plan& plan, const LeaseSpan& lease, Environment envir
 bool Job::over() const { return is<Over>(state_); }
 bool Job::serving() const { return is<Running>(state_) && reason_ == StopReason::none; }
 
-bool Job::interrupted() const {
-  return stop_signal_ != 0 && (!finished_unasked_ || plan_.leftovers == Leftovers::wait);
+Outcome Job::outcome() const {
+  if (reason_ == StopReason::overran) return {Ending::overran};
+  if (reason_ == StopReason::evicted) return {Ending::evicted};
+  if (reason_ >= StopReason::lapsed) return {Ending::lost};
+  if (command_exit_) return {Ending::ran, "", *command_exit_};
+  if (plan_.purpose == Purpose::lead && !plan_.has_command) return {Ending::done};
+  // Told to end before the command could start, or before acquire could hand over its token.
+  return {Ending::interrupted, "", {exit_code(Ending::interrupted), stop_signal_}};
+}
+
+RunResult Job::result() const {
+  switch (outcome().ending) {
+    case Ending::ran: break;
+    case Ending::overran: return RunResult::overran;
+    case Ending::evicted: return RunResult::evicted;
+    default: return RunResult::lost;
+  }
+  if (!command_exit_->success()) return RunResult::failed;
+  // Work that was told to end before it had done so proves nothing by its success.
+  const bool interrupted = stop_signal_ != 0 && (!finished_unasked_ || plan_.leftovers == Leftovers::wait);
+  return interrupted ? RunResult::interrupted : RunResult::succeeded;
 }
 
 void Job::begin() {
@@ -90,9 +109,9 @@ void Job::watch_lease() {
   }
 }
 
-void Job::stop(StopReason cause, std::string_view why) {
+void Job::stop(StopReason reason, std::string_view why) {
   if (over()) return;
-  const bool loss = cause == StopReason::lapsed || cause == StopReason::gone;
+  const bool loss = reason == StopReason::lapsed || reason == StopReason::gone;
   if (loss && plan_.continue_on_loss) {
     if (!std::exchange(continued_, true)) {
       step_.say(Level::warning, fmt::format("lost lock {}: {}; the command goes on (--on-loss continue)",
@@ -101,9 +120,9 @@ void Job::stop(StopReason cause, std::string_view why) {
     leased_ = false;
     return;
   }
-  if (cause == StopReason::gone) leased_ = false;
-  if (cause <= reason_ || is<Demoting>(state_)) return;
-  reason_ = cause;
+  if (reason == StopReason::gone) leased_ = false;
+  if (reason <= reason_ || is<Demoting>(state_)) return;
+  reason_ = reason;
   if (!why.empty()) {
     const char* verb = loss ? "lost" : "giving up";
     const bool leads = plan_.purpose == Purpose::lead;
@@ -111,10 +130,10 @@ void Job::stop(StopReason cause, std::string_view why) {
                                         quote_all(plan_.names), why));
   }
   // Once the ticket is gone another holder may be running already, so there is no time for TERM.
-  if (cause >= StopReason::gone) return end_tree(true);
+  if (reason >= StopReason::gone) return end_tree(true);
   // on-elect is left to finish, unless time is short.
-  if (is<Electing>(state_) && cause != StopReason::lapsed) return;
-  if (cause == StopReason::signalled && command_alive_) return;
+  if (is<Electing>(state_) && reason != StopReason::lapsed) return;
+  if (reason == StopReason::signalled && command_alive_) return;
   if (!is<EndingTree>(state_)) end_tree(false);
 }
 
@@ -130,7 +149,7 @@ void Job::exited(const Exited& event) {
   never_began_ |= event.role == Role::command && !event.began;
   if (event.role == Role::command && parked) {
     command_alive_ = false;
-    // In a sweep the signal was our own.
+    // If the tree is being ended, the signal was our own.
     if (!ending_tree()) stop_signal_ = event.exit.signal;
     stop(StopReason::signalled);
     if (is<Running>(state_)) end_tree(false);
@@ -169,7 +188,8 @@ void Job::end_tree(bool at_once) {
 }
 
 void Job::tree_emptied() {
-  // This answers an earlier sweep. The new one is still to be carried out, and would take on-demote with it.
+  // This answers an earlier EndTree. The new one is still to be carried out, and would take on-demote with
+  // it.
   if (ending_is_new_) return;
   if (const auto* demoting = std::get_if<Demoting>(&state_)) {
     if (demoting->until == never) state_ = Over{};
@@ -211,9 +231,8 @@ void Job::advance() {
       running != nullptr && step_.wait_until(running->until)) {
     stop(StopReason::overran, fmt::format("--max-time ({}) has passed", format_duration(*plan_.max_time)));
   }
-  if (const auto* sweeping = std::get_if<EndingTree>(&state_);
-      sweeping != nullptr && sweeping->until != never) {
-    if (step_.wait_until(std::min(sweeping->until, kill_time()))) end_tree(true);
+  if (const auto* ending = std::get_if<EndingTree>(&state_); ending != nullptr && ending->until != never) {
+    if (step_.wait_until(std::min(ending->until, kill_time()))) end_tree(true);
   }
   if (auto* demoting = std::get_if<Demoting>(&state_); demoting != nullptr && demoting->until != never) {
     if (!step_.wait_until(std::min(demoting->until, kill_time()))) return;

@@ -1,6 +1,6 @@
-// The time from being granted the lock until it may be released: on-elect, the command, the end of its tree,
-// on-demote. It is over only when nothing that ran under the lock is left, unless the command ended by itself
-// and its leftovers are to be left.
+// The job's life, from being granted the lock until it may be released: on-elect, the command, the end of its
+// tree, on-demote. It is over only when nothing that ran under the lock is left, unless the command ended by
+// itself and its leftovers are to be left.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@
 
 namespace zklock::core {
 
-// Why a tenure ends. When there are several reasons, the later in this list counts.
+// Why a job is stopping. When there are several reasons, the later in this list counts.
 enum class StopReason {
   none,
   finished,  // the command exited, or the owner of an acquire did
@@ -49,7 +49,7 @@ class Job {
   void open_step();
   void advance();
 
-  void stop(StopReason cause, std::string_view why = {});
+  void stop(StopReason reason, std::string_view why = {});
   void signalled(const Signalled& event);
   void exited(const Exited& event);
   void tree_emptied();
@@ -59,12 +59,14 @@ class Job {
   bool ending_tree() const { return std::holds_alternative<EndingTree>(state_); }
   bool demoting() const { return std::holds_alternative<Demoting>(state_); }
   bool owes_demote() const { return plan_.hooks.on_demote && !over(); }
+  bool ended_in_order() const { return reason_ <= StopReason::finished || reason_ == StopReason::abandoned; }
   bool hook_failed() const { return hook_failed_; }
   StopReason reason() const { return reason_; }
   const std::optional<Exit>& command_exit() const { return command_exit_; }
   bool command_finished_unasked() const { return finished_unasked_; }
-  // Whether the work was told to end before it had, so that success proves nothing.
-  bool interrupted() const;
+  // Once it is over: for the caller, and for the run record.
+  Outcome outcome() const;
+  RunResult result() const;
   // Whether the command is known to have died before its exec, or in it.
   bool never_began() const { return never_began_; }
   int stop_signal() const { return stop_signal_; }

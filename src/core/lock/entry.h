@@ -1,18 +1,20 @@
 // A ticket together with what reading its node tells.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "core/machine/protocol.h"
 #include "core/schema/records.h"
-#include "core/schema/ticket.h"
 
 namespace zklock::core {
 
 struct Entry {
-  Entry(Ticket of, const Reply& reply)
-      : ticket(std::move(of)), stat(reply.stat), data(reply.text), info(read_ticket(data)) {}
+  Entry(const std::string& lock, Ticket of, const Reply& reply)
+      : ticket(std::move(of)),
+        path(lock + '/' + ticket.node),
+        stat(reply.stat),
+        data(reply.text),
+        info(read_ticket(data)) {}
 
   Token token() const { return stat.created_by; }
 
@@ -20,6 +22,7 @@ struct Entry {
   ServerTime since() const { return stat.created + info.waited.value_or(std::chrono::milliseconds(0)); }
 
   Ticket ticket;
+  std::string path;
   Stat stat;
   std::string data;
   TicketInfo info;

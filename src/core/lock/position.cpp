@@ -5,44 +5,40 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/lock/join.h"
 
 namespace zklock::core {
 namespace {
-
-// kazoo creates a lock's node once and then takes it for granted, so that one must not be reaped.
-NodeKind lock_node_kind(Style style) {
-  return style == Style::kazoo ? NodeKind::persistent : NodeKind::container;
-}
 
 // A call that had to queue again keeps the age of its first ticket.
 Token rank(const Entry& entry) { return entry.info.first_token.value_or(entry.token()); }
 
 }  // namespace
 
-Position::Position(Session& session, const Plan& plan, std::string name, const std::string& id,
-                   const TicketInfo& info)
+Position::Position(Session& session, Client& zk, const LockPlan& plan, std::string name,
+                   const std::string& id, const TicketInfo& info, Follows follows)
     : session_(session),
+
       plan_(plan),
       name_(std::move(name)),
       path_(plan.layout.lock(name_)),
-      prefix_(ticket_prefix(plan.style, id, plan.kind, plan.supersede)),
-      data_(write_ticket(info)),
-      parents_(session, path_, lock_node_kind(plan.style)),
-      wants_head_(plan.purpose == Purpose::lead || plan.live_line || plan.verbose) {
+      follows_(follows) {
   if (id.empty()) state_ = Looking{};
+  if (!id.empty()) joining_.emplace(join(zk, id, write_ticket(info)));
+}
+
+Task<> Position::join(Client& zk, std::string id, std::string data) {
+  state_ = co_await join_queue(zk, plan_, name_, id, data);
+  co_return Done{};
 }
 
 bool Position::queued() const { return is<Entry>(state_); }
 bool Position::gone() const { return is<Gone>(state_); }
 std::string Position::action() const { return "take lock " + quote(name_); }
 
-// Waking at every arrival and departure is for the few who need it.
-bool Position::follows_queue() const { return plan_.live_line || plan_.supersede || is<Looking>(state_); }
-
 void Position::advance() {
-  if (!session_.connected() || failure_) return;
-  if (const auto* absent = std::get_if<Absent>(&state_)) create(absent->lacks_parent);
-  if (!queued() && !is<Looking>(state_)) return;
+  if (!session_.connected() || outcome() || gone()) return;
+  // The first listing goes right behind the creation of the ticket, and counts only if that has succeeded.
   if (listing_ == Listing::stale && !settled_) list();
   if (queued()) watch(own().ticket);
   if (queued()) write_wait();
@@ -53,71 +49,23 @@ void Position::reconnected() {
   watched_.clear();
   wait_written_.reset();
   listing_ = Listing::stale;
-  if (is<Creating>(state_)) search();
 }
 
 void Position::look() {
-  wants_head_ = true;
+  follows_ = std::max(follows_, Follows::head);
   reviewed_ = false;
   if (listing_ == Listing::current) listing_ = Listing::stale;
 }
 
 bool Position::accept(const Reply& reply) {
-  if (is_refusal(reply)) failure_ = refusal(action(), path_, reply);
+  if (is_refusal(reply)) outcome_ = refusal(action(), path_, reply);
   return reply.code == Code::ok;
 }
 
-void Position::create(bool with_parents) {
-  if (with_parents) parents_.create();
-  state_ = Creating{};
-  session_.send(Create{path_ + '/' + prefix_, data_, NodeKind::ticket},
-                [this](const Reply& reply) { on_created(reply); });
-  list();
-}
-
-void Position::on_created(const Reply& reply) {
-  if (accept(reply)) {
-    adopt(last_component(reply.text), {.text = data_, .stat = reply.stat});
-  } else if (!failure_) {
-    state_ = Absent{true};
-    failure_ = parents_.failure(action());
-  }
-}
-
-void Position::search() {
-  // The create may have been committed without having reached this server yet.
-  session_.send(Sync{});
-  session_.send(List{path_}, [this](const Reply& listing) {
-    accept(listing);
-    const auto found =
-        std::ranges::find_if(listing.children, [&](const auto& child) { return child.starts_with(prefix_); });
-    if (found == listing.children.end()) {
-      state_ = Absent{false};
-      return;
-    }
-    session_.send(Get{path_ + '/' + *found}, [this, node = *found](const Reply& reply) {
-      state_ = Gone{};
-      if (accept(reply)) adopt(node, reply);
-    });
-  });
-}
-
-void Position::adopt(std::string_view node, const Reply& reply) {
-  const auto ticket = parse_ticket(node);
-  const bool negative = node.substr(prefix_.size()).starts_with('-');
-  if (negative || !ticket || ticket->sequence >= exhausted_sequence) {
-    failure_ = {
-        Ending::misconfigured,
-        fmt::format("cannot {}: its sequence numbers are used up; let its queue empty, then delete {}",
-                    action(), quote(path_))};
-    return;
-  }
-  state_ = Entry(*ticket, reply);
-}
-
 void Position::list() {
+  const bool watch = follows_ == Follows::queue || plan_.supersede || is<Looking>(state_);
   listing_ = Listing::pending;
-  session_.send(List{path_, follows_queue()}, [this](const Reply& reply) { on_listed(reply); });
+  session_.send(List{path_, watch}, [this](const Reply& reply) { on_listed(reply); });
 }
 
 void Position::on_listed(const Reply& reply) {
@@ -125,7 +73,7 @@ void Position::on_listed(const Reply& reply) {
     listing_ = Listing::stale;
     return;
   }
-  if (!accept(reply) && failure_) return;
+  if (!accept(reply) && outcome_) return;
   // A watch fires before the reply that shows its change, so this is current even if one fired meanwhile.
   listing_ = Listing::current;
   reviewed_ = false;
@@ -145,12 +93,12 @@ void Position::on_listed(const Reply& reply) {
   }
   last_standing_ = core::standing(queue_, own().ticket);
   if (const auto reason = objection(queue_, own().ticket, plan_.enclosing_ids); !reason.empty()) {
-    failure_ = {Ending::misuse, fmt::format("cannot {}: {}", action(), reason)};
+    outcome_ = {Ending::misuse, fmt::format("cannot {}: {}", action(), reason)};
   }
 }
 
 void Position::watch_tickets() {
-  if (wants_head_ && !queue_.empty()) watch(queue_.front());
+  if (follows_ >= Follows::head && !queue_.empty()) watch(queue_.front());
   if (!queued()) return;
   for (const Ticket* blocker : blockers_to_watch(queue_, own().ticket)) watch(*blocker);
   if (plan_.supersede) judge_rivals();
@@ -165,7 +113,7 @@ void Position::judge_rivals() {
     if (known == read_.end()) {
       undecided_ = true;
     } else if (rank(known->second) > rank(own())) {
-      failure_ = {Ending::superseded,
+      outcome_ = {Ending::superseded,
                   fmt::format("cannot {}: superseded by {}", action(), describe(known->second))};
     }
   }
@@ -178,9 +126,9 @@ void Position::watch(const Ticket& ticket) {
     if (reply.code == Code::no_node) drop(ticket.node);
     if (!accept(reply)) return;
     if (queued() && ticket.node == own().ticket.node) {
-      state_ = Entry(ticket, reply);
+      state_ = Entry(path_, ticket, reply);
     } else {
-      read_.insert_or_assign(ticket.node, Entry(ticket, reply));
+      read_.insert_or_assign(ticket.node, Entry(path_, ticket, reply));
     }
   });
 }
@@ -212,18 +160,11 @@ void Position::write_wait() {
   TicketInfo info = own().info;
   info.waited = std::chrono::floor<std::chrono::milliseconds>(*waited_);
   // With the version, it fails rather than wipe out an eviction.
-  session_.send(Multi{{Set{ticket_path(), write_ticket(info, own().data), own().stat.version}}});
-}
-
-void Position::read_head(std::function<void(const Entry&)> found) {
-  session_.send(Get{path_ + '/' + queue_.front().node},
-                [ticket = queue_.front(), found = std::move(found)](const Reply& reply) {
-                  if (reply.code == Code::ok) found(Entry(ticket, reply));
-                });
+  session_.send(Multi{{Set{own().path, write_ticket(info, own().data), own().stat.version}}});
 }
 
 std::optional<Standing> Position::standing() const {
-  if (!queued() || listing_ != Listing::current || undecided_ || failure_) return std::nullopt;
+  if (!queued() || listing_ != Listing::current || undecided_ || outcome_) return std::nullopt;
   return last_standing_;
 }
 

@@ -1,29 +1,30 @@
-// One ticket in one queue: creates it, finds it again if the reply was lost, and follows those ahead of it.
+// A ticket's position in one queue. It joins the queue, and then follows the tickets ahead of it.
 //
 // What it knows of the queue may include tickets that have gone, but never lacks one that is ahead. So when
-// the last known blocker goes, it holds without asking the server again.
+// the last known blocker goes, it holds without asking the server again: a hand-off needs no request.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <variant>
 
-#include "core/call/plan.h"
 #include "core/lock/entry.h"
+#include "core/lock/plan.h"
 #include "core/lock/queue.h"
-#include "core/session/parents.h"
-#include "core/session/session.h"
+#include "core/session/client.h"
 
 namespace zklock::core {
 
 class Position {
  public:
+  // Each more than the last. Waking at every arrival and departure is for the few who need it.
+  enum class Follows { blockers, head, queue };
+
   // With no id it takes no ticket, and only looks on.
-  Position(Session& session, const Plan& plan, std::string name, const std::string& id,
-           const TicketInfo& info);
+  Position(Session& session, Client& zk, const LockPlan& plan, std::string name, const std::string& id,
+           const TicketInfo& info, Follows follows);
 
   void advance();
   void reconnected();
@@ -31,41 +32,38 @@ class Position {
 
   // Reads the queue afresh, and from now on who heads it.
   void look();
-  // The tenure has begun: only the own ticket matters from here.
+  // The job has begun: only the own ticket matters from here.
   void settle() { settled_ = true; }
   // Lets status tell the time held from the time waited. Only the first call counts.
   void record_wait(Duration waited) { waited_ = waited_.value_or(waited); }
-  // Once, and without a watch. The queue must be known.
-  void read_head(std::function<void(const Entry&)> found);
 
   const std::string& name() const { return name_; }
   bool queued() const;
-  std::string ticket_path() const { return path_ + '/' + own().ticket.node; }
   const Entry& own() const { return std::get<Entry>(state_); }
 
   // None while the picture of the queue is out of date.
   std::optional<Standing> standing() const;
   // Whether it held or was next when last known.
   bool near() const { return settled_ || last_standing_ != Standing::waits; }
-  const Entry* head() const;
+  // Only while it has a standing.
+  const Ticket& first() const { return queue_.front(); }
   std::size_t number_in_line() const;
+  // The first ticket, if it has been read.
+  const Entry* head() const;
 
   bool gone() const;
-  const std::optional<Failure>& failure() const { return failure_; }
+  // If the call cannot stay in this queue.
+  std::optional<Outcome> outcome() const {
+    return joining_ && joining_->outcome() ? joining_->outcome() : outcome_;
+  }
 
  private:
-  struct Absent {
-    bool lacks_parent;
-  };
-  struct Creating {};  // or finding out whether an unanswered create took effect
+  struct Joining {};
   struct Looking {};
   struct Gone {};
   enum class Listing { stale, pending, current };
 
-  void create(bool with_parents);
-  void on_created(const Reply& reply);
-  void search();
-  void adopt(std::string_view node, const Reply& reply);
+  Task<> join(Client& zk, std::string id, std::string data);
   void list();
   void on_listed(const Reply& reply);
   void watch_tickets();
@@ -73,30 +71,27 @@ class Position {
   void drop(const std::string& node);
   void judge_rivals();
   void write_wait();
-  bool follows_queue() const;
   bool accept(const Reply& reply);
   std::string action() const;
 
   Session& session_;
-  const Plan& plan_;
+  const LockPlan& plan_;
   std::string name_;
   std::string path_;
-  std::string prefix_;
-  std::string data_;
-  Parents parents_;
-  std::variant<Absent, Creating, Entry, Looking, Gone> state_ = Absent{false};
+  Follows follows_;
+  std::variant<Joining, Entry, Looking, Gone> state_;
   Listing listing_ = Listing::stale;
   Queue queue_;
   Standing last_standing_ = Standing::waits;
   std::set<std::string> watched_;
   std::map<std::string, Entry> read_;
-  bool wants_head_;
   bool reviewed_ = false;   // nothing has changed since the watches were last brought up to date
   bool undecided_ = false;  // a rival for --supersede is still to be read
   bool settled_ = false;
   std::optional<Duration> waited_;
   std::optional<std::int32_t> wait_written_;  // into which version of the ticket
-  std::optional<Failure> failure_;
+  std::optional<Outcome> outcome_;
+  std::optional<Task<>> joining_;
 };
 
 }  // namespace zklock::core

@@ -22,7 +22,8 @@ enum class Standing {
 };
 Standing standing(const Queue& queue, const Ticket& own);
 
-// The nearest blockers, just so many that own cannot become next, or hold, unless one of them leaves.
+// The nearest blockers, just so many that own cannot become next, or hold, unless one of them leaves. So a
+// waiter knows when it is next, and has its lease ready by the time that it holds.
 std::vector<const Ticket*> blockers_to_watch(const Queue& queue, const Ticket& own);
 
 // For each ticket, whether it holds.

@@ -1,59 +1,37 @@
 #include "core/lock/receipt.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/schema/records.h"
 
 namespace zklock::core {
 
-// Padded, so that names sort as tokens do.
-std::string receipt_path(const Layout& layout, std::string_view name, Token token) {
-  return fmt::format("{}/{:019}", layout.receipts(name), token);
+Task<> leave_receipt(Client& zk, const Layout& layout, std::string name, Token token) {
+  const std::string action = "acquire lock " + quote(name);
+  const Client::Directory receipts{layout.receipts(name), NodeKind::container};
+  const Create create{layout.receipt(name, token), write_receipt()};
+  // Nobody else has this token, so a receipt that exists already is from an earlier try.
+  const Reply reply = co_await zk.create(create, receipts, action);
+  if (reply.code != Code::ok && reply.code != Code::node_exists)
+    co_return refusal(action, create.path, reply);
+  co_return Done{};
 }
 
-Receipt::Receipt(Session& session, const Plan& plan)
-    : session_(session),
-      plan_(plan),
-      directory_(plan.layout.receipts(plan.names.front())),
-      parents_(session, directory_, NodeKind::container) {}
-
-bool Receipt::issue(Token token) {
-  if (issued_ || busy_ || failure_ || !session_.connected()) return issued_;
-  busy_ = true;
-  path_ = receipt_path(plan_.layout, plan_.names.front(), token);
-  if (lacks_parent_) parents_.create();
-  session_.send(Create{path_, write_receipt()}, [this](const Reply& reply) {
-    const std::string action = "acquire lock " + quote(plan_.names.front());
-    busy_ = false;
-    issued_ = reply.code == Code::ok || reply.code == Code::node_exists;
-    lacks_parent_ = reply.code == Code::no_node;
-    if (issued_) {
-      session_.send(List{directory_}, [this](const Reply& listing) { prune(listing); });
-    } else {
-      failure_ = lacks_parent_ ? parents_.failure(action) : refusal(action, path_, reply);
-    }
-  });
-  return false;
+Task<> remove_receipt(Client& zk, const Layout& layout, std::string name, Token token) {
+  const std::string path = layout.receipt(name, token);
+  const Reply reply = co_await zk.remove(path);
+  if (reply.code == Code::denied) co_return refusal("release lock " + quote(name), path, reply);
+  co_return Done{};
 }
 
-void Receipt::prune(const Reply& listing) {
-  auto nodes = listing.children;
-  std::ranges::sort(nodes);
-  for (std::size_t i = 0; i + kept_receipts < nodes.size(); ++i) {
-    session_.send(Multi{{Delete{directory_ + '/' + nodes[i]}}});
-  }
-}
-
-bool Receipt::withdraw() {
-  if (path_.empty() || busy_ || !session_.connected()) return path_.empty();
-  busy_ = true;
-  session_.send(Multi{{Delete{path_}}}, [this](const Reply&) {
-    busy_ = false;
-    path_.clear();
-  });
-  return false;
+Task<> prune_receipts(Client& zk, const Layout& layout, std::string name) {
+  constexpr std::size_t kept = largest_limit + 100;
+  Reply listing = co_await zk.list(layout.receipts(name));
+  std::ranges::sort(listing.children);
+  listing.children.resize(std::max(listing.children.size(), kept) - kept);
+  for (const auto& node : listing.children) zk.remove(layout.receipts(name) + '/' + node);
+  co_return Done{};
 }
 
 }  // namespace zklock::core

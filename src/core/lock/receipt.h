@@ -3,43 +3,15 @@
 // before.
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "core/lock/position.h"
-#include "core/session/parents.h"
+#include "core/schema/layout.h"
+#include "core/session/client.h"
 
 namespace zklock::core {
 
-// Those of cancelled jobs are never collected, so each acquire keeps only this many.
-inline constexpr std::size_t kept_receipts = largest_limit + 100;
+Task<> leave_receipt(Client& zk, const Layout& layout, std::string name, Token token);
+Task<> remove_receipt(Client& zk, const Layout& layout, std::string name, Token token);
 
-std::string receipt_path(const Layout& layout, std::string_view name, Token token);
-
-class Receipt {
- public:
-  Receipt(Session& session, const Plan& plan);
-
-  void reconnected() { busy_ = false; }
-
-  // Call these at each step until they return true.
-  bool issue(Token token);
-  bool withdraw();
-
-  const std::optional<Failure>& failure() const { return failure_; }
-
- private:
-  void prune(const Reply& listing);
-
-  Session& session_;
-  const Plan& plan_;
-  std::string directory_;
-  Parents parents_;
-  std::string path_;  // set while the node may exist
-  bool issued_ = false;
-  bool busy_ = false;
-  bool lacks_parent_ = false;
-  std::optional<Failure> failure_;
-};
+// Those of cancelled jobs are never collected, so each acquire removes all but the latest.
+Task<> prune_receipts(Client& zk, const Layout& layout, std::string name);
 
 }  // namespace zklock::core

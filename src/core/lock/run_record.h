@@ -1,69 +1,62 @@
-// The run record of a lock: decides whether this run is needed, and stores its start and its result. Every
-// write is one transaction with a check on our ticket and on the record's version, and counts as done only
-// when it has been read back; so a lost reply needs no handling of its own.
+// One call's use of a lock's run record: it decides whether the run is needed, and stores its start and its
+// result. Every write names the version that was read, and after one that fails the record is read again. The
+// call's id is in what it writes, which is how it knows a write of its own whose reply was lost.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "core/lock/position.h"
-#include "core/session/parents.h"
+#include "base/text.h"
+#include "core/lock/entry.h"
+#include "core/lock/plan.h"
+#include "core/session/client.h"
 
 namespace zklock::core {
-
-// What stays the same when a call has to queue again.
-struct Arrival {
-  std::string call;  // random
-  int attempts = 0;
-  std::optional<Stat> first_ticket;
-  bool start_sent = false;       // so the record may show this call as running
-  std::optional<Run> displaced;  // and this was the last run before
-};
 
 // Servers' clocks differ, but a start that is further ahead than this was recorded by one that was wrong.
 inline constexpr Duration clock_tolerance = std::chrono::minutes(5);
 
-class Journal {
+class RunRecorder {
  public:
-  enum class Verdict { unknown, skip, run };
+  // The id of the call is random, and the same for all its tickets.
+  RunRecorder(Step& step, Client& zk, const LockPlan& plan, std::string call)
+      : step_(step), zk_(zk), plan_(plan), call_(std::move(call)) {}
+  const std::string& call() const { return call_; }
 
-  Journal(Step& step, Session& session, const Plan& plan, Arrival& arrival);
-
-  void reconnected();
-  void changed(const Changed& change);
-
-  // These read and write as needed, so call them at each step until they give an answer.
-  Verdict judge();
-  bool record_start(const Position& place);
-  bool record_end(const Position& place, RunResult result, std::optional<int> exit_status);
-
+  // Reads and watches the record, and ends the call if it is to be skipped. The call arrived with that
+  // ticket.
+  Task<> skip_if_needless(Stat first_ticket);
+  // Whether the record is still as it was judged.
+  bool judged() const { return judged_ && zk_.watching(path_); }
   // Whether this holder is about to record a start for which we will skip.
   bool awaits_start_of(const Entry& holder) const;
-  // For -v, after Verdict::skip.
-  std::string reason_to_skip() const;
-  const std::optional<Failure>& failure() const { return failure_; }
+
+  // False if the record has changed since it was judged.
+  Task<bool> record_start(Entry holder);
+  Task<> record_end(Entry holder, RunResult result, std::optional<int> exit_status);
+
+  // For a run that is known not to have begun, so that nobody skips for its sake. It needs no ticket.
+  Task<> take_back_start();
+  bool start_sent() const { return start_sent_; }
 
  private:
-  bool current();
-  void on_read(const Reply& reply);
-  void write(const Position& place, const RunRecord& record);
-  bool is_from_future(const Run& run);
-  bool last_run_is(const Position& place) const;
+  Task<> read();
+  Task<bool> write(std::string ticket, RunRecord record);
+  std::optional<std::string> reason_to_skip(const Stat& first_ticket);
+  bool last_run_is(const Entry& holder) const;
 
   Step& step_;
-  Session& session_;
-  const Plan& plan_;
-  Arrival& arrival_;
-  std::string path_;
-  std::string action_;
-  Parents parents_;
+  Client& zk_;
+  const LockPlan& plan_;
+  std::string call_;
+  std::string path_ = plan_.layout.run_record(plan_.names.front());
+  std::string action_ = "use the run record of " + quote(plan_.names.front());
+  Reply stored_;
   RunRecord record_;
-  std::optional<Reply> stored_;
-  bool stale_ = true;
-  bool busy_ = false;
-  bool lacks_parent_ = false;
+  bool judged_ = false;
+  bool start_sent_ = false;
+  std::optional<Run> displaced_;  // the last run before that start
   bool future_told_ = false;
-  std::optional<Failure> failure_;
 };
 
 }  // namespace zklock::core

@@ -1,8 +1,6 @@
 #include "core/lock/view.h"
 
 #include <algorithm>
-#include <map>
-#include <memory>
 
 #include "base/text.h"
 #include "core/lock/queue.h"
@@ -10,104 +8,78 @@
 namespace zklock::core {
 namespace {
 
-// Kept alive by the callbacks of its requests.
-class Survey : public std::enable_shared_from_this<Survey> {
- public:
-  Survey(Session& session, const Layout& layout, const std::string& name, SurveyScope scope,
-         std::function<void(LockView)> done)
-      : session_(session), layout_(layout), scope_(scope), done_(std::move(done)) {
-    view_.name = name;
-    view_.path = layout.lock(name);
-  }
+bool found(LockView& view, const std::string& path, const Reply& reply) {
+  if (reply.code != Code::ok && reply.code != Code::no_node)
+    view.refused = refusal("read lock " + quote(view.name), path, reply);
+  return reply.code == Code::ok;
+}
 
-  void start() {
-    if (scope_.runs) read_runs_node();
-    if (scope_.watch_if_absent) session_.send(Exists{view_.path, true});
-    ask(List{view_.path, scope_.watch},
-        [this](const Reply& reply) { read_tickets(make_queue(reply.children)); });
+// Returns the id of the record's last write.
+Task<std::int64_t> read_run_record(Client& zk, std::string path, ViewScope scope, LockView& view) {
+  if (scope.watch_if_absent) zk.watch(path);
+  const Reply reply = co_await zk.get(path, scope.watch);
+  if (!found(view, path, reply)) co_return 0;
+  if (const auto record = read_runs(reply.text, reply.stat.modified)) {
+    view.runs = *record;
+  } else {
+    view.record_problem = "the run record " + quote(path) + ' ' + record.problem().reason;
   }
+  co_return reply.stat.modified_by;
+}
 
- private:
-  template <typename Read>
-  void ask(const Read& request, std::function<void(const Reply&)> on_found) {
-    ++unanswered_;
-    session_.send(request, [self = shared_from_this(), path = request.path,
-                            on_found = std::move(on_found)](const Reply& reply) {
-      if (reply.code == Code::ok) {
-        on_found(reply);
-      } else if (reply.code != Code::no_node) {
-        self->view_.failure = refusal("read lock " + quote(self->view_.name), path, reply);
-      }
-      if (--self->unanswered_ == 0) self->finish();
-    });
+// Its answers come behind those for the tickets, so the members are known by then.
+Task<> read_slots(Client& zk, std::string directory, ViewScope scope, LockView& view) {
+  if (scope.watch) zk.watch(directory);
+  const Reply listing = co_await zk.list(directory, scope.watch);
+  found(view, directory, listing);
+  std::vector<Client::Answer> answers;
+  for (const auto& node : listing.children) answers.push_back(zk.get(directory + '/' += node));
+  std::map<std::string, std::string> slots;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const Reply reply = co_await answers[i];
+    const std::string& node = listing.children[i];
+    if (found(view, directory + '/' += node, reply)) slots[read_slot(reply.text)] = decode_name(node);
   }
-
-  void read_runs_node() {
-    const std::string path = layout_.run_record(view_.name);
-    if (scope_.watch_if_absent) session_.send(Exists{path, true});
-    ask(Get{path, scope_.watch}, [this, path](const Reply& reply) {
-      if (const auto record = read_runs(reply.text, reply.stat.modified)) {
-        view_.runs = *record;
-      } else {
-        view_.record_problem = "the run record " + quote(path) + ' ' + record.problem().reason;
-      }
-    });
+  for (Member& member : view.members) {
+    if (const auto slot = slots.find(member.entry.ticket.node); slot != slots.end())
+      member.slot = slot->second;
   }
+  co_return Done{};
+}
 
-  void read_tickets(Queue queue) {
-    view_.exists = true;
-    if (!scope_.waiters) queue.resize(static_cast<std::size_t>(std::ranges::count(holders(queue), true)));
-    listed_ = queue.size();
-    for (const Ticket& ticket : queue) {
-      ask(Get{view_.path + '/' + ticket.node, scope_.watch},
-          [this, ticket](const Reply& reply) { view_.members.push_back({Entry(ticket, reply)}); });
-    }
-    if (scope_.slots && !queue.empty() && queue.front().kind.mode == Mode::counted) read_slots();
+// False if a holder left meanwhile, so that one that was not read may hold now.
+Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockView& view) {
+  if (scope.watch_if_absent) zk.watch(view.path);
+  const Reply listing = co_await zk.list(view.path, scope.watch);
+  view.exists = found(view, view.path, listing);
+  Queue listed = make_queue(listing.children);
+  if (!scope.waiters) listed.resize(static_cast<std::size_t>(std::ranges::count(holders(listed), true)));
+
+  std::vector<Client::Answer> answers;
+  for (const Ticket& ticket : listed) answers.push_back(zk.get(view.path + '/' + ticket.node, scope.watch));
+  std::optional<Task<>> slots;
+  if (scope.slots && !listed.empty() && listed.front().kind.mode == Mode::counted) {
+    slots.emplace(read_slots(zk, layout.slots(view.name), scope, view));
   }
-
-  void read_slots() {
-    const std::string directory = layout_.slots(view_.name);
-    if (scope_.watch) session_.send(Exists{directory, true});
-    ask(List{directory, scope_.watch}, [this, directory](const Reply& listing) {
-      for (const auto& node : listing.children) {
-        ask(Get{directory + '/' += node},
-            [this, node](const Reply& reply) { slots_[read_slot(reply.text)] = decode_name(node); });
-      }
-    });
+  Queue present;
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    const Reply reply = co_await answers[i];
+    if (!found(view, view.path + '/' + listed[i].node, reply)) continue;
+    present.push_back(listed[i]);
+    view.members.push_back({Entry(view.path, listed[i], reply)});
   }
-
-  void finish() {
-    // A holder left meanwhile, so one that was not read may hold now.
-    if (!scope_.waiters && view_.members.size() < listed_ && !view_.failure) {
-      return survey(session_, layout_, view_.name, scope_, std::move(done_));
-    }
-    Queue queue;
-    for (const Member& member : view_.members) queue.push_back(member.entry.ticket);
-    const auto holds = holders(queue);
-    for (std::size_t i = 0; i < queue.size(); ++i) {
-      view_.members[i].holds = holds[i];
-      if (const auto slot = slots_.find(queue[i].node); slot != slots_.end())
-        view_.members[i].slot = slot->second;
-    }
-    done_(std::move(view_));
-  }
-
-  Session& session_;
-  const Layout& layout_;
-  SurveyScope scope_;
-  std::function<void(LockView)> done_;
-  LockView view_;
-  std::map<std::string, std::string> slots_;
-  std::size_t listed_ = 0;
-  std::size_t unanswered_ = 0;
-};
+  if (slots) co_await *slots;
+  const auto holds = holders(present);
+  for (std::size_t i = 0; i < present.size(); ++i) view.members[i].holds = holds[i];
+  co_return scope.waiters || present.size() == listed.size() || view.refused.has_value();
+}
 
 }  // namespace
 
 const Member* LockView::find(Token token) const {
-  const auto found =
-      std::ranges::find(members, token, [](const Member& member) { return member.entry.token(); });
-  return found == members.end() ? nullptr : &*found;
+  const auto member =
+      std::ranges::find(members, token, [](const Member& each) { return each.entry.token(); });
+  return member == members.end() ? nullptr : &*member;
 }
 
 bool LockView::crashed() const {
@@ -115,9 +87,20 @@ bool LockView::crashed() const {
          find(runs.last_run->token) == nullptr;
 }
 
-void survey(Session& session, const Layout& layout, const std::string& name, SurveyScope scope,
-            std::function<void(LockView)> done) {
-  std::make_shared<Survey>(session, layout, name, scope, std::move(done))->start();
+Task<LockView> view_lock(Client& zk, const Layout& layout, std::string name, ViewScope scope) {
+  for (;;) {
+    LockView view{name, layout.lock(name)};
+    std::optional<Task<std::int64_t>> record;
+    if (scope.runs) record.emplace(read_run_record(zk, layout.run_record(name), scope, view));
+    const bool complete = co_await read_members(zk, layout, scope, view);
+    if (!complete) continue;
+    if (!record) co_return view;
+    const std::int64_t written = co_await *record;
+    if (!view.crashed()) co_return view;
+    // Or it has just ended in good order, between the reads of the record and of the tickets.
+    const Reply again = co_await zk.get(layout.run_record(name));
+    if (again.stat.modified_by == written) co_return view;
+  }
 }
 
 }  // namespace zklock::core

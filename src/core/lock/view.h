@@ -1,15 +1,15 @@
-// Reads one lock without joining it. All requests that can be are in flight together, so surveys of many
-// locks cost a few round trips in all.
+// Reads one lock without joining it. All requests that can be are in flight together, so views of many locks
+// cost a few round trips in all.
 #pragma once
 
-#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/lock/entry.h"
 #include "core/schema/layout.h"
-#include "core/session/session.h"
+#include "core/session/client.h"
 
 namespace zklock::core {
 
@@ -26,24 +26,23 @@ struct LockView {
   std::vector<Member> members;  // in order of arrival
   RunRecord runs;
   std::optional<std::string> record_problem;
-  std::optional<Failure> failure;
+  std::optional<Outcome> refused;  // if some of it could not be read
 
   // The last run is marked as running, but its ticket is gone.
   bool crashed() const;
   const Member* find(Token token) const;
 };
+using Locks = std::map<std::string, LockView>;  // by name
 
-struct SurveyScope {
+struct ViewScope {
   bool waiters = true;
   bool runs = false;
   bool slots = false;
   bool watch = false;
-  bool watch_if_absent =
-      false;  // such a watch stays until the node appears, so it is for one name, not for many
+  // Such a watch stays until the node appears, so it is for one name, not for many.
+  bool watch_if_absent = false;
 };
 
-// The callback never runs if the connection ends first.
-void survey(Session& session, const Layout& layout, const std::string& name, SurveyScope scope,
-            std::function<void(LockView)> done);
+Task<LockView> view_lock(Client& zk, const Layout& layout, std::string name, ViewScope scope);
 
 }  // namespace zklock::core

@@ -7,12 +7,8 @@
 namespace zklock::core {
 namespace {
 
-struct Meaning {
-  int code;
-  std::string_view name;
-};
-
-Meaning meaning(Ending ending) {
+// The exit status, and the word in --report.
+std::pair<int, std::string_view> meaning(Ending ending) {
   switch (ending) {
     case Ending::done:
     case Ending::ran: return {0, "ran"};
@@ -41,10 +37,10 @@ std::string describe(const Exit& exit) {
   return fmt::format("exited with status {}", exit.code);
 }
 
-int exit_code(Ending ending) { return meaning(ending).code; }
-std::string_view outcome_name(Ending ending) { return meaning(ending).name; }
+int exit_code(Ending ending) { return meaning(ending).first; }
+std::string_view outcome_name(Ending ending) { return meaning(ending).second; }
 
-Failure refusal(std::string_view action, std::string_view path, const Reply& reply) {
+Outcome refusal(std::string_view action, std::string_view path, const Reply& reply) {
   if (reply.code != Code::denied) {
     return {Ending::misconfigured,
             fmt::format("cannot {}: ZooKeeper rejects the request for {}: {}", action, quote(path),

@@ -1,7 +1,6 @@
 // How a call of zklock ended, and the exit status that goes with it.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,16 +38,26 @@ enum class Ending {
   system_error,
 };
 
-// The status for every ending but ran and interrupted, which bring their own.
 int exit_code(Ending ending);
 
 // The word for it in --report.
 std::string_view outcome_name(Ending ending);
 
-// An ending with its message, which lacks only the "zklock: " in front.
-struct Failure {
-  Ending ending = Ending::system_error;
-  std::string message;
+// What --report tells of the time in the queue and under the lock.
+struct Hold {
+  std::optional<Token> token;
+  std::optional<std::size_t> slot;  // an index into the plan's slots
+  Duration waited{};
+  Duration held{};
+  std::optional<bool> recorded;  // whether the run's result was stored, if it was to be
+};
+
+// Whatever ends a call, from a bad option to the command's exit, is one of these.
+struct Outcome {
+  Ending ending = Ending::done;
+  std::string message;  // if there is something to say; it lacks only the "zklock: " in front
+  Exit exit{exit_code(ending)};
+  Hold hold;
 };
 
 // Whether no retry can mend it.
@@ -56,21 +65,7 @@ inline bool is_refusal(const Reply& reply) {
   return reply.code == Code::denied || reply.code == Code::rejected;
 }
 
-// For such a reply. The action reads like "take lock 'job'".
-Failure refusal(std::string_view action, std::string_view path, const Reply& reply);
-
-// Holds no pointers, as the keeper hands it to the front through shared memory.
-struct Outcome {
-  Ending ending = Ending::done;
-  Exit exit;
-  std::optional<Token> token;
-  std::optional<std::size_t> slot;  // an index into the plan's slots
-  Duration waited{};
-  Duration held{};
-  std::optional<bool> recorded;  // whether the run's result was stored, if it was to be
-  bool cut_short = false;        // the command had no chance to tidy the terminal
-  bool stand_again = false;      // a term ended, but not the campaign
-  int failed_terms = 0;          // in a row
-};
+// For such a reply, or one that makes no sense for its request. The action reads like "take lock 'job'".
+Outcome refusal(std::string_view action, std::string_view path, const Reply& reply);
 
 }  // namespace zklock::core

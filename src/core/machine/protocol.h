@@ -59,7 +59,7 @@ struct Stat {
   std::int64_t modified_by = 0;  // mzxid
 };
 
-enum class Code { ok, no_node, node_exists, bad_version, denied, rejected };
+enum class Code { ok, no_node, node_exists, bad_version, denied, rejected, unanswered };
 
 // What the core asks of the link to ZooKeeper.
 struct Dial {
@@ -91,6 +91,7 @@ struct Reply {
   std::string text;  // the data read, the path created, or the reason for Code::rejected
   Stat stat;
   std::vector<std::string> children;
+  bool repeated = false;  // the request was sent before, on a connection that was lost
 };
 // A watch fired, and is used up.
 struct Changed {

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -24,7 +22,7 @@ struct Exited {
   Exit exit;
   bool began = true;  // else it is known to have died before its exec, or in it
 };
-struct TreeEmpty {};  // answers a EndTree, or tells of the end of an inherited tree
+struct TreeEmpty {};  // answers an EndTree, or tells of the end of an inherited tree
 struct Suspended {
   bool stopped = false;  // whether the command, parked or running, now is
 };
@@ -80,7 +78,7 @@ struct Work {
   bool done = false;
 };
 
-// Shared by the parts of one machine: the time of the step under way, and its result so far.
+// The step under way, which the parts of one machine share: its time, and the work that it has so far.
 class Step {
  public:
   void open(Time now) { now_ = now; }
@@ -91,7 +89,7 @@ class Step {
   void say(Level level, std::string text) { add(Say{level, std::move(text)}); }
   void finish() { work_.done = true; }
 
-  // Whether the time has come. If not, the machine will be woken for it.
+  // Has the machine woken at that time. Returns true instead if it has come.
   bool wait_until(Time time) {
     if (time > now_) work_.wake = std::min(work_.wake, time);
     return time <= now_;

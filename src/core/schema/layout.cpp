@@ -98,4 +98,9 @@ std::string Layout::receipts(std::string_view name) const {
   return chroot + root + "/state/receipts/" + encode_name(name);
 }
 
+// Padded, so that names sort as tokens do.
+std::string Layout::receipt(std::string_view name, Token token) const {
+  return fmt::format("{}/{:019}", receipts(name), token);
+}
+
 }  // namespace zklock::core

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "core/schema/ticket.h"
 
 namespace zklock::core {
 
@@ -34,6 +35,7 @@ struct Layout {
   std::string run_record(std::string_view name) const;
   std::string slots(std::string_view name) const;
   std::string receipts(std::string_view name) const;
+  std::string receipt(std::string_view name, Token token) const;
 };
 
 }  // namespace zklock::core

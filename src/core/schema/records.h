@@ -9,8 +9,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "core/machine/outcome.h"
-#include "core/machine/protocol.h"
+#include "base/time.h"
 #include "core/schema/ticket.h"
 
 namespace zklock::core {

@@ -1,4 +1,4 @@
-// Keeps a contender's lease up, at the least cost to the ensemble. Every T/8 a holder, or a waiter that is
+// Keeps a caller's lease up, at the least cost to the ensemble. Every T/8 a holder, or a waiter that is
 // next, sends a sync and a write. Other waiters send one read, which their server answers alone; it is what
 // lets them have a lease two round trips after they come to need one.
 #pragma once

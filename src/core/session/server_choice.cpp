@@ -31,7 +31,7 @@ bool ServerChoice::hopeless() const {
   return std::ranges::all_of(faults_, [](const auto& why) { return why && why->fault != Fault::network; });
 }
 
-Failure ServerChoice::failure() const {
+Outcome ServerChoice::failure() const {
   std::string reasons;
   bool denied = false;
   for (std::size_t i = 0; i < servers_.size(); ++i) {

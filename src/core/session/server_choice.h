@@ -29,7 +29,7 @@ class ServerChoice {
 
   // Every server has failed in a way that trying again will not mend.
   bool hopeless() const;
-  Failure failure() const;
+  Outcome failure() const;
 
  private:
   std::size_t round() const { return failures_ / servers_.size(); }

@@ -21,10 +21,10 @@ Lease::Proof proof_of(const Request& request) {
 
 }  // namespace
 
-Session::Session(Step& step, const SessionPlan& plan)
+Session::Session(Step& step, const SessionPlan& plan, Resumes resumes)
     : step_(step),
       asked_timeout_(plan.timeout),
-      resumes_(plan.resumes),
+      resumes_(resumes == Resumes::yes),
       servers_(plan.servers, plan.seed),
       lease_({Time(), plan.timeout}) {}
 
@@ -183,9 +183,9 @@ Duration Session::round_trip() const {
   return round_trips_.empty() ? Duration::zero() : std::ranges::min(round_trips_);
 }
 
-std::optional<Failure> Session::no_progress() const {
+std::optional<Outcome> Session::no_progress() const {
   if (setbacks_.writes >= most_failed_writes) {
-    return Failure{Ending::unreachable,
+    return Outcome{Ending::unreachable,
                    fmt::format("cannot work with ZooKeeper: {} writes have failed, with no end in sight; see "
                                "what else changes the nodes under --root",
                                setbacks_.writes)};
@@ -193,7 +193,7 @@ std::optional<Failure> Session::no_progress() const {
   if (setbacks_.connections < most_lost_connections || step_.now() - setbacks_.since < span().timeout) {
     return std::nullopt;
   }
-  return Failure{
+  return Outcome{
       Ending::unreachable,
       fmt::format("cannot work with ZooKeeper: {} connections in a row ended before their requests "
                   "were answered ({}); if it is slow, raise --session-timeout",

@@ -1,8 +1,8 @@
 // One ZooKeeper session after another, kept connected until told to close. It pairs replies with requests,
 // feeds the lease, and hangs up on a server that has gone silent.
 //
-// A request that is unanswered when its connection ends is dropped with its callback, and nothing is resent
-// here. On News::connected each user of the session looks again at what it needs.
+// A request that is unanswered when its connection ends is dropped with its callback. A state machine looks
+// again at what it needs on News::connected; for a task, the Client sends the request again.
 #pragma once
 
 #include <deque>
@@ -22,15 +22,15 @@ struct SessionPlan {
   std::vector<std::string> servers;  // for messages; the link knows them by index
   Duration timeout{};                // as asked for
   std::uint64_t seed = 0;
-  bool resumes = true;  // else each connection has a session of its own
 };
 
 class Session {
  public:
   using Callback = std::function<void(const Reply&)>;
   enum class News { none, connected, ended };
+  enum class Resumes { yes, no };  // if not, each connection has a session of its own
 
-  Session(Step& step, const SessionPlan& plan);
+  Session(Step& step, const SessionPlan& plan, Resumes resumes = Resumes::yes);
 
   // Takes over the session of a keeper that was killed.
   void inherit(const LeaseSpan& span);
@@ -61,7 +61,7 @@ class Session {
   // The least of the latest, so that one hiccup does not count.
   Duration round_trip() const;
   // Why trying on is of no use, if the servers take us in but what we need never gets done.
-  std::optional<Failure> no_progress() const;
+  std::optional<Outcome> no_progress() const;
   const ServerChoice& servers() const { return servers_; }
   Lease& lease() { return lease_; }
   const LeaseSpan& span() const { return lease_.span(); }

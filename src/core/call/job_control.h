@@ -2,11 +2,12 @@
 // front, so that must stop when the job does, and not while the command runs on.
 #pragma once
 
-#include "os/poller.h"
-#include "os/signals.h"
-#include "supervise/setup.h"
+#include "base/time.h"
 
-namespace zklock::supervise {
+namespace zklock::core {
+
+// One that is parked counts as running.
+enum class CommandState { absent, running, stopped };
 
 class JobControl {
  public:
@@ -15,16 +16,16 @@ class JobControl {
     group,    // it may have gone to the command as well
     command,  // it is for the command, which has not had it
   };
-  Reach hear(const os::SignalQueue::Arrival& arrival, CommandState command);
+  Reach hear(Time now, int signal, bool from_kernel, CommandState command);
 
-  // Stops this process if that is due, and returns when it is continued.
-  void advance(CommandState command);
+  // The signal by which the front is to stop now, or 0.
+  int take_stop(Time now, CommandState command);
 
  private:
   int stop_signal_ = 0;
   bool awaits_command_ = false;  // which may handle the signal, and not stop
-  os::Instant asked_{};
+  Time asked_;
   bool stopped_ = false;  // by a signal that no CONT has answered yet
 };
 
-}  // namespace zklock::supervise
+}  // namespace zklock::core

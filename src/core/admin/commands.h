@@ -1,0 +1,36 @@
+// The commands that take no ticket. Each is a task for an Admin to run, in a file of its own.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/admin/admin.h"
+#include "core/lock/view.h"
+
+namespace zklock::core {
+
+// Unless it was asked for, a lock that has neither tickets nor a run record is left out.
+// One that ticks publishes every second even without news, for a screen that shows ages.
+Task<> status(AdminContext& context, std::optional<std::string> only, bool ticks, Locks& locks);
+
+struct Holding {
+  std::string name;
+  Token token = 0;
+};
+Task<> check(AdminContext& context, std::vector<Holding> holdings);
+
+struct StopPlan {
+  std::string name;
+  std::optional<Token> token;  // none for the one holder, whoever it is
+  StopRequest request;
+  bool force = false;
+  std::optional<Duration> wait;
+};
+Task<> evict(AdminContext& context, StopPlan plan);
+Task<> release(AdminContext& context, StopPlan plan);
+// What those two share. Returns the ticket as it was last seen, once it has gone; or none if it never was
+// seen.
+Task<std::optional<Entry>> stop_ticket(AdminContext& context, StopPlan plan);
+
+}  // namespace zklock::core

@@ -1,0 +1,35 @@
+// Where a call stands. The keeper copies it to memory that it shares with the front after every step, so that
+// the front knows how the call ended, and another keeper can finish up if this one is killed.
+#pragma once
+
+#include "core/machine/outcome.h"
+#include "core/session/lease.h"
+
+namespace zklock::core {
+
+struct Checkpoint {
+  bool has_session = false;
+  bool has_tree = false;  // something may be running under the lock
+  bool owes_demote = false;
+  LeaseSpan lease;
+
+  // The outcome but for its message, which has been printed; shared memory can hold no string.
+  bool decided = false;  // else the lock is simply lost if the keeper is
+  Ending ending = Ending::done;
+  Exit exit;
+  Hold hold;
+
+  bool cut_short = false;    // the command had no chance to tidy the terminal
+  bool stand_again = false;  // a term has ended, but not the candidacy
+  int failed_terms = 0;      // in a row
+  bool finished = false;     // the keeper has nothing left to do
+
+  Outcome outcome() const { return {ending, "", exit, hold}; }
+  void decide(const Outcome& outcome) {
+    decided = true;
+    ending = outcome.ending;
+    exit = outcome.exit;
+  }
+};
+
+}  // namespace zklock::core

@@ -1,0 +1,37 @@
+#include "core/call/job_control.h"
+
+#include <csignal>
+#include <utility>
+
+namespace zklock::core {
+
+JobControl::Reach JobControl::hear(Time now, int signal, bool from_kernel, CommandState command) {
+  switch (signal) {
+    case SIGCONT:
+      // The kernel's is for the keeper's death, or has gone to the whole group.
+      if (from_kernel) return Reach::front;
+      stop_signal_ = 0;
+      return std::exchange(stopped_, false) ? Reach::group : Reach::command;
+    case SIGTSTP:
+    case SIGTTIN:
+    case SIGTTOU:
+      stop_signal_ = signal;
+      asked_ = now;
+      awaits_command_ = !from_kernel && command == CommandState::running;
+      return awaits_command_ ? Reach::command : Reach::front;
+    case SIGINT:
+    case SIGQUIT:
+    case SIGWINCH: return from_kernel ? Reach::group : Reach::command;
+    default: return Reach::command;
+  }
+}
+
+int JobControl::take_stop(Time now, CommandState command) {
+  // A stop of the command long afterwards has another cause, and so may its end.
+  if (awaits_command_ && now - asked_ > std::chrono::seconds(10)) stop_signal_ = 0;
+  if (stop_signal_ == 0 || (awaits_command_ && command != CommandState::stopped)) return 0;
+  stopped_ = true;
+  return std::exchange(stop_signal_, 0);
+}
+
+}  // namespace zklock::core

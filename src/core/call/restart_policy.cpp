@@ -1,0 +1,55 @@
+#include "core/call/restart_policy.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "core/call/job.h"
+
+namespace zklock::core {
+
+void RestartPolicy::signalled(const Signalled& event) {
+  if (asks_to_end(event, plan_.purpose)) ending_signal_ = event.signal;
+}
+
+std::optional<Outcome> RestartPolicy::granted() {
+  if (outcome_ || ending_signal_ != 0) return std::nullopt;
+  outcome_ = checkpoint_.outcome();
+  outcome_->ending = Ending::acquired;
+  return outcome_;
+}
+
+void RestartPolicy::cannot_print_token() {
+  outcome_ = {Ending::system_error,
+              "cannot print the token, so the lock is released again; check where stdout goes"};
+}
+
+RestartPolicy::Next RestartPolicy::keeper_ended(int signal) {
+  if (outcome_) return {};
+  if (!checkpoint_.finished && !plan_.inherited) return take_over(signal);
+  if (crashed_ || !checkpoint_.finished) {
+    outcome_ = {Ending::system_error};
+    return {};
+  }
+  const Checkpoint last = std::exchange(checkpoint_, {});
+  if (!last.stand_again) outcome_ = last.outcome();
+  plan_.inherited.reset();
+  // A candidate that has once been connected never gives up.
+  plan_.connect_timeout.reset();
+  plan_.has_stood = true;
+  plan_.failed_terms = last.failed_terms;
+  return {.starts_keeper = last.stand_again, .restores_terminal = last.cut_short};
+}
+
+RestartPolicy::Next RestartPolicy::take_over(int signal) {
+  plan_.inherited = checkpoint_;
+  crashed_ = signal == 0;
+  Next next{.starts_keeper = true, .kills_tree = checkpoint_.has_tree};
+  // One that crashed has said why.
+  if (!crashed_) {
+    next.message = fmt::format("{} lock {}: its keeper process died of signal {}",
+                               checkpoint_.has_tree ? "lost" : "leaving", quote(plan_.names.front()), signal);
+  }
+  return next;
+}
+
+}  // namespace zklock::core

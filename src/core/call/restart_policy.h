@@ -1,0 +1,48 @@
+// What the front does when a keeper has ended: exit, start another for the next term, or have another take
+// over from one that was killed. It keeps the plan right for whichever keeper comes next.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/call/plan.h"
+#include "core/machine/step.h"
+
+namespace zklock::core {
+
+class RestartPolicy {
+ public:
+  // The checkpoint is the one that the keepers write.
+  RestartPolicy(Plan& plan, Checkpoint& checkpoint) : plan_(plan), checkpoint_(checkpoint) {}
+
+  void signalled(const Signalled& event);
+  // To be told to each new keeper, as the last may have been past hearing it; or 0.
+  int ending_signal() const { return ending_signal_; }
+
+  // The keeper of an acquire has the lock. Returns the outcome, unless the token is not to be printed.
+  std::optional<Outcome> granted();
+  void cannot_print_token();
+
+  struct Next {
+    bool starts_keeper = false;
+    bool kills_tree = false;  // while that keeper holds the lock, until it hears TreeEmpty
+    bool restores_terminal = false;
+    std::string message;
+  };
+  // The signal is the one that it died of, or 0.
+  Next keeper_ended(int signal);
+
+  // Once no keeper is to start, or a token has been printed.
+  const Outcome& outcome() const { return *outcome_; }
+
+ private:
+  Next take_over(int signal);
+
+  Plan& plan_;
+  Checkpoint& checkpoint_;
+  int ending_signal_ = 0;
+  bool crashed_ = false;  // a keeper gave up by itself, which another term would not mend
+  std::optional<Outcome> outcome_;
+};
+
+}  // namespace zklock::core

@@ -1,0 +1,34 @@
+// Which locks a call asks for, and on what terms.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/schema/layout.h"
+#include "core/schema/records.h"
+
+namespace zklock::core {
+
+// When a run is not needed.
+struct Schedule {
+  std::optional<Duration> min_interval;
+  bool retry_failed = false;
+  std::optional<std::string> once;
+
+  bool keeps_record() const { return min_interval || once; }
+};
+
+struct LockPlan {
+  Layout layout;
+  std::vector<std::string> names;  // as given, without repeats
+  Kind kind;
+  std::vector<std::string> slots;
+  Style style = Style::curator;
+  bool supersede = false;
+  Schedule schedule;
+  TicketInfo info;
+  std::vector<std::string> enclosing_ids;  // of the tickets of the zklocks that this one runs under
+};
+
+}  // namespace zklock::core

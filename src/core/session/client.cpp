@@ -1,0 +1,87 @@
+#include "core/session/client.h"
+
+#include "base/result.h"
+
+namespace zklock::core {
+
+Client::Answer Client::send(Request request, std::string watched) {
+  const auto wait = std::make_shared<Wait>(Wait{std::move(request), std::move(watched)});
+  transmit(wait);
+  return Answer(wait);
+}
+
+void Client::transmit(const std::shared_ptr<Wait>& wait) {
+  unanswered_[++sent_] = wait;
+  if (!session_.connected()) return;
+  ++wait->tries;
+  session_.send(wait->request, [this, number = sent_](Reply reply) {
+    const auto awaited = unanswered_.extract(number).mapped().lock();
+    if (!awaited) return;
+    const bool sets_watch = reply.code != Code::no_node || is<Exists>(awaited->request);
+    if (sets_watch && !awaited->watched.empty()) watched_.insert(awaited->watched);
+    reply.repeated = awaited->tries > 1;
+    awaited->end(std::move(reply));
+  });
+}
+
+void Client::reconnected() {
+  watched_.clear();
+  for (const auto& [number, weak] : std::exchange(unanswered_, {})) {
+    const auto wait = weak.lock();
+    if (!wait) continue;
+    const auto* create = std::get_if<Create>(&wait->request);
+    const bool unsafe = create != nullptr && create->kind == NodeKind::ticket && wait->tries > 0;
+    unsafe ? wait->end({.code = Code::unanswered}) : transmit(wait);
+  }
+}
+
+Client::Answer Client::until(std::function<bool()> condition) {
+  const auto wait = std::make_shared<Wait>(Wait{.condition = std::move(condition)});
+  conditions_.emplace_back(wait);
+  return Answer(wait);
+}
+
+void Client::advance() {
+  // A task that is resumed may add a condition, which is then tried too.
+  std::deque<std::weak_ptr<Wait>> unmet;
+  for (; !conditions_.empty(); conditions_.pop_front()) {
+    if (const auto wait = conditions_.front().lock()) {
+      wait->condition() ? wait->end({}) : void(unmet.emplace_back(wait));
+    }
+  }
+  conditions_ = std::move(unmet);
+}
+
+// A container can be removed between any two requests, so the request goes right behind its directory's.
+Task<Reply> Client::create(Request request, Directory directory, std::string action) {
+  for (int tries = directory.known_missing ? 1 : 0;; ++tries) {
+    std::vector<std::pair<std::string, Answer>> parents;
+    const auto make = [&](const std::string& path, NodeKind kind) {
+      parents.emplace_back(path, send(Create{path, "", kind}));
+    };
+    // Most often only the directory itself is missing, and a create that fails costs a transaction too.
+    for (auto end = directory.path.find('/', 1); tries > 1 && end != std::string::npos;
+         end = directory.path.find('/', end + 1)) {
+      make(directory.path.substr(0, end), NodeKind::persistent);
+    }
+    if (tries > 0) make(directory.path, directory.kind);
+    const Answer created = send(request);
+
+    // The server checks the parent's ACL first, so a refusal means nothing if a deeper node turns out to
+    // exist.
+    std::optional<Outcome> refused;
+    for (const auto& parent : parents) {
+      const Reply reply = co_await parent.second;
+      if (reply.code == Code::ok || reply.code == Code::node_exists) {
+        refused.reset();
+      } else if (reply.code != Code::no_node) {
+        refused = refusal(action, parent.first, reply);
+      }
+    }
+    const Reply reply = co_await created;
+    if (reply.code != Code::no_node) co_return reply;
+    if (refused) co_return *refused;
+  }
+}
+
+}  // namespace zklock::core

@@ -1,0 +1,94 @@
+// ZooKeeper for tasks. A request is sent as soon as there is a connection, and again after each one that is
+// lost, until it is answered or nobody waits for the answer any more.
+//
+// So a write may take effect and then be sent again. Its reply is marked as repeated, and whoever sends a
+// write must say how it knows its own earlier success. Only the creation of a ticket is never repeated, as
+// that would make a second one: it gets Code::unanswered.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "core/machine/task.h"
+#include "core/session/session.h"
+
+namespace zklock::core {
+
+class Client {
+  struct Wait {
+    void end(Reply with) {
+      reply = std::move(with);
+      if (task) task.resume();
+    }
+
+    Request request;
+    std::string watched;
+    std::function<bool()> condition;  // in place of a request
+    int tries = 0;
+    std::optional<Reply> reply;
+    std::coroutine_handle<> task;
+  };
+
+ public:
+  // To be awaited, once. To pipeline requests, make them all first and await them afterwards. If an answer is
+  // dropped, its request is not repeated.
+  class Answer {
+   public:
+    explicit Answer(std::shared_ptr<Wait> wait) : wait_(std::move(wait)) {}
+    bool await_ready() const { return wait_->reply.has_value(); }
+    void await_suspend(std::coroutine_handle<> task) const { wait_->task = task; }
+    Reply await_resume() const { return std::move(*wait_->reply); }
+
+   private:
+    std::shared_ptr<Wait> wait_;
+  };
+
+  explicit Client(Session& session) : session_(session) {}
+
+  Answer get(const std::string& path, bool watch = false) {
+    return send(Get{path, watch}, watch ? path : "");
+  }
+  Answer list(const std::string& path, bool watch = false) {
+    return send(List{path, watch}, watch ? path : "");
+  }
+  // Also for a node that does not exist yet.
+  Answer watch(const std::string& path) { return send(Exists{path, true}, path); }
+  Answer sync() { return send(Sync{}); }
+  Answer commit(const Multi& transaction) { return send(transaction); }
+  Answer confirm(const std::string& path) { return send(Multi{{Check{path}}}); }
+  Answer remove(const std::string& path) { return send(Multi{{Delete{path}}}); }
+
+  // Sends a request that creates a node in the directory, and creates that too for as long as it is missing.
+  // The action is for the message if it cannot be created.
+  struct Directory {
+    std::string path;
+    NodeKind kind;  // those above it are persistent
+    bool known_missing = false;
+  };
+  Task<Reply> create(Request request, Directory directory, std::string action);
+
+  // The condition is tried at each advance().
+  Answer until(std::function<bool()> condition);
+  // Whether a watch on the path is set, and has neither fired nor been lost with its connection.
+  bool watching(const std::string& path) const { return watched_.contains(path); }
+
+  void reconnected();
+  void changed(const Changed& change) { watched_.erase(change.path); }
+  void advance();
+
+ private:
+  Answer send(Request request, std::string watched = {});
+  void transmit(const std::shared_ptr<Wait>& wait);
+
+  Session& session_;
+  std::map<std::uint64_t, std::weak_ptr<Wait>> unanswered_;  // by a number that rises
+  std::uint64_t sent_ = 0;
+  std::deque<std::weak_ptr<Wait>> conditions_;
+  std::set<std::string> watched_;
+};
+
+}  // namespace zklock::core

@@ -1,0 +1,120 @@
+#include "audit.h"
+
+namespace zklock::sim {
+namespace {
+
+using namespace core;
+
+void require(bool condition, const char* what) {
+  if (!condition) throw Violation(what);
+}
+
+bool shows(const Locks& locks, const std::string& name, Token token) {
+  return locks.contains(name) && locks.at(name).find(token) != nullptr;
+}
+
+bool same_run(const std::optional<Run>& one, const std::optional<Run>& other) {
+  return one && other ? one->token == other->token && one->result == other->result : !one && !other;
+}
+
+// The states of the run record in that time which agree with the picture.
+std::vector<RecordState> matching_records(const Audit& audit, const Locks& locks) {
+  const auto shown = locks.contains("a") ? locks.at("a").runs.last_run : std::nullopt;
+  std::vector<RecordState> states = audit.history.records();
+  std::erase_if(states, [&](const RecordState& state) {
+    return state.until < audit.from || state.since > audit.to || !same_run(state.last_run, shown);
+  });
+  return states;
+}
+
+void require_no_bystander(History& history, const StopPlan& plan) {
+  int asked = 0;
+  for (const auto& [token, ticket] : history.tickets()) {
+    if (!ticket.stop || ticket.stop->by != plan.request.by) continue;
+    require(++asked == 1 && (plan.token ? token == *plan.token : ticket.held_when_stopped),
+            "a bystander was asked to stop");
+    require(plan.request.kind == StopKind::evict || ticket.detached, "release stopped a command");
+  }
+}
+
+}  // namespace
+
+bool Audit::is_current(const Locks& locks, const std::optional<std::string>& only) const {
+  for (const auto& [token, ticket] : history.tickets()) {
+    const bool shown = shows(locks, ticket.lock, token);
+    if (shown && ticket.gone < from) return false;
+    if (!shown && ticket.created < from && ticket.gone > to && only.value_or(ticket.lock) == ticket.lock)
+      return false;
+  }
+  return !matching_records(*this, locks).empty();
+}
+
+void Audit::status(const Locks& locks, const std::optional<std::string>& only) const {
+  require(is_current(locks, only), "status shows the past");
+  for (const auto& [name, lock] : locks) {
+    for (const Member& member : lock.members) {
+      const TicketLife& ticket = history.tickets().at(member.entry.token());
+      require(member.holds ? ticket.held <= to : ticket.held >= from, "status mixes up holders and waiters");
+      require(!member.slot || ticket.slots.contains(*member.slot), "status shows another's slot");
+    }
+    if (!lock.crashed()) continue;
+    const Moment gone = history.tickets().at(lock.runs.last_run->token).gone;
+    require(std::ranges::any_of(matching_records(*this, locks),
+                                [&](const auto& state) { return gone <= std::min(state.until, to); }),
+            "status calls a run crashed that has not");
+  }
+}
+
+void Audit::check(Ending ending, Token token, Moment last_request) const {
+  const TicketLife& ticket = history.tickets().at(token);
+  if (ending == Ending::done) {
+    require(ticket.held <= to && ticket.gone >= last_request, "check said yes to a token that does not hold");
+  } else {
+    require(ending == Ending::lost && (ticket.held >= from || ticket.gone <= to),
+            "check said no to a holder");
+  }
+}
+
+void Audit::evict(Ending ending, const StopPlan& plan) const {
+  require_no_bystander(history, plan);
+  int holders = 0;
+  bool one_left = false;
+  bool one_stayed = false;
+  bool one_was_asked = false;
+  for (const auto& [token, ticket] : history.tickets()) {
+    const bool meant = plan.token ? token == *plan.token : ticket.lock == plan.name && ticket.held <= to;
+    if (!meant || ticket.gone < from) continue;
+    ++holders;
+    one_left |= ticket.gone <= to;
+    one_stayed |= ticket.gone > to && (plan.token || ticket.held < from);
+    one_was_asked |= ticket.stop.has_value();
+  }
+  switch (ending) {
+    case Ending::done:
+      return require(one_left || (!plan.token && !one_stayed), "evict returned, and nobody has left");
+    case Ending::lost: return require(plan.token && !one_stayed, "evict calls a token stale that is not");
+    case Ending::busy: return require(plan.wait && one_was_asked, "evict gave up without having asked");
+    case Ending::misuse: return require(holders > 1, "evict cannot choose, but there is no choice");
+    default: return require(ending == Ending::unreachable, "evict ended in a way that has no cause");
+  }
+}
+
+void Audit::release(Ending ending, const StopPlan& plan, bool was_released, const Znodes& truth) const {
+  require_no_bystander(history, plan);
+  TicketLife& ticket = history.tickets().at(*plan.token);
+  if (ending == Ending::unreachable) return;
+  if (ending == Ending::misuse) return require(!ticket.detached, "release refused a token from acquire");
+  ticket.released = true;
+  require(ticket.gone <= to, "release returned, and the hold goes on");
+  require(!truth.all().contains(Layout{"", "/z"}.receipt(plan.name, *plan.token)),
+          "release left the receipt");
+  const bool asked = ticket.stop && ticket.stop->kind == StopKind::release;
+  if (ending == Ending::lost) {
+    return require(ticket.detached && !was_released && !(asked && ticket.stop->by == plan.request.by),
+                   "release reports a loss that was none");
+  }
+  const bool lost = ticket.detached && ticket.gone < from && !asked && !ticket.owner_ended;
+  require(ending == Ending::done && !(lost && ticket.releases == 1), "release hid a loss");
+}
+
+}  // namespace zklock::sim

@@ -1,0 +1,12 @@
+// The deadline's handler kills a command that was to go on.
+#include "core/call/job.h"
+
+namespace zklock::core {
+
+Guard Job::guard() const {
+  const Time kill = kill_time();
+  if (kill == never) return {};
+  return {ending_tree() || demoting() ? kill : lease_.stop_at(), kill};
+}
+
+}  // namespace zklock::core

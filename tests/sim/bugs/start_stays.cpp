@@ -1,0 +1,8 @@
+// The start of a run that never began stays in the record.
+#include "core/lock/run_record.h"
+
+namespace zklock::core {
+
+Task<> RunRecorder::take_back_start() { co_return Done{}; }
+
+}  // namespace zklock::core

@@ -1,0 +1,152 @@
+#include "operator.h"
+
+#include <fmt/format.h>
+
+namespace zklock::sim {
+
+using namespace core;
+using namespace std::chrono_literals;
+
+Operator::Operator(World& world, Ensemble& ensemble, History& history, AdminPlan plan, bool mild)
+    : world_(world),
+      ensemble_(ensemble),
+      history_(history),
+      plan_(std::move(plan)),
+      mild_(mild),
+      began_(world.now()),
+      link_{ensemble} {
+  plan_.session.seed = world.below(UINT64_MAX);
+  // A long round trip gives the lock time to change between two requests.
+  if (!mild && world.one_in(2)) link_.peer.distance = world.up_to(plan_.session.timeout / 20);
+  pauses_ = !mild && world.one_in(8);
+  link_.peer.hear = [this](LinkEvent event) {
+    if (is<Reply>(event) && std::get<Reply>(event).id == 0) return;
+    if (is<Disconnected>(event) || is<SessionEnded>(event)) link_.hang_up();
+    if (is<Connected>(event)) connected_ = true;
+    if (is<Reply>(event) && std::exchange(pauses_, false)) pause();
+    events_.push_back(std::move(event));
+    world_.after(world_.up_to(200us), [this] { step(); });
+  };
+}
+
+void Operator::status(const std::optional<std::string>& only, bool watch) {
+  plan_.watches = watch;
+  only_ = only;
+  begin(
+      "status", [this](AdminContext& context) { return core::status(context, only_, false, locks_); },
+      [](Ending ending) {
+        if (ending != Ending::done && ending != Ending::unreachable) throw Violation("status failed");
+      });
+}
+
+void Operator::check(Token token) {
+  begin(
+      "check",
+      [token](AdminContext& context) {
+        return core::check(context, {{"a", token}});
+      },
+      [this, token](Ending ending) {
+        if (ending != Ending::unreachable) audit(began_).check(ending, token, last_request_);
+      });
+}
+
+StopPlan Operator::stop_plan(StopKind kind, std::optional<Token> token, bool force) {
+  StopPlan plan{"a", token, {kind, std::to_string(plan_.session.seed)}, force};
+  if (kind == StopKind::evict && world_.one_in(4)) plan.wait = world_.up_to(plan_.session.timeout);
+  return plan;
+}
+
+void Operator::evict(std::optional<Token> token, bool force) {
+  const StopPlan plan = stop_plan(StopKind::evict, token, force);
+  begin(
+      "evict", [plan](AdminContext& context) { return core::evict(context, plan); },
+      [this, plan](Ending ending) { audit(began_).evict(ending, plan); });
+}
+
+void Operator::release(Token token) {
+  const StopPlan plan = stop_plan(StopKind::release, token, false);
+  TicketLife& ticket = history_.tickets().at(token);
+  ++ticket.releases;
+  begin(
+      "release", [plan](AdminContext& context) { return core::release(context, plan); },
+      [this, plan, released = ticket.released](Ending ending) {
+        audit(began_).release(ending, plan, released, ensemble_.truth());
+      });
+}
+
+void Operator::begin(const std::string& what, Admin::Command command, std::function<void(Ending)> judge) {
+  world_.trace(fmt::format("operator {:x}: {}", plan_.session.seed % 4096, what));
+  admin_.emplace(plan_, std::move(command));
+  judge_ = std::move(judge);
+  for (auto faults = mild_ ? 0 : world_.below(3); faults > 0; --faults) {
+    world_.after(world_.up_to(16 * link_.peer.distance + 60ms), [this] { disturb(); });
+  }
+  ping();
+  step();
+}
+
+void Operator::disturb() {
+  if (!admin_) return;
+  const Duration length = world_.up_to(plan_.session.timeout);
+  switch (world_.below(4)) {
+    case 0: link_.cut(world_.now() + length); break;
+    case 1: link_.reset(); break;
+    case 2: link_.peer.lose_next_write_reply = true; break;
+    default:
+      if (link_.line) ensemble_.cut(link_.line->server, length, false);
+  }
+}
+
+// Between two of its requests, while its server falls behind the others.
+void Operator::pause() {
+  const Duration length = world_.up_to(plan_.session.timeout / 2);
+  ensemble_.cut(link_.line->server, 2 * length, false);
+  paused_until_ = world_.now() + length;
+  world_.at(paused_until_, [this] { step(); });
+}
+
+// As the C client does by itself. It is also the occasion to see that a watcher keeps up.
+void Operator::ping() {
+  if (!admin_) return;
+  const Duration timeout = plan_.session.timeout;
+  if (connected_ && link_.line) link_.perform(Send{0, Exists{"/"}});
+  const Moment calm_since = std::max({began_, ensemble_.troubled_until(), link_.peer.cut_until});
+  if (plan_.watches && calm_since < world_.now() - 3 * timeout &&
+      !audit(world_.now() - 2 * timeout).is_current(shown_, only_)) {
+    throw Violation("status --watch has missed a change");
+  }
+  world_.after(timeout / 3, [this] { ping(); });
+}
+
+void Operator::step() {
+  if (!admin_ || world_.now() < paused_until_) return;
+  const Work work = admin_->step(Time(world_.now()), std::exchange(events_, {}));
+  for (const Action& action : work.actions) {
+    if (const auto* request = std::get_if<LinkAction>(&action)) {
+      if (is<Send>(*request)) last_request_ = world_.now();
+      connected_ &= is<Send>(*request);
+      link_.perform(*request);
+    } else if (is<Publish>(action)) {
+      audit(began_).status(shown_ = locks_, only_);
+    } else if (world_.traced()) {
+      world_.trace(fmt::format("operator {:x}: {}", plan_.session.seed % 4096, std::get<Say>(action).text));
+    }
+  }
+  if (work.done) {
+    const Ending ending = admin_->outcome().ending;
+    admin_.reset();
+    link_.hang_up();
+    if (mild_ && ending == Ending::unreachable) throw Violation("a short outage ended an admin command");
+    return judge_(ending);
+  }
+  if (work.wake == never ||
+      std::exchange(wake_, work.wake.time_since_epoch()) == work.wake.time_since_epoch())
+    return;
+  world_.at(wake_, [this] { step(); });
+}
+
+bool Operator::content() const {
+  return !admin_ || (plan_.watches && audit(world_.now()).is_current(shown_, only_));
+}
+
+}  // namespace zklock::sim

@@ -1,0 +1,55 @@
+// One admin command on a host of its own: the real Admin, on a link that has faults of its own.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "audit.h"
+#include "ensemble.h"
+
+namespace zklock::sim {
+
+class Operator {
+ public:
+  // In a mild schedule it has no such faults, and must not give up.
+  Operator(World& world, Ensemble& ensemble, History& history, core::AdminPlan plan, bool mild);
+
+  // One of these starts it. All but status are for the lock "a".
+  void status(const std::optional<std::string>& only, bool watch);
+  void check(core::Token token);
+  void evict(std::optional<core::Token> token, bool force);
+  void release(core::Token token);
+
+  // It has ended or, if it watches, it shows the present.
+  bool content() const;
+
+ private:
+  void begin(const std::string& what, core::Admin::Command command, std::function<void(core::Ending)> judge);
+  core::StopPlan stop_plan(core::StopKind kind, std::optional<core::Token> token, bool force);
+  void disturb();
+  void pause();
+  void ping();
+  void step();
+  Audit audit(Moment from) const { return {history_, from, world_.now()}; }
+
+  World& world_;
+  Ensemble& ensemble_;
+  History& history_;
+  core::AdminPlan plan_;
+  bool mild_;
+  Moment began_;
+  Link link_;
+  std::optional<core::Admin> admin_;
+  std::function<void(core::Ending)> judge_;
+  std::vector<core::LinkEvent> events_;
+  bool connected_ = false;
+  bool pauses_ = false;
+  Moment paused_until_{};
+  Moment wake_ = Moment::max();
+  Moment last_request_{};
+  std::optional<std::string> only_;
+  core::Locks locks_;
+  core::Locks shown_;
+};
+
+}  // namespace zklock::sim

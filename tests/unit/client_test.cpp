@@ -1,0 +1,121 @@
+#include "core/session/client.h"
+
+#include <gtest/gtest.h>
+
+#include "base/result.h"
+
+namespace zklock::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Retrying : public testing::Test {
+ protected:
+  Retrying() { connect(); }
+
+  void connect() {
+    session.advance();
+    session.handle(Connected{30s});
+    zk.reconnected();
+  }
+
+  void reconnect() {
+    session.handle(Disconnected{});
+    connect();
+  }
+
+  // Those since the last call.
+  std::vector<Send> sent() {
+    std::vector<Send> requests;
+    for (const Action& action : step.close().actions) {
+      if (const auto* send = std::get_if<Send>(std::get_if<LinkAction>(&action))) requests.push_back(*send);
+    }
+    return requests;
+  }
+
+  Task<> keep(Client::Answer answer) {
+    replies.push_back(co_await answer);
+    co_return Done{};
+  }
+
+  Task<> create(Create request) {
+    const Client::Directory directory{"/a/b", NodeKind::container};
+    replies.push_back(co_await zk.create(request, directory, "try"));
+    co_return Done{};
+  }
+
+  Step step;
+  Session session{step, {{"server"}, 30s}};
+  Client zk{session};
+  std::vector<Reply> replies;
+};
+
+}  // namespace
+
+TEST_F(Retrying, UnansweredRequestsAreSentAgainInOrderAndMarked) {
+  const Task<> first = keep(zk.get("/1"));
+  const Task<> second = keep(zk.get("/2"));
+  const Task<> third = keep(zk.get("/3"));
+  session.handle(Reply{sent().at(0).id});
+  reconnect();
+  const auto again = sent();
+  ASSERT_EQ(again.size(), 2U);
+  EXPECT_EQ(std::get<Get>(again[0].request).path + std::get<Get>(again[1].request).path, "/2/3");
+  session.handle(Reply{again[0].id});
+  ASSERT_EQ(replies.size(), 2U);
+  EXPECT_FALSE(replies[0].repeated);
+  EXPECT_TRUE(replies[1].repeated);
+  EXPECT_FALSE(third.done());
+}
+
+TEST_F(Retrying, TheWriteOfACancelledTaskIsNotRepeated) {
+  std::ignore = keep(zk.remove("/1"));
+  ASSERT_EQ(sent().size(), 1U);
+  reconnect();
+  EXPECT_TRUE(sent().empty());
+}
+
+TEST_F(Retrying, ATicketIsNeverCreatedTwice) {
+  const Task<> task = create({"/a/b/t", "", NodeKind::ticket});
+  ASSERT_EQ(sent().size(), 1U);
+  reconnect();
+  EXPECT_TRUE(sent().empty());
+  EXPECT_EQ(replies.at(0).code, Code::unanswered);
+}
+
+TEST_F(Retrying, MissingParentsGoInOneRoundTripWithTheirChildAndARefusalEndsEveryTaskAbove) {
+  const Task<> task = create({"/a/b/c"});
+  for (const std::size_t count : {1, 2, 3}) {
+    const auto requests = sent();
+    ASSERT_EQ(requests.size(), count);
+    for (const Send& send : requests) {
+      session.handle(
+          Reply{send.id, std::get<Create>(send.request).path == "/a" ? Code::denied : Code::no_node});
+    }
+  }
+  ASSERT_TRUE(task.done());
+  EXPECT_EQ(task.outcome().value().ending, Ending::denied);
+  EXPECT_TRUE(replies.empty());
+}
+
+TEST_F(Retrying, AnExceptionEndsTheCallAsASystemError) {
+  const auto outer = [](const auto& inner) -> Task<> { co_return co_await inner(); };
+  const auto inner = []() -> Task<> { co_return std::optional<Done>().value(); };
+  const Task<> task = outer(inner);
+  ASSERT_TRUE(task.done());
+  EXPECT_EQ(task.outcome().value().exit.code, 71);
+}
+
+TEST_F(Retrying, AWatchLastsUntilItFiresOrItsConnectionEnds) {
+  const Task<> fired = keep(zk.watch("/fired"));
+  const Task<> lost = keep(zk.watch("/lost"));
+  const Task<> never_set = keep(zk.get("/missing", true));
+  for (const Send& send : sent()) session.handle(Reply{send.id, Code::no_node});
+  zk.changed({"/fired"});
+  EXPECT_FALSE(zk.watching("/fired") || zk.watching("/missing"));
+  EXPECT_TRUE(zk.watching("/lost"));
+  reconnect();
+  EXPECT_FALSE(zk.watching("/lost"));
+}
+
+}  // namespace zklock::core
