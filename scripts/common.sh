@@ -9,8 +9,8 @@ sandbox_packages=(zookeeper)
 fault_packages=(libgtest-dev python3)
 lint_packages=(clang-format clang-tidy flake8 git jq libgtest-dev mypy shellcheck shfmt)
 deb_packages=(build-essential debhelper)
-test_packages=("${fault_packages[@]}" bash-completion bats default-jdk-headless fish jq less libcurator-recipes-java
-  man-db openssl parallel procps python3-kazoo sqlite3 systemd zsh)
+test_packages=("${fault_packages[@]}" bash-completion bats default-jdk-headless fish git jq less
+  libcurator-recipes-java man-db openssl parallel procps python3-kazoo sqlite3 systemd zsh)
 
 # Speaks on stderr only, as stdout may be a command's.
 install_packages() {
@@ -38,7 +38,7 @@ quietly() {
 build() {
   build_dir=$project/build/$1
   if [[ ! -e $build_dir/build.ninja ]]; then
-    echo "Building in ${build_dir#"$project/"}; this takes a minute or two" >&2
+    echo "Building in ${build_dir#"$project/"}; this takes a few minutes" >&2
     quietly cmake -S "$project" -B "$build_dir" -G Ninja "${@:2}"
   fi
   quietly cmake --build "$build_dir"

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# A fleet is upgraded host by host, so the first release and this build must work on one lock, both ways round.
+load helpers
+
+setup_file() {
+  RELEASED=$("$SUPPORT/build-release")
+  CURRENT=$(dirname "$(command -v zklock)")
+  export RELEASED CURRENT
+}
+
+setup() {
+  common_setup
+  [[ $RELEASED ]] || skip "needs the git history"
+}
+
+# These run a command or a helper with that build as zklock.
+one() { PATH=$ONE:$PATH "$@"; }
+other() { PATH=$OTHER:$PATH "$@"; }
+
+# both_ways FUNCTION: each time in a directory and under a root of its own.
+both_ways() {
+  local way
+  for way in released-first current-first; do
+    ONE=$RELEASED OTHER=$CURRENT
+    [[ $way == released-first ]] || ONE=$CURRENT OTHER=$RELEASED
+    mkdir "$BATS_TEST_TMPDIR/$way"
+    cd "$BATS_TEST_TMPDIR/$way" || return
+    echo "$way"
+    ZKLOCK_ROOT=$ZKLOCK_ROOT/$way "$1"
+  done
+}
+
+exclude() {
+  one hold holder -n job --id holder
+  same "$(readlink "/proc/$holder/exe")" "$(realpath "$ONE/zklock")"
+  other refuses 75 "held by holder" -n job --nonblock -- touch ran
+  other refuses 75 "held by holder" -n job --shared --nonblock -- touch ran
+  other join next job
+  outlives holder 0.2
+  finish holder
+  passes_on_cleanly
+}
+@test "one release holds, and the other waits its turn" { both_ways exclude; }
+
+share() {
+  one hold reader -n db --shared
+  other zklock -n db --shared --nonblock -- true
+  other refuses 75 "held by" -n db --nonblock -- touch ran
+  one hold first -n pool --slots a,b
+  same "$(other zklock -n pool --slots b,a --nonblock -- printenv ZKLOCK_SLOT)" b
+  other hold second -n pool --slots a,b
+  one refuses 75 "held by" -n pool --slots a,b --nonblock -- touch ran
+  same "$(other look pool '[.holders[].slot] | join(" ")')" "a b"
+  finish reader first second
+}
+@test "releases share a lock for reading, and a pool of slots" { both_ways share; }
+
+remember() {
+  one zklock -n cron --min-interval 1h -- true
+  other zklock -n cron --min-interval 1h -- touch ran
+  one zklock -n db --once v1 -- true
+  other zklock -n db --once v2 -- touch v2
+  one zklock -n db --once v2 -- touch ran
+  other zklock -n db --once v1 -- touch ran
+  [[ -e v2 && ! -e ran ]]
+  same "$(one look db .last_success.key)" v2
+}
+@test "each release honours the runs that the other has recorded" { both_ways remember; }
+
+stop() {
+  one hold holder -n job
+  other zklock check -n job --token "$(other look job '.holders[0].token')"
+  other zklock evict -n job
+  ends "$holder" 76
+  token=$(one zklock acquire -n job --max-time 1m)
+  other zklock release -n job --token "$token"
+  token=$(one zklock acquire -n job --max-time 1m)
+  other zklock evict -n job
+  other refuses 76 "had lost it" release -n job --token "$token"
+  no_tickets job
+}
+@test "each release can check, evict and release the other's holder" { both_ways stop; }
+
+elect() {
+  one start a zklock leader -n job --id a --on-elect 'echo a-up >>terms' --on-demote 'echo a-down >>terms'
+  eventually lines terms 1
+  other start b zklock leader -n job --id b --on-elect 'echo b-up >>terms' --on-follow 'printenv ZKLOCK_LEADER >>terms'
+  eventually lines terms 2
+  kill "$a"
+  eventually lines terms 4
+  same "$(xargs <terms)" "a-up a a-down b-up"
+  kill "$b"
+  ends "$a" 0
+  ends "$b" 0
+}
+@test "a candidate of one release follows and succeeds a leader of the other" { both_ways elect; }
