@@ -109,3 +109,14 @@ secure_sandbox() {
   relay reset
   eventually connections 3
 }
+
+@test "manual: a team's locks are its own, and anybody may look" {
+  secure_sandbox 1
+  echo me:hunter2 >auth
+  issue stranger ca 1
+  stranger=(--tls-ca ca.crt --tls-cert stranger.crt --tls-key stranger.key --root /team-a)
+  tool backup "ZKLOCK_AUTH_FILE= zklock status ${stranger[*]} --names >seen"
+  sh -ec "$(example man/zklock.1 '--root /team-a')"
+  same "$(<seen)" backup
+  refuses 77 "denies access" "${stranger[@]}" -n backup -- touch ran
+}

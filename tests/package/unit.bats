@@ -130,3 +130,21 @@ hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
   start_unit
   eventually grep -q opened seen
 }
+
+@test "unit: the recipe's files run a daemon, and hooks that may move an address" {
+  tool scheduler 'touch scheduling; exec sleep 100'
+  tool healthy true
+  tool vip 'echo "$1 $(awk "/^CapEff/ { print \$2 }" /proc/self/status)" >>hooks'
+  cp tools/* bin
+  : >hooks
+  from_recipe() { configure && sed -i 1d zklock/job.env && example docs/recipes.md "$1" >>zklock/job.env; }
+  from_recipe 'LEADER_ARGS=-- '
+  start_unit
+  eventually test -e scheduling
+  control stop "$UNIT"
+  from_recipe 'LEADER_ARGS=--check'
+  example docs/recipes.md AmbientCapabilities >"units/$UNIT.d/address.conf"
+  start_unit
+  control stop "$UNIT"
+  same "$(paste -sd, hooks)" "up 0000000000003000,down 0000000000003000"
+}

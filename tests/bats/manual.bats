@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# The examples of the manual's groups of options. Those for elections and eviction are with those commands' tests.
+load helpers
+
+setup() {
+  common_setup
+  for program in backup dump load sync-mirror deploy run-tests invoice migrate; do
+    tool "$program" "echo $program \"\$@\" >>calls"
+  done
+}
+
+# calls MARK: runs that example, and prints what its commands were.
+calls() {
+  local script
+  script=$(example man/zklock.1 "$1") || return
+  rm -f calls
+  # A chroot keeps the examples' own paths apart from other tests'.
+  ZKLOCK_SERVERS=$ZK_DIRECT$ZKLOCK_ROOT sh -ec "${script/zk1,zk2,zk3/$ZK_DIRECT}" >output || return
+  sort calls | paste -sd,
+}
+
+@test "manual: the examples of taking, waiting, sharing and holding run their commands" {
+  same "$(calls 'zklock -n backup -- backup')" backup
+  same "$(calls 'dump staging')" "dump staging,load production"
+  same "$(calls '-E 0')" deploy,sync-mirror
+  same "$(calls usb1)" "backup,run-tests usb1"
+  same "$(calls '--leftovers wait')" backup
+  same "$(calls report.json) $(<output)" "backup ran"
+  same "$(calls '--compat kazoo')" migrate
+  same "$(calls zk1,zk2,zk3)" backup
+  same "$(calls 'zklock acquire')" deploy
+}
+
+@test "manual: the examples of skipping run only the first time" {
+  same "$(calls '--once v42')" invoice,migrate
+  same "$(calls '--once v42' 2>/dev/null)" ""
+  same "$(ZK_DIRECT=$ZK_DIRECT$ZKLOCK_ROOT look schema .last_success.key)" v42
+}
+
+@test "manual: the examples of looking show the settings and the holder" {
+  hold holder -n backup
+  same "$(sh -ec "$(example man/zklock.1 '.holders[].host')")" "$(uname -n)"
+  has "$(sh -ec "$(example man/zklock.1 'zklock -v status')" 2>&1)" "(from ZKLOCK_SERVERS)"
+}
+
+@test "recipes: the commands for elections are those that are tested from the manual" {
+  for mark in 'leader -n scheduler' 'vip up'; do
+    same "$(example docs/recipes.md "$mark")" "$(example man/zklock.1 "$mark" || echo missing)"
+  done
+}
