@@ -8,7 +8,7 @@
 namespace zklock::cli {
 namespace {
 
-constexpr std::array<CommandInfo, 7> command_table{{
+constexpr auto command_table = std::to_array<CommandInfo>({
     {run, "", "-n NAME [OPTIONS] -- COMMAND [ARG...]", "Run a command while holding a lock in ZooKeeper."},
     {leader, "leader", "-n NAME [OPTIONS] [-- COMMAND...]", "Stand for election."},
     {status, "status", "[-n NAME] [--json] [--watch]", "Show holders and waiters."},
@@ -17,7 +17,7 @@ constexpr std::array<CommandInfo, 7> command_table{{
     {acquire, "acquire", "-n NAME (--pid PID | --max-time D)",
      "Hold a lock across commands; prints a token."},
     {release, "release", "-n NAME --token TOKEN", "Let go of a lock taken by acquire."},
-}};
+});
 
 constexpr unsigned all = run | leader | status | check | evict | acquire | release;
 constexpr unsigned taking = run | acquire;

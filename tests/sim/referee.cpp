@@ -83,6 +83,9 @@ void Referee::crashed(int host) {
 }
 
 void Referee::changed(const Change& change) {
+  const auto& last_run = history_.records().back().last_run;
+  if (!change.node && change.path == "/z/state/runs/a" && ran_.contains(last_run->id))
+    throw Violation("the record of a run was deleted");
   history_.changed(change);
   if (change.node) {
     const auto record = read_runs(change.node->data, {});

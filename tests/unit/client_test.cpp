@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/result.h"
+#include "core/lock/join.h"
 
 namespace zklock::core {
 namespace {
@@ -81,6 +82,31 @@ TEST_F(Retrying, ATicketIsNeverCreatedTwice) {
   reconnect();
   EXPECT_TRUE(sent().empty());
   EXPECT_EQ(replies.at(0).code, Code::unanswered);
+}
+
+// Its node may have been made anew meanwhile, with the same version.
+TEST_F(Retrying, ATransactionIsNeverRepeated) {
+  const Task<> task = keep(zk.commit({{Delete{"/1", 0}}}));
+  ASSERT_EQ(sent().size(), 1U);
+  reconnect();
+  EXPECT_TRUE(sent().empty());
+  EXPECT_EQ(replies.at(0).code, Code::unanswered);
+}
+
+TEST_F(Retrying, ATicketThatIsFoundAgainHasWhatWasWrittenToItMeanwhile) {
+  const LockPlan plan;
+  const auto join = [&]() -> Task<bool> {
+    const Entry entry = co_await join_queue(zk, plan, "a", "1", write_ticket({}));
+    replies.push_back({.text = entry.info.stop.value().by});
+    co_return true;
+  };
+  const Task<bool> task = join();
+  const std::string node =
+      std::string(last_component(std::get<Create>(sent().at(0).request).path)) + "0000000007";
+  reconnect();
+  for (const Send& send : sent()) session.handle(Reply{.id = send.id, .children = {node}});
+  session.handle(Reply{.id = sent().at(0).id, .text = write_ticket({.stop = StopRequest{.by = "operator"}})});
+  EXPECT_EQ(replies.at(0).text, "operator");
 }
 
 TEST_F(Retrying, MissingParentsGoInOneRoundTripWithTheirChildAndARefusalEndsEveryTaskAbove) {

@@ -13,8 +13,9 @@ std::string action(const StopPlan& plan) {
   return (plan.request.kind == StopKind::release ? "release lock " : "evict from lock ") + quote(plan.name);
 }
 
-Outcome cannot(const StopPlan& plan, Ending ending, const std::string& why) {
-  return {ending, fmt::format("cannot {}: {}", action(plan), why)};
+template <typename... Args>
+Outcome cannot(const StopPlan& plan, Ending ending, fmt::format_string<Args...> why, Args&&... args) {
+  return {ending, "cannot " + action(plan) + ": " + fmt::format(why, std::forward<Args>(args)...)};
 }
 
 Task<std::optional<Entry>> find_ticket(AdminContext& context, const StopPlan& plan) {
@@ -25,25 +26,24 @@ Task<std::optional<Entry>> find_ticket(AdminContext& context, const StopPlan& pl
     co_return Outcome{Ending::done, "nobody holds " + quote(plan.name)};
   if (!plan.token && view.members.size() > 1) {
     co_return cannot(plan, Ending::misuse,
-                     fmt::format("it has {} holders; choose one with --token, which zklock status shows",
-                                 view.members.size()));
+                     "it has {} holders; choose one with --token, which zklock status shows",
+                     view.members.size());
   }
   const Member* member = plan.token ? view.find(*plan.token) : view.members.data();
   co_return member != nullptr ? std::optional(member->entry) : std::nullopt;
 }
 
-// False if the ticket has changed since it was read, be it by an earlier try of this very request.
+// False if the ticket must be looked at again: it has changed, or the reply was lost.
 Task<bool> ask_to_stop(Client& zk, const StopPlan& plan, const Entry& entry) {
   if (plan.request.kind == StopKind::release && !entry.info.detached) {
-    co_return cannot(
-        plan, Ending::misuse,
-        fmt::format("that token is not from zklock acquire, but belongs to {}; zklock evict stops it",
-                    describe(entry)));
+    co_return cannot(plan, Ending::misuse,
+                     "that token is not from zklock acquire, but belongs to {}; zklock evict stops it",
+                     describe(entry));
   }
   if (!plan.force && (entry.ticket.foreign() || !entry.info.writable)) {
     co_return cannot(plan, Ending::misuse,
-                     fmt::format("this zklock has no way to ask {} to stop; stop it yourself, or see --force",
-                                 describe(entry)));
+                     "this zklock has no way to ask {} to stop; stop it yourself, or see --force",
+                     describe(entry));
   }
   TicketInfo info = entry.info;
   info.stop = plan.request;
@@ -55,32 +55,33 @@ Task<bool> ask_to_stop(Client& zk, const StopPlan& plan, const Entry& entry) {
   co_return reply.code == Code::ok;
 }
 
-Task<> await_departure(AdminContext& context, const StopPlan& plan, const Entry& entry) {
-  Step& step = context.step;
-  const Time give_up_at = plan.wait ? step.now() + *plan.wait : never;
-  Time remark_at = step.now() + std::chrono::seconds(3);
-  const auto changed_or_late = [&] {
-    const bool connected = context.session.connected();
-    if (connected && !context.zk.watching(entry.path)) return true;
-    if (connected && step.wait_until(remark_at)) {
-      remark_at = never;
-      const auto& timeout = entry.info.session_timeout;
-      step.say(Level::warning,
-               fmt::format("{} has not answered yet: its command may be slow to end; if its host has died, "
-                           "the wait lasts for its session timeout{}",
-                           describe(entry), timeout ? ", " + format_duration(*timeout) : ""));
-    }
-    return step.wait_until(give_up_at);
-  };
-  do {
-    const Reply reply = co_await context.zk.get(entry.path, true);
+Task<> ticket_gone(Client& zk, const StopPlan& plan, const Entry& entry) {
+  for (;;) {
+    const Reply reply = co_await zk.get(entry.path, true);
     if (reply.code == Code::no_node) co_return Done{};
     if (reply.code != Code::ok) co_return refusal(action(plan), entry.path, reply);
-    co_await context.zk.until(changed_or_late);
-  } while (!context.zk.watching(entry.path));
-  co_return cannot(plan, Ending::busy,
-                   fmt::format("{} has been asked to stop, but has not after {}", describe(entry),
-                               format_duration(*plan.wait)));
+    co_await zk.until([&] { return !zk.watching(entry.path); });
+  }
+}
+
+Task<> await_departure(AdminContext& context, const StopPlan& plan, const Entry& entry) {
+  Step& step = context.step;
+  const Time limit = plan.wait ? step.now() + *plan.wait : never;
+  const Time slow = step.now() + std::chrono::seconds(3);
+  const Task<> gone = ticket_gone(context.zk, plan, entry);
+  const auto passed = [&](Time time) { return !context.session.awaits_reply() && step.wait_until(time); };
+  const auto over = [&] { return gone.done() || passed(limit); };
+  co_await context.zk.until([&] { return over() || (context.session.connected() && passed(slow)); });
+  if (const auto& timeout = entry.info.session_timeout; !over()) {
+    step.say(Level::warning,
+             fmt::format("{} has not answered yet: its command may be slow to end; if its host has died, "
+                         "the wait lasts for its session timeout{}",
+                         describe(entry), timeout ? ", " + format_duration(*timeout) : ""));
+    co_await context.zk.until(over);
+  }
+  if (gone.done()) co_return co_await gone;
+  co_return cannot(plan, Ending::busy, "{} has been asked to stop, but has not after {}", describe(entry),
+                   format_duration(*plan.wait));
 }
 
 }  // namespace
@@ -102,8 +103,7 @@ Task<std::optional<Entry>> stop_ticket(AdminContext& context, StopPlan plan) {
 Task<> evict(AdminContext& context, StopPlan plan) {
   const std::optional<Entry> stopped = co_await stop_ticket(context, plan);
   if (!stopped)
-    co_return cannot(plan, Ending::lost,
-                     fmt::format("token {} does not hold it; nothing was done", *plan.token));
+    co_return cannot(plan, Ending::lost, "token {} does not hold it; nothing was done", *plan.token);
   if (!plan.force) co_return Done{};
   co_return Outcome{Ending::done,
                     fmt::format("deleted the ticket of {}; its command may still be running beside the "

@@ -37,6 +37,8 @@ Task<> Attempt::prepare() {
     co_await leave_receipt(zk_, plan_.layout, name, token(name));
   }
   prepared_ = true;
+  // The rest goes on beside the job. With the record at hand, its result can be sent the moment that it ends.
+  if (plan_.schedule.keeps_record()) co_await arrival_.runs.refresh();
   if (plan_.purpose == Purpose::acquire) co_await prune_receipts(zk_, plan_.layout, name);
   co_return Done{};
 }
@@ -47,8 +49,8 @@ Task<> Attempt::start_unless_needless() {
     // --min-interval skips at once. --once waits its turn, so that nobody goes on beside another key's run.
     co_await zk_.until([this] { return !plan_.schedule.once || holds(); });
     co_await runs.skip_if_needless(*arrival_.first_ticket);
-    co_await zk_.until([&] { return !runs.judged() || (may_start_ && holds() && lease_is_fresh()); });
-    if (runs.judged()) recorded = co_await runs.record_start(position().own());
+    co_await zk_.until([&] { return !runs.current() || (may_start_ && holds() && lease_is_fresh()); });
+    if (runs.current()) recorded = co_await runs.record_start(position().own());
   }
   co_return Done{};
 }
@@ -83,7 +85,7 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   zk_.advance();
   // The lock is not called busy, nor the turn passed up, while the record may yet show a reason to skip.
   const bool due = plan_.schedule.min_interval || (plan_.schedule.once && holds());
-  if (due && !prepared_ && !arrival_.runs.judged()) return Progress::waiting;
+  if (due && !prepared_ && !arrival_.runs.current()) return Progress::waiting;
   if (!holds()) return position().standing() ? Progress::blocked : Progress::waiting;
   if (!may_start) return Progress::turn_has_come;
   give_up_if_lease_stays_stale();

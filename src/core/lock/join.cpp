@@ -7,18 +7,16 @@
 namespace zklock::core {
 namespace {
 
-// What the reply to the create would have been, or no_node if it took no effect.
-Task<Reply> find_ticket(Client& zk, std::string lock, std::string prefix) {
+// Reads the ticket with that prefix, and sets its path.
+Task<Reply> find_ticket(Client& zk, std::string lock, std::string prefix, std::string& path) {
   // The create may have been committed without having reached this server yet.
   const auto synced = zk.sync();
   const Reply listing = co_await zk.list(lock);
   if (is_refusal(listing)) co_return listing;
   for (const auto& node : listing.children) {
     if (!node.starts_with(prefix)) continue;
-    const std::string path = fmt::format("{}/{}", lock, node);
-    Reply reply = co_await zk.get(path);
-    if (reply.code == Code::ok) reply.text = path;
-    co_return reply;
+    path = fmt::format("{}/{}", lock, node);
+    co_return co_await zk.get(path);
   }
   co_return Reply{.code = Code::no_node};
 }
@@ -33,13 +31,15 @@ Task<Entry> join_queue(Client& zk, const LockPlan& plan, std::string name, std::
                                plan.style == Style::kazoo ? NodeKind::persistent : NodeKind::container};
   const Create create{lock.path + '/' + prefix, data, NodeKind::ticket};
   Reply reply;
+  std::string path;
   do {
     reply = co_await zk.create(create, lock, action);
-    if (reply.code == Code::unanswered) reply = co_await find_ticket(zk, lock.path, prefix);
+    if (reply.code == Code::ok) path = std::exchange(reply.text, data);
+    if (reply.code == Code::unanswered) reply = co_await find_ticket(zk, lock.path, prefix, path);
     if (is_refusal(reply) || reply.code == Code::bad_version) co_return refusal(action, lock.path, reply);
   } while (reply.code != Code::ok);
 
-  const std::string_view node = last_component(reply.text);
+  const std::string_view node = last_component(path);
   const auto ticket = parse_ticket(node);
   if (!ticket || node.substr(prefix.size()).starts_with('-') || ticket->sequence >= exhausted_sequence) {
     co_return Outcome{
@@ -47,7 +47,7 @@ Task<Entry> join_queue(Client& zk, const LockPlan& plan, std::string name, std::
         fmt::format("cannot {}: its sequence numbers are used up; let its queue empty, then delete {}",
                     action, quote(lock.path))};
   }
-  co_return Entry(lock.path, *ticket, {.text = data, .stat = reply.stat});
+  co_return Entry(lock.path, *ticket, reply);
 }
 
 }  // namespace zklock::core

@@ -8,8 +8,11 @@
 
 namespace zklock::core {
 
-Task<> RunRecorder::read() {
+Task<> RunRecorder::refresh() {
+  current_ = false;
+  const auto watched = zk_.watch(path_);
   stored_ = co_await zk_.get(path_);
+  current_ = true;
   record_ = {};
   if (stored_.code == Code::no_node) co_return Done{};
   if (stored_.code != Code::ok) co_return refusal(action_, path_, stored_);
@@ -24,6 +27,7 @@ Task<> RunRecorder::read() {
 
 // In one transaction with a check on the ticket, so that only a holder can write.
 Task<bool> RunRecorder::write(std::string ticket, RunRecord record) {
+  current_ = false;
   Reply reply;
   if (stored_.code == Code::ok) {
     const Multi replace{{Check{ticket}, Set{path_, write_runs(record, stored_.text), stored_.stat.version}}};
@@ -38,13 +42,10 @@ Task<bool> RunRecorder::write(std::string ticket, RunRecord record) {
 }
 
 Task<> RunRecorder::skip_if_needless(Stat first_ticket) {
-  judged_ = false;
-  const auto watched = zk_.watch(path_);
-  co_await read();
+  co_await refresh();
   if (const auto reason = reason_to_skip(first_ticket)) {
     co_return Outcome{Ending::skipped, fmt::format("skipping {}: {}", quote(plan_.names.front()), *reason)};
   }
-  judged_ = true;
   co_return Done{};
 }
 
@@ -96,7 +97,7 @@ Task<bool> RunRecorder::record_start(Entry holder) {
 
 Task<> RunRecorder::record_end(Entry holder, RunResult result, std::optional<int> exit_status) {
   for (bool written = false; !written;) {
-    co_await read();
+    if (!current()) co_await refresh();
     if (!last_run_is(holder)) {
       co_return Outcome{Ending::misconfigured,
                         fmt::format("cannot {}: it was replaced during the run", action_)};
@@ -128,7 +129,7 @@ Task<> RunRecorder::take_back_start() {
     Multi undo{{Delete{path_, reply.stat.version}}};
     if (displaced_) undo = {{Set{path_, write_runs(record, reply.text), reply.stat.version}}};
     reply = co_await zk_.commit(undo);
-  } while (reply.code == Code::bad_version);
+  } while (reply.code == Code::bad_version || reply.code == Code::unanswered);
   if (is_refusal(reply)) co_return refusal("change the run record", path_, reply);
   co_return Done{};
 }

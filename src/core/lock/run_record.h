@@ -23,15 +23,16 @@ class RunRecorder {
       : step_(step), zk_(zk), plan_(plan), call_(std::move(call)) {}
   const std::string& call() const { return call_; }
 
-  // Reads and watches the record, and ends the call if it is to be skipped. The call arrived with that
-  // ticket.
+  // Reads and watches the record. It is current until it changes.
+  Task<> refresh();
+  bool current() const { return current_ && zk_.watching(path_); }
+
+  // Refreshes, and ends the call if it is to be skipped. The call arrived with that ticket.
   Task<> skip_if_needless(Stat first_ticket);
-  // Whether the record is still as it was judged.
-  bool judged() const { return judged_ && zk_.watching(path_); }
   // Whether this holder is about to record a start for which we will skip.
   bool awaits_start_of(const Entry& holder) const;
 
-  // False if the record has changed since it was judged.
+  // False if the record has changed since it was read.
   Task<bool> record_start(Entry holder);
   Task<> record_end(Entry holder, RunResult result, std::optional<int> exit_status);
 
@@ -40,7 +41,6 @@ class RunRecorder {
   bool start_sent() const { return start_sent_; }
 
  private:
-  Task<> read();
   Task<bool> write(std::string ticket, RunRecord record);
   std::optional<std::string> reason_to_skip(const Stat& first_ticket);
   bool last_run_is(const Entry& holder) const;
@@ -53,7 +53,7 @@ class RunRecorder {
   std::string action_ = "use the run record of " + quote(plan_.names.front());
   Reply stored_;
   RunRecord record_;
-  bool judged_ = false;
+  bool current_ = false;
   bool start_sent_ = false;
   std::optional<Run> displaced_;  // the last run before that start
   bool future_told_ = false;

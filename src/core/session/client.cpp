@@ -4,8 +4,8 @@
 
 namespace zklock::core {
 
-Client::Answer Client::send(Request request, std::string watched) {
-  const auto wait = std::make_shared<Wait>(Wait{std::move(request), std::move(watched)});
+Client::Answer Client::send(Request request, std::string watched, bool only_once) {
+  const auto wait = std::make_shared<Wait>(Wait{std::move(request), std::move(watched), only_once});
   transmit(wait);
   return Answer(wait);
 }
@@ -29,9 +29,7 @@ void Client::reconnected() {
   for (const auto& [number, weak] : std::exchange(unanswered_, {})) {
     const auto wait = weak.lock();
     if (!wait) continue;
-    const auto* create = std::get_if<Create>(&wait->request);
-    const bool unsafe = create != nullptr && create->kind == NodeKind::ticket && wait->tries > 0;
-    unsafe ? wait->end({.code = Code::unanswered}) : transmit(wait);
+    wait->only_once && wait->tries > 0 ? wait->end({.code = Code::unanswered}) : transmit(wait);
   }
 }
 
@@ -65,7 +63,8 @@ Task<Reply> Client::create(Request request, Directory directory, std::string act
       make(directory.path.substr(0, end), NodeKind::persistent);
     }
     if (tries > 0) make(directory.path, directory.kind);
-    const Answer created = send(request);
+    const Answer created =
+        send(request, "", is<Create>(request) && std::get<Create>(request).kind == NodeKind::ticket);
 
     // The server checks the parent's ACL first, so a refusal means nothing if a deeper node turns out to
     // exist.

@@ -1,9 +1,9 @@
 // ZooKeeper for tasks. A request is sent as soon as there is a connection, and again after each one that is
 // lost, until it is answered or nobody waits for the answer any more.
 //
-// So a write may take effect and then be sent again. Its reply is marked as repeated, and whoever sends a
-// write must say how it knows its own earlier success. Only the creation of a ticket is never repeated, as
-// that would make a second one: it gets Code::unanswered.
+// A write may have taken effect although its reply was lost, and its task must say how it knows. If a second
+// try could do harm, as with commit() and the creation of a ticket, there is none: the task gets
+// Code::unanswered, and looks what has happened. The reply to any other is marked as repeated.
 #pragma once
 
 #include <deque>
@@ -27,6 +27,7 @@ class Client {
 
     Request request;
     std::string watched;
+    bool only_once = false;
     std::function<bool()> condition;  // in place of a request
     int tries = 0;
     std::optional<Reply> reply;
@@ -58,7 +59,7 @@ class Client {
   // Also for a node that does not exist yet.
   Answer watch(const std::string& path) { return send(Exists{path, true}, path); }
   Answer sync() { return send(Sync{}); }
-  Answer commit(const Multi& transaction) { return send(transaction); }
+  Answer commit(const Multi& transaction) { return send(transaction, "", true); }
   Answer confirm(const std::string& path) { return send(Multi{{Check{path}}}); }
   Answer remove(const std::string& path) { return send(Multi{{Delete{path}}}); }
 
@@ -81,7 +82,7 @@ class Client {
   void advance();
 
  private:
-  Answer send(Request request, std::string watched = {});
+  Answer send(Request request, std::string watched = {}, bool only_once = false);
   void transmit(const std::shared_ptr<Wait>& wait);
 
   Session& session_;
