@@ -95,7 +95,7 @@ Task<std::optional<Entry>> stop_ticket(AdminContext& context, StopPlan plan) {
     plan.token = entry->token();
     const bool asked = co_await ask_to_stop(context.zk, plan, *entry);
     if (!asked) continue;
-    co_await await_departure(context, plan, *entry);
+    if (!plan.force) co_await await_departure(context, plan, *entry);
     co_return seen;
   }
 }
