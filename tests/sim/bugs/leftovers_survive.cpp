@@ -1,4 +1,4 @@
-// The job is over when the command is, whatever it has left.
+// --leftovers kill is ignored.
 #include "core/call/job.h"
 
 namespace zklock::core {
@@ -6,10 +6,11 @@ namespace zklock::core {
 void Job::command_exited(const Exit& exit) {
   command_alive_ = false;
   command_exit_ = exit;
-  if (!serving()) return;
-  finished_unasked_ = true;
-  reason_ = StopReason::finished;
-  if (plan_.hooks.on_demote) return end_tree(false);
+  if (!std::holds_alternative<Running>(state_)) return;
+  finished_unasked_ = reason_ == StopReason::none;
+  reason_ = std::max(reason_, StopReason::finished);
+  if (!finished_unasked_ || exit.signal != 0 || plan_.hooks.on_demote) return end_tree(false);
+  if (plan_.leftovers == Leftovers::wait) return step_.add(EndTree::wait);
   state_ = Over{};
 }
 
