@@ -10,7 +10,7 @@ fault_packages=(libgtest-dev python3)
 lint_packages=(clang-format clang-tidy flake8 git jq libgtest-dev mypy shellcheck shfmt)
 deb_packages=(build-essential debhelper)
 test_packages=("${fault_packages[@]}" bash-completion bats default-jdk-headless fish git jq less
-  libcurator-recipes-java man-db openssl parallel procps python3-kazoo sqlite3 systemd zsh)
+  libcurator-recipes-java man-db openssl parallel procps python3-kazoo python3-prometheus-client sqlite3 systemd zsh)
 
 # Speaks on stderr only, as stdout may be a command's.
 install_packages() {
@@ -23,6 +23,20 @@ install_packages() {
   echo "Installing: ${missing[*]}" >&2
   quietly "${as_root[@]}" apt-get update || echo "Trying with the package lists as they are" >&2
   quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# unpack_program PACKAGE PROGRAM: puts it on PATH without installing its package, which would start a server.
+unpack_program() {
+  local place=$project/build/unpacked as_root=()
+  PATH=$PATH:$place/usr/bin
+  ! command -v "$2" >/dev/null || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Unpacking $2 from the package $1" >&2
+  mkdir -p "$place"
+  quietly "${as_root[@]}" apt-get update || echo "Trying with the package lists as they are" >&2
+  (cd "$place" && quietly apt-get download "$1")
+  dpkg-deb --fsys-tarfile "$place/$1"_*.deb | tar -x -C "$place" "./usr/bin/$2"
+  rm "$place/$1"_*.deb
 }
 
 # Shows the command's output only if it fails.

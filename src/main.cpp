@@ -22,15 +22,18 @@ core::Outcome dispatch(const cli::Settings& settings, const cli::Report& report)
     case cli::evict: return cli::evict_command(settings);
     case cli::acquire: return cli::acquire_command(settings, report);
     case cli::release: return cli::release_command(settings);
+    case cli::history: return cli::history_command(settings);
+    case cli::forget: return cli::forget_command(settings);
     default: return cli::run_command(settings, report);
   }
 }
 
 core::Outcome run(const std::vector<std::string>& arguments) {
+  cli::Settings settings;
   std::optional<cli::Report> report;
   try {
     os::reserve_standard_descriptors();
-    cli::Settings settings = cli::parse_command_line(arguments);
+    settings = cli::parse_command_line(arguments);
     if (settings.has("help") || settings.has("version")) return cli::help_command(settings);
     report.emplace(settings);
     cli::add_environment_and_files(settings);

@@ -1,16 +1,16 @@
 find_package(GTest REQUIRED)
 add_executable(unit
   fuzz/parsers.cpp unit/client_test.cpp unit/fuzz_test.cpp unit/heartbeat_test.cpp unit/lease_test.cpp
-  unit/queue_test.cpp unit/records_test.cpp unit/values_test.cpp)
+  unit/period_test.cpp unit/queue_test.cpp unit/records_test.cpp unit/schedule_test.cpp unit/values_test.cpp)
 target_compile_definitions(unit PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(unit PRIVATE zklock_core zklock_os GTest::gtest_main)
 gtest_discover_tests(unit)
 
 add_library(simulation OBJECT
   sim/audit.cpp sim/durable_rules.cpp sim/ensemble.cpp sim/first_release.cpp sim/front.cpp sim/history.cpp sim/host.cpp
-  sim/main.cpp sim/membership.cpp sim/operator.cpp sim/plans.cpp sim/processes.cpp sim/referee.cpp sim/schedule.cpp
-  sim/znodes.cpp)
-target_link_libraries(simulation PUBLIC zklock_core)
+  sim/main.cpp sim/membership.cpp sim/operator.cpp sim/plans.cpp sim/processes.cpp sim/referee.cpp sim/run_rules.cpp
+  sim/schedule.cpp sim/znodes.cpp)
+target_link_libraries(simulation PUBLIC zklock_core PRIVATE nlohmann_json::nlohmann_json)
 add_executable(simulate)
 target_link_libraries(simulate PRIVATE simulation)
 add_test(NAME Simulation.KeepsEveryInvariant COMMAND simulate $<IF:$<BOOL:${ZKLOCK_SANITIZE}>,300,10000>)
@@ -65,6 +65,14 @@ if(NOT ZKLOCK_SANITIZE)
   plant_bug(failure_releases "released after a failure")
   plant_bug(owner_unseen "an owner has two holds")
   plant_bug(pin_ignored "an earlier caller is waiting for")
+  plant_bug(period_from_start "for one occasion")
+  plant_bug(rerun_outdoes_all "for one occasion")
+  plant_bug(attempts_unlimited "attempts used up")
+  plant_bug(any_clock_will_do "wrong clock")
+  plant_bug(order_not_stored "a lower order came after")
+  plant_bug(latest_supersedes "the highest order was sent away")
+  plant_bug(forget_does_not_look "forgot a run that was going")
+  plant_bug(result_not_in_history "history has a wrong result")
 endif()
 
 # These are not under test, so they go without the sanitizers.

@@ -1,7 +1,7 @@
 # Completion for zklock. The options come from its --help, so they are always those of the installed version.
 
 _zklock() {
-  local cur prev words cword commands=(leader status check evict acquire release)
+  local cur prev words cword commands=(leader status check evict acquire release history forget)
   local chosen=() candidates=() table value word i
   # shellcheck disable=SC2034
   local split
@@ -19,6 +19,7 @@ _zklock() {
   case $value in
   NAME) mapfile -t candidates < <(zklock status --names --connect-timeout 1 2>/dev/null) ;;
   STYLE) candidates=(curator curator-rw curator-latch kazoo) ;;
+  PERIOD) candidates=(15m 1h 1d week month) ;;
   FILE) compopt -o default ;;
   *'|'*) IFS='|' read -ra candidates <<<"${value#D|}" ;;
   '')

@@ -2,7 +2,7 @@
 
 function __zklock_complete
     set -l words (commandline -opc)
-    set -l commands leader status check evict acquire release
+    set -l commands leader status check evict acquire release history forget
     if set -l mark (contains -i -- -- $words)
         set -e words[1..$mark]
         complete -C (string join ' ' -- (string escape -- $words) (commandline -ct))
@@ -27,6 +27,8 @@ function __zklock_complete
                     zklock status --names --connect-timeout 1 2>/dev/null
                 case STYLE
                     printf '%s\n' curator curator-rw curator-latch kazoo
+                case PERIOD
+                    printf '%s\n' 15m 1h 1d week month
                 case FILE
                     __fish_complete_path $word
                 case '*|*'

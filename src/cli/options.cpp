@@ -11,16 +11,18 @@ namespace {
 constexpr auto command_table = std::to_array<CommandInfo>({
     {run, "", "-n NAME [OPTIONS] -- COMMAND [ARG...]", "Run a command while holding a lock in ZooKeeper."},
     {leader, "leader", "-n NAME [OPTIONS] [-- COMMAND...]", "Stand for election."},
-    {status, "status", "[-n NAME] [--json] [--watch]", "Show holders and waiters."},
-    {check, "check", "[-n NAME (--token TOKEN | --owner KEY)]",
-     "Exit 0 if a token or owner still holds, else 76."},
+    {status, "status", "[-n NAME] [--json | --prometheus] [--watch]", "Show holders and waiters."},
+    {check, "check", "[-n NAME (--token TOKEN | --owner KEY | --succeeded-within D)]",
+     "Exit 0 if a token or owner holds, or a run has succeeded; else 76."},
     {evict, "evict", "-n NAME [--token TOKEN] [--force]", "Ask a holder to stop, and wait until it has."},
     {acquire, "acquire", "-n NAME (--pid PID | --max-time D | --persist D)",
      "Hold a lock across commands; prints a token."},
     {release, "release", "-n NAME (--token TOKEN | --owner KEY)", "Let go of a lock taken by acquire."},
+    {history, "history", "-n NAME [--json]", "Show the last 100 recorded runs."},
+    {forget, "forget", "-n NAME [--once KEY]", "Drop one key, or all that is stored about a lock."},
 });
 
-constexpr unsigned all = run | leader | status | check | evict | acquire | release;
+constexpr unsigned all = run | leader | status | check | evict | acquire | release | history | forget;
 constexpr unsigned taking = run | acquire;
 constexpr Reach flag = Reach::flag;
 constexpr Reach anywhere = Reach::file_and_environment;
@@ -37,10 +39,14 @@ constexpr auto option_table = std::to_array<Option>({
     {"limit", "", "N", taking, flag, "Admit N holders, each with its own ZKLOCK_SLOT"},
     {"slots", "", "A,B,...", taking, flag, "Admit one holder for each named slot"},
     {"slot", "", "NAME", taking, flag, "Wait for that slot, and take no other"},
+    {"every", "", "PERIOD", run, flag, "Run once in each period (15m, 1h, 1d, week, month)"},
     {"min-interval", "", "D", run, flag, "Skip if a run started less than D ago"},
-    {"retry-failed", "", "", run, flag, "With --min-interval, count only runs that succeed"},
-    {"once", "", "KEY", run, flag, "Wait, then skip if a run with KEY has succeeded"},
+    {"once", "", "KEY", run | forget, flag, "Names a run that is skipped once it has succeeded"},
+    {"retry-failed", "", "", run, flag, "Skip only for runs that have succeeded"},
+    {"attempts", "", "N", run, flag, "The same, but be busy after N that have not"},
+    {"record", "", "", run, flag, "Record the run, and skip nothing"},
     {"supersede", "", "", taking, flag, "Make earlier waiters with this flag leave as busy"},
+    {"order", "", "N", taking, flag, "Leave as busy if a higher N waits, holds or has held"},
     {"persist", "", "D|forever", taking | leader, flag, "Stay held for D through a reboot or an outage"},
     {"owner", "", "KEY", acquire | check | release, flag, "Names a hold of acquire --persist"},
     {"keep-on-failure", "", "", run | leader, flag, "Stay held unless the command succeeds"},
@@ -59,11 +65,13 @@ constexpr auto option_table = std::to_array<Option>({
     {"note", "", "TEXT", taking | leader, flag, "Shown by status"},
     {"compat", "", "STYLE", taking | leader, flag, "curator, curator-rw, curator-latch or kazoo"},
     {"report", "", "FILE", taking, flag, "Write the outcome to FILE as JSON"},
-    {"json", "", "", status, flag, "Print JSON"},
+    {"json", "", "", status | history, flag, "Print JSON"},
+    {"prometheus", "", "", status, flag, "Print metrics in Prometheus's text format"},
     {"names", "", "", status, flag, "Print only the names of locks"},
     {"watch", "", "", status, flag, "Print again at every change"},
     {"token", "", "TOKEN", check | evict | release, flag, "The holder's fencing token"},
-    {"force", "", "", evict, flag, "Delete the ticket, though its command may be running"},
+    {"succeeded-within", "", "D", check, flag, "Ask whether a recorded run has succeeded that lately"},
+    {"force", "", "", taking | evict, flag, "Run though skipped or outranked; evict without asking"},
     {"servers", "-z,", "LIST", all, anywhere, "host[:port],...[/chroot] (default localhost:2181)"},
     {"root", "", "PATH", all, anywhere, "The node that locks live under (default /zklock)"},
     {"session-timeout", "", "D", all, anywhere, "How long a dead host keeps a lock (default 30s)"},

@@ -15,6 +15,8 @@ enum Command : unsigned {
   evict = 1U << 4U,
   acquire = 1U << 5U,
   release = 1U << 6U,
+  history = 1U << 7U,
+  forget = 1U << 8U,
 };
 
 struct CommandInfo {

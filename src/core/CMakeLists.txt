@@ -1,11 +1,13 @@
 add_library(zklock_core STATIC
-  admin/admin.cpp admin/check.cpp admin/evict.cpp admin/release.cpp admin/status.cpp
+  admin/admin.cpp admin/check.cpp admin/evict.cpp admin/forget.cpp admin/history.cpp admin/release.cpp
+  admin/status.cpp
   call/acquisition.cpp call/attempt.cpp call/call.cpp call/durable_hold.cpp call/election.cpp call/hints.cpp
   call/job.cpp call/job_control.cpp call/leave.cpp call/restart_policy.cpp
-  lock/entry.cpp lock/expiry.cpp lock/give_back.cpp lock/join.cpp lock/position.cpp lock/queue.cpp lock/receipt.cpp
-  lock/run_record.cpp lock/slot.cpp lock/slot_watch.cpp lock/sweeper.cpp lock/view.cpp
+  lock/entry.cpp lock/expiry.cpp lock/give_back.cpp lock/join.cpp lock/order.cpp lock/position.cpp lock/queue.cpp
+  lock/receipt.cpp lock/run_record.cpp lock/schedule.cpp lock/slot.cpp lock/slot_watch.cpp lock/sweeper.cpp
+  lock/view.cpp
   machine/outcome.cpp
-  schema/acl.cpp schema/layout.cpp schema/records.cpp schema/ticket.cpp
+  schema/acl.cpp schema/json.cpp schema/layout.cpp schema/records.cpp schema/runs.cpp schema/ticket.cpp
   session/client.cpp session/heartbeat.cpp session/lease.cpp session/server_choice.cpp session/servers.cpp
   session/session.cpp)
 target_link_libraries(zklock_core PUBLIC zklock_base PRIVATE nlohmann_json::nlohmann_json)

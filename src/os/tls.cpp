@@ -181,8 +181,11 @@ bool Tunnel::succeeded(int result) {
              system_error != EPIPE) {
     breakdown_ = {Breakdown::Kind::network, std::strerror(system_error)};
   } else {
-    breakdown_ = {Breakdown::Kind::network,
-                  established_ ? "it hung up" : "it hung up on the TLS handshake (is this its secure port?)"};
+    breakdown_ = {
+        Breakdown::Kind::network,
+        established_
+            ? "it hung up"
+            : "it hung up on the TLS handshake (is this its secure port? it may also be at maxClientCnxns)"};
   }
   return false;
 }

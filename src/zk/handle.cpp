@@ -48,19 +48,19 @@ std::vector<zoo_op_t> operations_of(const core::Multi& multi, const AclView& acl
   std::vector<zoo_op_t> operations;
   for (const auto& step : multi.steps) {
     zoo_op_t* op = &operations.emplace_back();
-    std::visit(
-        Match{
-            [&](const core::Create& create) {
-              zoo_create_op_init(op, create.path.c_str(), create.data.data(), size_of(create.data), acl.get(),
-                                 mode_of(create.kind), nullptr, 0);
-            },
-            [&](const core::Delete& node) { zoo_delete_op_init(op, node.path.c_str(), node.version); },
-            [&](const core::Set& set) {
-              zoo_set_op_init(op, set.path.c_str(), set.data.data(), size_of(set.data), set.version, nullptr);
-            },
-            [&](const core::Check& node) { zoo_check_op_init(op, node.path.c_str(), core::any_version); },
-        },
-        step);
+    std::visit(Match{
+                   [&](const core::Create& create) {
+                     zoo_create_op_init(op, create.path.c_str(), create.data.data(), size_of(create.data),
+                                        acl.get(), mode_of(create.kind), nullptr, 0);
+                   },
+                   [&](const core::Delete& node) { zoo_delete_op_init(op, node.path.c_str(), node.version); },
+                   [&](const core::Set& set) {
+                     zoo_set_op_init(op, set.path.c_str(), set.data.data(), size_of(set.data), set.version,
+                                     nullptr);
+                   },
+                   [&](const core::Check& node) { zoo_check_op_init(op, node.path.c_str(), node.version); },
+               },
+               step);
   }
   return operations;
 }

@@ -16,6 +16,12 @@ using core::Fault;
 
 core::Disconnected stranger() { return {Fault::not_zookeeper, "it answers, but is not ZooKeeper"}; }
 
+core::Disconnected turned_away() {
+  return {Fault::network,
+          "it hung up (this host may have used up its maxClientCnxns; or the server lacks a quorum, or wants "
+          "--tls)"};
+}
+
 core::Disconnected explain(const os::Tunnel::Breakdown& breakdown) {
   switch (breakdown.kind) {
     case os::Tunnel::Breakdown::Kind::certificate: return {Fault::denied, breakdown.reason};
@@ -141,7 +147,10 @@ void Link::exchange(short events) {
   auto* connecting = std::get_if<Connecting>(&state_);
   if (connecting != nullptr && readable && !std::exchange(connecting->vetted, true)) {
     if (handle_->state() == Handle::State::connecting && (events & POLLERR) != 0) {
-      return fail({Fault::network, std::strerror(pending_error(socket_))});
+      const int error = pending_error(socket_);
+      return fail(error == ECONNRESET || error == EPIPE
+                      ? turned_away()
+                      : core::Disconnected{Fault::network, std::strerror(error)});
     }
     if (!may_be_handshake(socket_)) return fail(stranger());
   }
@@ -159,7 +168,7 @@ void Link::review() {
     case Handle::State::down:
       if (const auto& why = handle_->spoiled()) return fail(*why);
       if (is<Up>(state_) || tunnel_) return fail({Fault::network, "it hung up"});
-      return fail({Fault::network, "it hung up (it may lack a quorum, want --tls, or be at maxClientCnxns)"});
+      return fail(turned_away());
     case Handle::State::connected: break;
     default: return;
   }

@@ -264,3 +264,16 @@ tool() {
 # Whatever is stored for any lock, without the directories.
 remains() { zk tree "$ZKLOCK_ROOT" | grep -E '/(locks|slots|receipts)/[^/]+/|/companions/' || true; }
 nothing_remains() { [[ -z $(remains) ]]; }
+
+# Chooses a time zone in which it is that time now, so that no hour or day ends during the test.
+at_half_past_noon() {
+  local ahead=$(((12 * 60 + 30) - $(date +%s) / 60 % 1440))
+  printf -v TZ 'ZZZ%s%d:%02d' "$( ((ahead < 0)) && echo + || echo -)" $((${ahead#-} / 60)) $((${ahead#-} % 60))
+  export TZ
+}
+
+# cron_line FILE MARK: the command of that example of a crontab.
+cron_line() { example "$@" | cut -d' ' -f6-; }
+
+# past NAME FILTER: a jq filter over the runs in a lock's history.
+past() { zklock history -z "$ZK_DIRECT" --json -n "$1" | jq -r ".runs | $2"; }

@@ -40,7 +40,7 @@ offers() {
 
 @test "every option is completed in bash, zsh and fish" {
   for shell in bash zsh fish; do
-    for command in -v leader status check evict acquire release; do offers "$shell" "$command" --; done | sort -u >offered
+    for command in -v leader status check evict acquire release history forget; do offers "$shell" "$command" --; done | sort -u >offered
     same "$shell: $(all_options | grep -e -- | sort | comm -23 - offered)" "$shell: "
   done
 }
@@ -51,6 +51,9 @@ offers() {
   for shell in bash zsh fish; do
     has "$(offers "$shell" lea)" leader
     has "$(offers "$shell" --leftovers w)" wait
+    has "$(offers "$shell" his)" history
+    has "$(offers "$shell" for)" forget
+    has "$(offers "$shell" --every m)" month
     has "$(offers "$shell" evict -n j)" job
     same "$(offers "$shell" --persist '')" forever
   done

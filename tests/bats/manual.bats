@@ -41,9 +41,18 @@ calls() {
 }
 
 @test "manual: the examples of skipping run only the first time" {
-  same "$(calls '--once v42')" invoice,migrate
+  at_half_past_noon
+  same "$(calls '--once v42')" backup,invoice,migrate,sync-mirror
   same "$(calls '--once v42' 2>/dev/null)" ""
   same "$(ZK_DIRECT=$ZK_DIRECT$ZKLOCK_ROOT look schema .last_success.key)" v42
+  calls 'forget -n schema' 2>/dev/null
+  has "$(<output)" succeeded
+  same "$(calls '--once v42')" migrate
+}
+
+@test "readme: the lines for looking after a job run" {
+  has "$(sh -ec "$(example README.md --succeeded-within)")" "No run of 'billing' is recorded"
+  same "$(<calls)" invoice
 }
 
 @test "manual: the examples of looking show the settings and the holder" {

@@ -97,6 +97,28 @@ elect() {
 
 released() { PATH=$RELEASED:$PATH "$@"; }
 
+@test "the first release writes the run record without loss to the history, and its own runs go into it" {
+  at_half_past_noon
+  zklock -n job --every 1d --note first -- true
+  run -3 zklock -n job --once bad --attempts 1 -c 'exit 3'
+  before=$(past job tojson)
+  released zklock -n job --min-interval 1h -- touch ran
+  run -4 released zklock -n job --once v1 -c 'exit 4'
+  same "$(look job .last_success.note)" first
+  released zklock -n job --once v2 -- true
+  run -5 released zklock -n job --once v3 -c 'exit 5'
+  refuses 75 "used up" -n job --once bad --attempts 1 -- touch ran
+  refuses 75 "used up" -n job --once v3 --attempts 1 -- touch ran
+  same "$(past job '.[2:] | tojson')" "$before"
+  zklock -n job --once v4 -- true
+  same "$(past job 'map(.key // .note) | join(" ")')" "v4 v3 v2 bad first"
+  for key in v2 v4; do released zklock -n job --once "$key" -- touch ran; done
+  same "$(released look job '[.last_success.key, .error] | tojson')" '["v4",null]'
+  released zklock -n cron --min-interval 30m -- true
+  zklock -n cron --every 1h -- touch ran
+  [[ ! -e ran ]]
+}
+
 @test "a durable hold waits for the first release, and excludes it with or without a session" {
   released hold holder -n job
   join next job --persist 1h

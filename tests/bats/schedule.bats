@@ -9,14 +9,13 @@ age_record() {
   zk put "$ZKLOCK_ROOT/state/runs/$1" "$(record "$1" | jq -c '(.last_run, .last_success | objects).started_ms -= 3600000')"
 }
 
-@test "readme: 20 hosts with skewed clocks and a 10 ms job run once in each of five periods" {
+@test "--min-interval: 20 hosts with skewed clocks and a 10 ms job run once in each of five intervals" {
   tool invoice "echo ran >>runs; sleep 0.01"
-  line=$(example README.md 'min-interval 30m' | grep -v '^#' | cut -d' ' -f6-)
   for period in 1 2 3 4 5; do
     pids=()
     for host in {1..20}; do
       meddle MEDDLE_SKEW=$(((host - 10) * 420))
-      "${MEDDLED[@]}" sh -c "$line" >>output 2>&1 &
+      "${MEDDLED[@]}" zklock -n billing --min-interval 30m -- invoice >>output 2>&1 &
       pids+=($!)
     done
     for pid in "${pids[@]}"; do wait "$pid"; done
@@ -45,20 +44,18 @@ age_record() {
   [[ -e ran ]]
 }
 
-@test "recipe: with --retry-failed another host takes over a failed backup, and a monitor sees the success" {
+@test "with --retry-failed another host takes over a failed backup" {
   tool backup "probe log \$HOST until=\$HOST.stop; test \$HOST != a"
   count=0
   for host in a b c; do
-    start "$host" env "HOST=$host" sh -c "$(example docs/recipes.md --retry-failed)"
+    start "$host" env "HOST=$host" zklock -n backup --min-interval 12h --retry-failed -- backup
     eventually queued backup $((++count))
   done
-  run -1 sh -c "$(example docs/recipes.md last_success)"
   touch a.stop
   ends "$a" 1
   finish b
   ends "$c" 0
   took_turns a b
-  sh -c "$(example docs/recipes.md last_success)"
 }
 
 @test "a host that dies mid-job shows as crashed, and the next period runs" {
@@ -76,13 +73,16 @@ age_record() {
 @test "recipe: of twelve replicas one migrates, and the others go on only once it has succeeded" {
   tool migrate "echo migrate >>events; probe log \$HOST until=go; test -e tried || { touch tried; exit 1; }; echo 'done' >>events"
   tool server "echo serve >>events"
-  for host in {1..12}; do start "r$host" env "HOST=r$host" REV=v7 sh -c "$(example docs/recipes.md '--once')"; done
+  for host in {1..12}; do start "r$host" env "HOST=r$host" REV=v7 sh -c "$(example docs/recipes.md '-- migrate')"; done
   eventually queued db 12
   touch go
   eventually lines events 14
   same "$(uniq -c events | xargs)" "2 migrate 1 done 11 serve"
   timeline
   shows db .last_success.key v7
+  REV=v7 sh -c "$(example docs/recipes.md 'forget -n db')"
+  zklock -n db --once v7 -- touch ran
+  [[ -e ran ]]
 }
 
 @test "--once remembers the latest 1,000 keys" {
@@ -147,6 +147,22 @@ age_record() {
   same "$(jq -r .outcome first.report)" lost
   tool sync-mirror "exit 75"
   same "$(sh -c "$(example docs/recipes.md '--report')")" "ran, with status 75"
+}
+
+@test "a report names its call, and gives the reason if the command did not run to its end" {
+  before=$(date -u +%FT%T)
+  zklock -n job --once k --id me --report report -- true
+  jq -e --arg before "$before" '.name == "job" and .id == "me" and .started >= $before and .reason == null' report
+  reason_of() { zklock -q --report report "$@" || true; jq -r .reason report; }
+  has "$(reason_of -n job --once k -- true)" "a run with the key 'k' has succeeded"
+  has "$(reason_of -n job --max-time 0.1 -- sleep 60)" "--max-time (100ms) has passed"
+  has "$(reason_of -n job --every 1M -- true)" ambiguous
+  hold first -n job --id holder
+  has "$(reason_of -n job --nonblock -- true)" "held by holder"
+  same "$(jq -r .id report)" "$(uname -n)"
+  token=$(zklock acquire -n other --max-time 1m --report report)
+  same "$(jq -c '[.name, .reason]' report)" '["other",null]'
+  zklock release -n other --token "$token"
 }
 
 @test "a report replaces the last one even after bad input, and can share stdout with a log" {

@@ -48,6 +48,10 @@ load helpers
 
 @test "bad values" {
   for duration in soon 5x 1h30 -1 1.2.3 '' 1s1h 9999d; do refuses 64 "for --wait" -n job -w "$duration" -- touch ran; done
+  refuses 64 "it is ambiguous" -n job --every 1M -- touch ran
+  refuses 64 "divides a day" -n job --every 7d -- touch ran
+  refuses 64 "from 1 to 100" -n job --once k --attempts 0 -- touch ran
+  refuses 64 "for --order" -n job --order v7 -- touch ran
   refuses 64 "from 0 to 255" -n job -E 256 -- touch ran
   refuses 64 "more than zero" -n job --max-time 0 -- touch ran
   refuses 64 "from 100ms to 1d" -n job --session-timeout 0 -- touch ran
@@ -85,6 +89,18 @@ load helpers
 --once k --min-interval 1m
 --once k --shared
 --retry-failed
+--every 1h --once k
+--every 1h --min-interval 1m
+--every 1h --shared
+--every 1h --record
+--every 1h -n other
+--record --limit 2
+--attempts 2
+--attempts 2 --record
+--force
+--force --order 1 --shared
+--order 1 --nonblock
+--order 1 --compat kazoo
 --supersede --nonblock
 -n other --limit 2
 -v -q
@@ -92,6 +108,9 @@ load helpers
 --compat curator --shared
 --compat curator-rw --once k
 END
+  refuses 64 "cannot use" status --prometheus --json
+  refuses 64 "cannot use" check -n job --succeeded-within 1h --token 1
+  refuses 64 "name it with -n" forget
   same "$(zk tree "$ZKLOCK_ROOT")" ""
 }
 

@@ -186,3 +186,16 @@ behind_slow_link() {
   has "$(<refusal.txt)" "session timeout, 9s"
   no_tickets job
 }
+
+@test "a sandbox turns away the 61st connection of a host, as a real server does, and the message names the limit" {
+  own_sandbox
+  start crowd "$PYTHON" -uc 'import os, time
+from kazoo.client import KazooClient
+clients = [KazooClient(os.environ["ZK_DIRECT"], timeout=60) for _ in range(60)]
+for client in clients: client.start(60)
+print("full")
+time.sleep(300)'
+  eventually test -s crowd.out
+  refuses 69 maxClientCnxns -n job --connect-timeout 2 -- touch ran
+  refuses 69 maxClientCnxns status --connect-timeout 2
+}

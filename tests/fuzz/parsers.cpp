@@ -10,7 +10,7 @@
 #include "core/lock/queue.h"
 #include "core/schema/acl.h"
 #include "core/schema/layout.h"
-#include "core/schema/records.h"
+#include "core/schema/runs.h"
 #include "core/session/servers.h"
 #include "os/terminal.h"
 
@@ -30,6 +30,11 @@ void try_values(std::string_view input) {
     expect(*duration >= Duration::zero() && *duration <= longest_duration, "a duration is in range", input);
     const auto again = parse_duration(format_duration(*duration));
     expect(again && *again <= *duration, "a printed duration reads back, rounded down", input);
+  }
+  if (const auto length = parse_period(input)) {
+    const ServerTime time(std::chrono::days(20000));
+    const Period period = period_at(time, *length, [](ServerTime) { return std::chrono::seconds(-12600); });
+    expect(period.start.time <= time && time < period.end, "a period holds its time", input);
   }
   if (const auto ensemble = parse_servers(input)) {
     for (const Server& server : ensemble->servers) {
@@ -77,6 +82,14 @@ void try_records(std::string_view input) {
     expect(write_ticket(read_ticket(written), written) == written, "a ticket survives rewriting", input);
   }
   expect(read_slot(write_slot(read_slot(input))) == read_slot(input), "a slot survives rewriting", input);
+  if (const auto order = read_order(input))
+    expect(*read_order(write_order(*order, input)) == *order, "an order survives rewriting", input);
+  if (const auto run = read_history_node(input, {})) {
+    const std::string written = write_history_node(*run);
+    const auto again = read_history_node(written, {});
+    expect(again && write_history_node(*again) == written, "a past run survives rewriting", input);
+    expect(!run->period || format_local(*run->period).size() >= 20, "a stored period can be printed", input);
+  }
   if (const auto record = read_runs(input, {})) {
     const auto again = read_runs(write_runs(*record, input), {});
     expect(again && write_runs(*again) == write_runs(*record), "a run record survives rewriting", input);

@@ -72,7 +72,8 @@ void Audit::status(const Locks& locks, const std::optional<std::string>& only) c
       require(!member.slot || ticket.slots.contains(*member.slot), "status shows another's slot");
     }
     if (!lock.crashed()) continue;
-    const Moment gone = history.tickets().at(lock.runs.last_run->token).gone;
+    const TicketLife& runner = history.tickets().at(lock.runs.last_run->token);
+    const Moment gone = at_rest(runner) ? runner.marked : runner.gone;
     require(std::ranges::any_of(matching_records(*this, locks),
                                 [&](const auto& state) { return gone <= std::min(state.until, to); }),
             "status calls a run crashed that has not");

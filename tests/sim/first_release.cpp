@@ -1,6 +1,7 @@
 #include "first_release.h"
 
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "base/result.h"
 
@@ -13,7 +14,11 @@ struct Disguise {
   std::string_view real;
   std::string_view unknown;
 };
-constexpr std::array<Disguise, 3> disguises{{{".p", ".P"}, {".o", ".O"}, {"\"durable\"", "\"DURABLE\""}}};
+constexpr auto disguises = std::to_array<Disguise>({{".p", ".P"},
+                                                    {".o", ".O"},
+                                                    {"\"durable\"", "\"DURABLE\""},
+                                                    {"\"order\"", "\"ORDER\""},
+                                                    {"\"history\"", "\"HISTORY\""}});
 
 void swap_names(std::string& text, bool hide) {
   for (const auto& [real, unknown] : disguises) {
@@ -23,10 +28,25 @@ void swap_names(std::string& text, bool hide) {
   }
 }
 
+void drop_own_history(std::string& data) {
+  if (data.find("\"history\"") == std::string::npos) return;
+  auto record = nlohmann::json::parse(data);
+  record.erase("history");
+  data = record.dump();
+}
+
+bool is_in_history(const decltype(Multi::steps)::value_type& step) {
+  return std::visit([](const auto& each) { return each.path.starts_with("/z/state/runs/a/"); }, step);
+}
+
 void restore(auto& request) {
   if constexpr (requires { request.path; }) swap_names(request.path, false);
-  if constexpr (requires { request.data; }) swap_names(request.data, false);
+  if constexpr (requires { request.data; }) {
+    drop_own_history(request.data);
+    swap_names(request.data, false);
+  }
   if constexpr (requires { request.steps; }) {
+    std::erase_if(request.steps, is_in_history);
     for (auto& step : request.steps) std::visit([](auto& each) { restore(each); }, step);
   }
 }

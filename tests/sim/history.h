@@ -65,6 +65,8 @@ class History {
   struct Actor {
     std::optional<int> host;
     std::optional<core::StopPlan> stop;  // of an operator that evicts or releases
+    bool forgets = false;
+    std::optional<std::string> key;  // the only one that it forgets
   };
   std::map<SessionId, Actor> actors;
   std::map<std::string, int> releases;  // that have begun, by owner

@@ -15,7 +15,7 @@ namespace zklock::sim {
 
 class Host {
  public:
-  // In a mild schedule commands and hooks neither fail nor hang.
+  // In a mild schedule commands and hooks do not hang, and fail only to use up attempts.
   Host(World& world, Ensemble& ensemble, Referee& referee, int number, core::Plan plan, bool mild);
 
   void begin();

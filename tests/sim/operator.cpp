@@ -23,7 +23,7 @@ Operator::Operator(World& world, Ensemble& ensemble, History& history, AdminPlan
     if (is<Reply>(event) && std::get<Reply>(event).id == 0) return;
     if (is<Disconnected>(event) || is<SessionEnded>(event)) link_.hang_up();
     if (is<Connected>(event)) connected_ = true;
-    if (is<Connected>(event)) history_.actors[link_.peer.session].stop = stop_;
+    if (is<Connected>(event)) history_.actors[link_.peer.session] = actor_;
     if (is<Reply>(event) && std::exchange(pauses_, false)) pause();
     events_.push_back(std::move(event));
     world_.after(world_.up_to(200us), [this] { step(); });
@@ -33,6 +33,7 @@ Operator::Operator(World& world, Ensemble& ensemble, History& history, AdminPlan
 void Operator::status(const std::optional<std::string>& only, bool watch) {
   plan_.watches = watch;
   only_ = only;
+  on_publish_ = [this] { audit(began_).status(shown_ = locks_, only_); };
   begin(
       "status", [this](AdminContext& context) { return core::status(context, only_, false, locks_); },
       [](Ending ending) {
@@ -60,6 +61,29 @@ void Operator::check(const std::string& owner) {
       });
 }
 
+void Operator::history(const RunRules& rules) {
+  on_publish_ = [this, &rules] { rules.judge_history(runs_, began_); };
+  begin(
+      "history", [this](AdminContext& context) { return core::history(context, "a", runs_); },
+      [](Ending ending) {
+        require(ending == Ending::done || ending == Ending::unreachable, "history failed");
+      });
+}
+
+void Operator::check_success(const RunRules& rules) {
+  begin(
+      "check for a success",
+      [this](AdminContext& context) { return core::check_success(context, "a", 24h, ensemble_.clock()); },
+      [this, &rules](Ending ending) { rules.judge_success_check(ending, began_); });
+}
+
+void Operator::forget(const RunRules& rules, const std::optional<std::string>& key) {
+  actor_ = {.forgets = true, .key = key};
+  begin(
+      "forget", [key](AdminContext& context) { return core::forget(context, "a", key); },
+      [this, &rules, key](Ending ending) { rules.judge_forget(ending, key, began_); });
+}
+
 Operator& Operator::be_first_release() {
   link_.peer.first_release = true;
   return *this;
@@ -75,7 +99,7 @@ StopPlan Operator::stop_plan(StopKind kind, std::optional<Token> token, bool for
 void Operator::evict(std::optional<Token> token, bool force, const std::string& name) {
   StopPlan plan = stop_plan(StopKind::evict, token, force);
   plan.name = name;
-  stop_ = plan;
+  actor_.stop = plan;
   history_.orphans_slots |= force && link_.peer.first_release;
   begin(
       "evict", [plan](AdminContext& context) { return core::evict(context, plan); },
@@ -84,7 +108,7 @@ void Operator::evict(std::optional<Token> token, bool force, const std::string& 
 
 void Operator::release(Token token) {
   const StopPlan plan = stop_plan(StopKind::release, token, false);
-  stop_ = plan;
+  actor_.stop = plan;
   TicketLife& ticket = history_.tickets().at(token);
   ++ticket.releases;
   begin(
@@ -97,7 +121,7 @@ void Operator::release(Token token) {
 void Operator::release(const std::string& owner) {
   StopPlan plan = stop_plan(StopKind::release, std::nullopt, false);
   plan.owner = owner;
-  stop_ = plan;
+  actor_.stop = plan;
   const int number = ++history_.releases[owner];
 
   begin(
@@ -162,7 +186,7 @@ void Operator::step() {
       connected_ &= is<Send>(*request);
       link_.perform(*request);
     } else if (is<Publish>(action)) {
-      audit(began_).status(shown_ = locks_, only_);
+      on_publish_();
     } else if (world_.traced()) {
       world_.trace(fmt::format("operator {:x}: {}", plan_.session.seed % 4096, std::get<Say>(action).text));
     }

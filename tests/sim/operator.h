@@ -6,6 +6,7 @@
 
 #include "audit.h"
 #include "ensemble.h"
+#include "run_rules.h"
 
 namespace zklock::sim {
 
@@ -21,6 +22,9 @@ class Operator {
   void release(core::Token token);
   void check(const std::string& owner);
   void release(const std::string& owner);
+  void history(const RunRules& rules);
+  void check_success(const RunRules& rules);
+  void forget(const RunRules& rules, const std::optional<std::string>& key);
 
   // Before any of those. It does not wait for long, as no keeper may be there to answer.
   Operator& be_first_release();
@@ -52,7 +56,9 @@ class Operator {
   Moment paused_until_{};
   Moment wake_ = Moment::max();
   Moment last_request_{};
-  std::optional<core::StopPlan> stop_;
+  History::Actor actor_;
+  std::function<void()> on_publish_;
+  std::vector<core::PastRun> runs_;
   std::optional<std::string> only_;
   core::Locks locks_;
   core::Locks shown_;

@@ -12,7 +12,10 @@ Plans::Plans(World& world)
       world_(world),
       owners_lock_(
           std::array{Theme::exclusive, Theme::readers, Theme::slots, Theme::pins, Theme::supersede}.at(
-              world.below(5))) {}
+              world.below(5))),
+      span_(std::array{timeout / 2, timeout, 3 * timeout, Duration(24h)}.at(world.below(4))) {
+  if (retry_failed && world.one_in(2)) attempts_ = 1 + world.below(3);
+}
 
 Plan Plans::draw(bool first_release) {
   Plan plan;
@@ -34,6 +37,12 @@ Plan Plans::draw(bool first_release) {
     plan.info.detached = true;
   }
   if (theme == Theme::election) make_candidate(plan);
+  if (records_runs()) choose_schedule(plan, first_release);
+  if (plan.supersede && retry_failed && !first_release && !world_.one_in(8)) {
+    plan.info.order = world_.below(4);
+    plan.schedule.force = world_.one_in(8);
+    plan.schedule.record = plan.schedule.force && plan.has_command;
+  }
   if (first_release) plan.pin.reset();
   if (persist || (durable && !first_release && !world_.one_in(4))) make_durable(plan);
   return plan;
@@ -53,11 +62,35 @@ void Plans::choose_lock(Theme kind, Plan& plan) {
       plan.names =
           std::vector<std::vector<std::string>>{{"a", "b"}, {"b", "a"}, {"a"}, {"b"}}[world_.below(4)];
       break;
-    case Theme::interval: plan.schedule = {.min_interval = 24h, .retry_failed = retry_failed}; break;
-    case Theme::once: plan.schedule.once = "key"; break;
     case Theme::supersede: plan.supersede = !world_.one_in(4); break;
     default: break;
   }
+}
+
+void Plans::choose_schedule(Plan& plan, bool first_release) {
+  Schedule& schedule = plan.schedule;
+  if (!first_release && world_.one_in(16)) {
+    schedule.record = true;
+    return;
+  }
+  if (theme == Theme::once) {
+    schedule.once = any_key();
+  } else if (theme == Theme::interval || first_release || world_.one_in(8)) {
+    schedule.min_interval = span_;
+  } else {
+    schedule.period.emplace();
+    plan.connect_timeout = timeout;
+  }
+  schedule.retry_failed = retry_failed && !schedule.once;
+  if (first_release) return;
+  schedule.attempts = attempts_;
+  schedule.force = world_.one_in(6);
+}
+
+void Plans::date(Plan& plan, ServerTime called) const {
+  plan.schedule.called = called;
+  plan.schedule.period = period_at(called, std::chrono::floor<std::chrono::seconds>(span_),
+                                   [](ServerTime /*time*/) { return 0s; });
 }
 
 void Plans::make_durable(Plan& plan) {

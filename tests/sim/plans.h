@@ -12,6 +12,7 @@ enum class Theme {
   slots,
   pins,
   two_locks,
+  period,
   interval,
   once,
   supersede,
@@ -29,6 +30,13 @@ class Plans {
   core::Plan draw(bool first_release);
   std::string any_owner() { return world_.one_in(2) ? "o1" : "o2"; }
 
+  std::string any_key() { return world_.one_in(4) ? "other" : "key"; }
+  // Gives a plan for --every the period in which its host's clock shows that time.
+  void date(core::Plan& plan, ServerTime called) const;
+  bool records_runs() const {
+    return theme == Theme::period || theme == Theme::interval || theme == Theme::once;
+  }
+
   Theme theme;
   bool retry_failed;
   bool durable;                     // some callers have --persist
@@ -36,11 +44,14 @@ class Plans {
 
  private:
   void choose_lock(Theme kind, core::Plan& plan);
+  void choose_schedule(core::Plan& plan, bool first_release);
   void make_durable(core::Plan& plan);
   void make_candidate(core::Plan& plan);
 
   World& world_;
   Theme owners_lock_;  // the kind that the owners take
+  Duration span_;      // of a period, or of an interval
+  std::optional<int> attempts_;
 };
 
 }  // namespace zklock::sim

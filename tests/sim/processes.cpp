@@ -26,13 +26,14 @@ void Host::perform(const Start& start) {
     signal(SIGTERM);
     return deliver(Exited{Role::command, {0, SIGTERM}, false});
   }
-  if (guarded) referee_.started(number_, start, ensemble_.truth());
+  if (guarded) referee_.started(number_, start, ensemble_.clock(), ensemble_.truth());
   const bool troubled = !mild_ && !calm_ && world_.one_in(start.role == Role::check ? 20 : 6);
   Duration lifetime = world_.up_to(troubled ? 2 * timeout : timeout / 16);
   if (start.role == Role::command && !world_.one_in(3)) lifetime = world_.up_to(3 * timeout);
   if (start.role == Role::command && plan_.purpose == Purpose::lead && (mild_ || !world_.one_in(8)))
     lifetime = 1h;
-  spawn({start.role, world_.one_in(2), guarded}, lifetime, {troubled && world_.one_in(2) ? 1 : 0});
+  const bool fails = (troubled || plan_.schedule.attempts) && world_.one_in(2);
+  spawn({start.role, world_.one_in(2), guarded}, lifetime, {fails ? 1 : 0});
   if (guarded && start.role != Role::on_demote && plan_.leftovers != Leftovers::leave && world_.one_in(2)) {
     spawn({std::nullopt, world_.one_in(2), true}, std::min(lifetime, 3 * timeout) + world_.up_to(timeout),
           {});
@@ -70,7 +71,7 @@ void Host::perform(const Forward& forward) {
   if (forward.signal == SIGTSTP && command_handles_stop_) return;
   if (forward.signal == SIGTSTP || forward.signal == SIGCONT) return set_stopped(forward.signal == SIGTSTP);
   if (std::ranges::any_of(processes_, [](const auto& each) { return each.second.role == Role::command; })) {
-    referee_.interrupted(number_);
+    referee_.run_rules().interrupted(number_);
   }
   // A daemon that never obeyed would keep its lock for good, as it should.
   signal_processes(plan_.purpose == Purpose::lead ? SIGKILL : forward.signal, Role::command);

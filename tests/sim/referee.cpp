@@ -20,6 +20,16 @@ std::string lookup(const Environment& environment, const std::string& name) {
 
 }  // namespace
 
+void Referee::enrol(int host, const Plan& plan) {
+  plans_[host] = &plan;
+  run_rules_.enrol(host, plan);
+}
+
+void Referee::is_first_release(int host) {
+  first_release_.insert(host);
+  run_rules_.is_first_release(host);
+}
+
 std::string Referee::ticket_of(int host, const std::string& name, Token token, const Znodes& truth) const {
   const Plan& plan = *plans_.at(host);
   const std::string lock = plan.layout.lock(name) + '/';
@@ -52,6 +62,7 @@ void Referee::require_slot(int host, Token token, const std::string& slot) const
 void Referee::acquired(int host, const Hold& hold) {
   const Plan& plan = *plans_.at(host);
   used_.insert(*hold.token);
+  run_rules_.held(host, *hold.token);
   if (plan.persist) judge_grant(history_, plan, *hold.token, hold.slot);
   if (hold.slot && present(history_.tickets().at(*hold.token)))
     require_slot(host, *hold.token, plan.slots[*hold.slot]);
@@ -70,7 +81,7 @@ void Referee::require_room(int host, const std::string& name, const std::string&
   require(slot.empty() == (kind.mode != Mode::counted), host, "a counted holder has no slot");
 }
 
-void Referee::started(int host, const Start& start, const Znodes& truth) {
+void Referee::started(int host, const Start& start, ServerTime clock, const Znodes& truth) {
   const Plan& plan = *plans_.at(host);
   Activity activity{{}, lookup(start.environment, "ZKLOCK_SLOT")};
   for (std::size_t i = 0; i < plan.names.size(); ++i) {
@@ -82,6 +93,7 @@ void Referee::started(int host, const Start& start, const Znodes& truth) {
     if (!activity.slot.empty()) require_slot(host, token, activity.slot);
     if (start.role == Role::command && plan.purpose == Purpose::run) unproven_[host].insert(token);
     used_.insert(token);
+    run_rules_.held(host, token);
     require(token >= last_exclusive_[name], host, "the token fell");
     if (plan.kind.mode == Mode::exclusive) last_exclusive_[name] = token;
   }
@@ -92,11 +104,7 @@ void Referee::started(int host, const Start& start, const Znodes& truth) {
     require(!active_.contains(host), host, "on-demote beside the term's processes");
     require(in_term_.erase(host) == 1 || plan.inherited, host, "on-demote without on-elect");
   } else {
-    // The interval is longer than any schedule.
-    const bool one_try = plan.schedule.min_interval && !plan.schedule.retry_failed;
-    require(!one_try || runs_ == 0, host, "ran twice in one interval");
-    require(!plan.schedule.keeps_record() || !succeeded_, host, "ran again after a recorded success");
-    ran_.insert(std::to_string(host));
+    run_rules_.started(host, clock);
     ++runs_;
   }
   active_[host] = activity;
@@ -118,22 +126,11 @@ void Referee::durable_deleted(const Change& change, ServerTime clock, const Znod
 void Referee::changed(const Change& change, ServerTime clock, const Znodes& truth) {
   if (!change.node && truth.all().at(change.path).kind == NodeKind::durable_ticket)
     durable_deleted(change, clock, truth);
-  const auto& last_run = history_.records().back().last_run;
-  if (!change.node && change.path == "/z/state/runs/a" && ran_.contains(last_run->id))
-    throw Violation("the record of a run was deleted");
+  run_rules_.changed(change, clock);
   history_.changed(change);
   if (!change.node && parent_of(change.path) == "/z/state/companions")
     companion_gone_[change.path] = history_.now();
-  if (change.node) {
-    const auto record = read_runs(change.node->data, {});
-    if (!record || record->last_run->id == "future") return;
-    const Run& run = *record->last_run;
-    start_recorded_ = true;
-    succeeded_ |= run.result == RunResult::succeeded;
-    require(run.result != RunResult::succeeded || !interrupted_.contains(run.id), std::stoi(run.id),
-            "an interrupted run counts as a success");
-    return;
-  }
+  if (change.node) return;
   std::erase_if(active_, [&](const auto& each) {
     const auto& [host, activity] = each;
     if (std::ranges::count(activity.tickets, change.path) == 0) return false;
@@ -166,18 +163,14 @@ void Referee::exited(int host, const Outcome& outcome, const Facts& facts) const
 void Referee::finished(int host, const Outcome& outcome) {
   require(!active_.contains(host), host, "exited while its tree lived");
   require(!in_term_.contains(host), host, "on-elect without on-demote");
-  require(outcome.ending != Ending::skipped || start_recorded_, host, "skipped for a run in the future");
-  const Schedule& schedule = plans_.at(host)->schedule;
-  if (outcome.ending == Ending::skipped && (schedule.once || schedule.retry_failed)) {
-    require(succeeded_, host, "skipped, though no run has succeeded");
-  }
+  run_rules_.finished(host, outcome);
 }
 
 void Referee::require_tidy(int host, SessionId session, bool knows, const Znodes& truth) const {
   require(session == 0 || truth.ephemerals_of(session).empty(), host, "left a ticket behind");
   const auto node = truth.all().find(plans_.at(host)->layout.run_record("a"));
   const std::string id = std::to_string(host);
-  if (!knows || node == truth.all().end() || ran_.contains(id)) return;
+  if (!knows || node == truth.all().end() || run_rules_.ran(host)) return;
   require(read_runs(node->second.data, {})->last_run->id != id, host,
           "left the record of a run that never was");
 }

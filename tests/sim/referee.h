@@ -8,6 +8,7 @@
 #include "core/call/plan.h"
 #include "core/machine/step.h"
 #include "history.h"
+#include "run_rules.h"
 #include "world.h"
 #include "znodes.h"
 
@@ -31,10 +32,11 @@ class Referee {
   explicit Referee(const World& world) : history_(world) {}
 
   History& history() { return history_; }
-  void enrol(int host, const core::Plan& plan) { plans_[host] = &plan; }
-  void is_first_release(int host) { first_release_.insert(host); }
+  RunRules& run_rules() { return run_rules_; }
+  void enrol(int host, const core::Plan& plan);
+  void is_first_release(int host);
 
-  void started(int host, const core::Start& start, const Znodes& truth);
+  void started(int host, const core::Start& start, ServerTime clock, const Znodes& truth);
   void quiet(int host) { active_.erase(host); }
   void crashed(int host);
   void changed(const Change& change, ServerTime clock, const Znodes& truth);
@@ -42,7 +44,6 @@ class Referee {
   // Its command has exited with 0.
   void succeeded(int host) { unproven_.erase(host); }
 
-  void interrupted(int host) { interrupted_.insert(std::to_string(host)); }
   void releases(int host) const;
   // A keeper has; and the front has.
   void finished(int host, const core::Outcome& outcome);
@@ -71,6 +72,7 @@ class Referee {
   void require_room(int host, const std::string& name, const std::string& slot) const;
 
   History history_;
+  RunRules run_rules_{history_};
   std::map<int, const core::Plan*> plans_;
   std::map<int, Activity> active_;  // hosts with a live process that the lock protects
   std::set<int> unlocked_;          // those whose command has gone on without it
@@ -82,10 +84,6 @@ class Referee {
   std::set<core::Token> used_;  // the tickets under which something has started
   std::map<int, Moment> idle_since_;
   std::map<std::string, Moment> companion_gone_;
-  std::set<std::string> ran_;  // hosts, by the id in their records
-  std::set<std::string> interrupted_;
-  bool start_recorded_ = false;
-  bool succeeded_ = false;
   int runs_ = 0;
 };
 

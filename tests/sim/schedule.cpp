@@ -59,7 +59,10 @@ class Scenario {
     world_.trace(
         fmt::format("theme {}, weather {}", static_cast<int>(plans_.theme), static_cast<int>(weather_)));
     if (plans_.theme == Theme::interval && world_.one_in(4)) plant_future_run();
-    for (auto callers = 2 + world_.below(4); callers > 0; --callers) add_host();
+    // So that no caller's clock is before 1970.
+    if (plans_.theme == Theme::period) ensemble_.set_clock_ahead(1h);
+    for (auto callers = 2 + world_.below(plans_.records_runs() ? 6 : 4); callers > 0; --callers) add_host();
+    if (plans_.records_runs() || plans_.theme == Theme::supersede) follow_runs();
     world_.after(world_.up_to(timeout), [this] { disturb(); });
     for (auto looks = world_.below(4); looks > 0; --looks)
       world_.after(world_.up_to(stormy_time / 2), [this] { look(); });
@@ -72,6 +75,7 @@ class Scenario {
     if (!all_ended()) throw Violation("a caller is stuck after the faults have stopped");
     world_.run_until(130 * timeout, [&] { return !has_ephemerals(); });
     if (has_ephemerals()) throw Violation("an orphaned ticket");
+    if (plans_.records_runs()) add_operator().history(referee_.run_rules());
     const auto content = [&] { return std::ranges::all_of(operators_, &Operator::content); };
     world_.run_until(world_.now() + 10 * timeout, content);
     if (!content()) throw Violation("an admin command is stuck, or status --watch shows the past");
@@ -89,7 +93,11 @@ class Scenario {
 
   Host& add_host(Plan plan) {
     const int number = static_cast<int>(hosts_.size());
-    plan.info.id = std::to_string(number);
+    plan.info.id = plan.info.host = std::to_string(number);
+    const Duration start =
+        world_.up_to(world_.one_in(2) ? Duration(20ms) : (plans_.records_runs() ? 4 : 2) * timeout);
+    const bool wrong_clock = plan.schedule.period && world_.one_in(16);
+    if (plan.schedule.period) set_clock(plan, start, wrong_clock);
     Host& host = hosts_.emplace_back(world_, ensemble_, referee_, number, plan, weather_ < Weather::slow);
     world_.trace(fmt::format("host {}: purpose {}, persist {}, owner {}, pin {}", number,
                              static_cast<int>(plan.purpose), plan.persist.value_or(0s).count(),
@@ -106,13 +114,35 @@ class Scenario {
         world_.after(world_.up_to(timeout),
                      [this, token] { add_operator().be_first_release().evict(token, world_.one_in(2)); });
     };
-    const Duration start = world_.up_to(world_.one_in(2) ? Duration(20ms) : 2 * timeout);
+    if (wrong_clock) referee_.run_rules().has_wrong_clock(number);
+    if (const auto& period = plan.schedule.period; period && weather_ == Weather::mild) {
+      world_.after(start + (period->end - plan.schedule.called) + 2 * timeout, [this, &host, number] {
+        sim::require(host.ended() || referee_.run_rules().ran(number), "a caller waits beyond its period");
+      });
+    }
     world_.after(start, [&host] { host.begin(); });
     // While it is still setting its first request and its record on their way.
     if (weather_ >= Weather::slow && world_.one_in(12)) {
       world_.after(start + world_.up_to(8 * host.round_trip() + 80ms), [&host] { host.signal(SIGTERM); });
     }
     return host;
+  }
+
+  void set_clock(Plan& plan, Duration start, bool wrong) {
+    Duration skew = world_.up_to(2 * timeout) - timeout;
+    if (wrong) skew += world_.one_in(2) ? 15min : -15min;
+    plans_.date(plan, ensemble_.clock() + std::chrono::floor<std::chrono::milliseconds>(start + skew));
+  }
+
+  void follow_runs() {
+    const RunRules& rules = referee_.run_rules();
+    world_.after(world_.up_to(stormy_time), [&] { add_operator().history(rules); });
+    if (world_.one_in(4))
+      world_.after(world_.up_to(stormy_time), [&] { add_operator().check_success(rules); });
+    if (!world_.one_in(3)) return;
+    const auto key =
+        plans_.theme == Theme::once && world_.one_in(2) ? std::optional(plans_.any_key()) : std::nullopt;
+    world_.after(world_.up_to(4 * timeout), [&, key] { add_operator().forget(rules, key); });
   }
 
   // It makes the same call again.
@@ -173,10 +203,15 @@ class Scenario {
     }
     if (weather_ == Weather::outages && host.lapses() > 0 && host.plan().has_command)
       throw Violation("an outage cost a durable hold its job");
-    if (weather_ == Weather::undying && plans_.theme == Theme::interval && !plans_.retry_failed &&
-        ending == Ending::busy) {
+    if (weather_ == Weather::undying && finds_run_of_today(host) && ending == Ending::busy) {
       throw Violation("a caller found the lock busy, where it had only to skip");
     }
+  }
+
+  // Whoever is ahead of it records a start for which it is to skip.
+  static bool finds_run_of_today(const Host& host) {
+    const Schedule& schedule = host.plan().schedule;
+    return schedule.min_interval == 24h && !schedule.retry_failed && !schedule.force;
   }
 
   bool all_ended() const { return std::ranges::all_of(hosts_, &Host::ended); }

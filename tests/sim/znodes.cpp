@@ -48,6 +48,12 @@ Code Znodes::create(const Create& request, const Znode& blank, Transaction& chan
   return Code::ok;
 }
 
+bool Znodes::stays_parent(const std::string& path, const Transaction& changes) const {
+  return std::ranges::any_of(children(path), [&](const std::string& child) {
+    return std::ranges::count(changes, path + '/' + child, &Change::path) == 0;
+  });
+}
+
 Reply Znodes::prepare(const Request& request, SessionId session, ServerTime now, Transaction& changes) {
   ++last_zxid_;
   const Znode blank{.stat = {last_zxid_, now, now, 0, last_zxid_}, .owner = session};
@@ -61,11 +67,11 @@ Reply Znodes::prepare(const Request& request, SessionId session, ServerTime now,
     if (const auto* creation = std::get_if<Create>(&step)) code = create(*creation, blank, changes);
     if (const auto* removal = std::get_if<Delete>(&step); removal != nullptr && code == Code::ok) {
       code = match(removal->version, node->second);
-      for (const auto& child : children(node->first)) {
-        if (std::ranges::count(changes, node->first + '/' + child, &Change::path) == 0) code = Code::rejected;
-      }
+      if (code == Code::ok && stays_parent(node->first, changes)) code = Code::rejected;
       changes.push_back({node->first, std::nullopt, session});
     }
+    if (const auto* check = std::get_if<Check>(&step); check != nullptr && code == Code::ok)
+      code = match(check->version, node->second);
     if (const auto* set = std::get_if<Set>(&step); set != nullptr && code == Code::ok) {
       Znode changed = node->second;
       code = match(set->version, changed);

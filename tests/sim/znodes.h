@@ -41,6 +41,7 @@ class Znodes {
   void apply(const Change& change);
 
  private:
+  bool stays_parent(const std::string& path, const Transaction& changes) const;
   core::Code create(const core::Create& request, const Znode& blank, Transaction& changes);
 
   std::map<std::string, Znode> nodes_{{"", {}}, {"/", {}}};

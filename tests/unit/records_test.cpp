@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "core/lock/queue.h"
+#include "core/schema/runs.h"
 #include "fixture.h"
 
 namespace zklock::core {
@@ -73,6 +74,17 @@ TEST(FormatOne, RunRecords) {
   EXPECT_EQ(record.last_success.value().finished, ServerTime(1767225605000ms));
   EXPECT_EQ(record.last_success.value().token, 4294967301);
   EXPECT_EQ(record.once, (std::vector<std::string>{"release%2F40", "release%2F41"}));
+}
+
+TEST(FormatOne, HistoriesAndOrders) {
+  const RunRecord record = *read_runs(fixture("v1/runs-history.json"), {});
+  EXPECT_EQ(record.count, 7);
+  EXPECT_EQ(format_local(record.last_success.value().period.value()), "2026-01-01T01:00:00+01:00");
+  EXPECT_EQ(write_runs(record), fixture("v1/runs-history.json"));
+  EXPECT_EQ(write_history_node(record.last_run.value()), fixture("v1/history-node.json"));
+  EXPECT_EQ(read_history_node(fixture("v1/history-node.json"), {}).value().note, "by hand");
+  EXPECT_EQ(*read_order(fixture("v1/order.json")), 1207);
+  EXPECT_EQ(write_order(1207), fixture("v1/order.json"));
 }
 
 TEST(FormatOne, SlotsAndReceipts) {

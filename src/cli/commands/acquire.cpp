@@ -37,6 +37,7 @@ core::Outcome acquire_command(const Settings& settings, const Report& report) {
   setup.plan.info.pid = pid;
   setup.plan.info.program = "acquire";
   setup.plan.info.detached = true;
+  setup.plan.schedule.force = settings.has("force");
   setup.deliver = [](const core::Outcome& outcome) {
     return os::write_all(STDOUT_FILENO, fmt::format("{}\n", *outcome.hold.token));
   };

@@ -35,19 +35,30 @@ std::vector<core::Holding> holdings_meant(const Settings& settings) {
   }
   if (holdings.empty()) {
     throw Refusal(
-        "cannot tell what to check: give -n NAME --token TOKEN or --owner KEY, or run this inside the locked "
-        "command");
+        "cannot tell what to check: give -n NAME with --token, --owner or --succeeded-within, or run this "
+        "inside the locked command");
   }
   return holdings;
+}
+
+core::Admin::Command question_meant(const Settings& settings) {
+  settings.forbid_together("succeeded-within", {"token", "owner"}, "ask one thing at a time");
+  if (const auto within = settings.positive_duration("succeeded-within")) {
+    return [within, name = settings.only_name()](auto& context) {
+      return core::check_success(context, name, *within, os::time_of_day());
+    };
+  }
+  auto holdings = holdings_meant(settings);
+  for (core::Holding& holding : holdings) holding.tells_slot = settings.verbosity() == core::Level::detail;
+  return [holdings](auto& context) { return core::check(context, holdings); };
 }
 
 }  // namespace
 
 core::Outcome check_command(const Settings& settings) {
-  auto holdings = holdings_meant(settings);
-  for (core::Holding& holding : holdings) holding.tells_slot = settings.verbosity() == core::Level::detail;
+  const auto question = question_meant(settings);
   const Connection connection(settings);
-  core::Admin admin(connection.admin_plan(), [&](auto& context) { return core::check(context, holdings); });
+  core::Admin admin(connection.admin_plan(), question);
   return supervise::run_admin(admin, connection.endpoint, settings.verbosity());
 }
 

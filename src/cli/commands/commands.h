@@ -14,6 +14,8 @@ core::Outcome status_command(const Settings& settings);
 core::Outcome check_command(const Settings& settings);
 core::Outcome evict_command(const Settings& settings);
 core::Outcome release_command(const Settings& settings);
+core::Outcome history_command(const Settings& settings);
+core::Outcome forget_command(const Settings& settings);
 core::Outcome help_command(const Settings& settings);
 
 }  // namespace zklock::cli

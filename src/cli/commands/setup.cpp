@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <set>
 
@@ -17,25 +18,53 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// They are for one lock at a time, and only zklock's callers honour them.
+constexpr auto one_lock_options = std::to_array<std::string_view>(
+    {"limit", "slots", "every", "min-interval", "once", "record", "supersede", "order"});
+
+void refuse_senseless_schedule(const Settings& settings) {
+  settings.forbid_together("once", {"min-interval", "every"}, "choose one rule for skipping");
+  settings.forbid_together("every", {"min-interval"}, "choose one rule for skipping");
+  settings.forbid_together("record", {"every", "min-interval", "once"},
+                           "that records its runs anyway; to skip nothing, add --force instead");
+  for (const auto* key : {"every", "min-interval", "once", "record"}) {
+    settings.forbid_together(key, {"shared", "limit", "slots"},
+                             "runs are counted only under an exclusive lock");
+  }
+  if (settings.command == run)
+    settings.forbid_together("force", {"shared", "limit", "slots"},
+                             "its run is recorded, which needs an exclusive lock");
+  const bool timed = settings.has("every") || settings.has("min-interval");
+  if (settings.has("retry-failed") && !timed)
+    throw Refusal(
+        "cannot use --retry-failed without --every or --min-interval; --once retries a failed run anyway");
+  if (timed || settings.has("once")) return;
+  if (settings.has("attempts"))
+    throw Refusal(
+        "cannot use --attempts without --every, --min-interval or --once: it counts the runs for one of "
+        "those");
+  if (settings.has("force") && !settings.has("order")) {
+    throw Refusal(
+        "cannot use --force without --every, --min-interval, --once or --order: it overrides only those, and "
+        "never takes a lock from its holder");
+  }
+}
+
 void refuse_nonsense(const Settings& settings) {
   settings.forbid_together("shared", {"exclusive", "limit", "slots"},
                            "a lock is held in one way; choose one");
   settings.forbid_together("exclusive", {"limit", "slots"}, "a lock is held in one way; choose one");
   settings.forbid_together("limit", {"slots"}, "the number of slots is the limit; keep --slots");
   settings.forbid_together("nonblock", {"wait"}, "choose one");
-  settings.forbid_together("once", {"min-interval"}, "choose one rule for skipping");
-  for (const auto* key : {"once", "min-interval"}) {
-    settings.forbid_together(key, {"shared", "limit", "slots"},
-                             "runs are counted only under an exclusive lock");
-  }
-  if (settings.has("retry-failed") && !settings.has("min-interval")) {
-    throw Refusal("cannot use --retry-failed without --min-interval; --once retries a failed run anyway");
-  }
-  if (settings.has("supersede") && (settings.has("nonblock") || settings.duration("wait") == 0s)) {
-    throw Refusal("cannot use --supersede without waiting: it would send the others away and then leave too");
+  refuse_senseless_schedule(settings);
+  for (const auto* key : {"supersede", "order"}) {
+    if (settings.has(key) && (settings.has("nonblock") || settings.duration("wait") == 0s)) {
+      throw Refusal(fmt::format(
+          "cannot use --{} without waiting: it would send the others away and then leave too", key));
+    }
   }
   if (settings.lock_names().size() == 1) return;
-  for (const auto* key : {"limit", "slots", "min-interval", "once", "supersede"}) {
+  for (const auto key : one_lock_options) {
     if (settings.has(key)) {
       throw Refusal(
           fmt::format("cannot use --{} with several locks; run one zklock inside another instead", key));
@@ -54,7 +83,7 @@ void refuse_aliases(const core::Plan& plan) {
 core::Style read_style(const Settings& settings) {
   const auto style = static_cast<core::Style>(
       settings.choice("compat", {"curator", "curator-rw", "curator-latch", "kazoo"}));
-  settings.forbid_together("compat", {"limit", "slots", "min-interval", "once", "supersede"},
+  settings.forbid_together("compat", {one_lock_options.begin(), one_lock_options.end()},
                            "the other library would not honour it");
   if (style == core::Style::curator || style == core::Style::curator_latch) {
     settings.forbid_together("compat", {"shared"}, "that recipe has no readers; use curator-rw or kazoo");
@@ -144,9 +173,10 @@ core::TicketInfo describe_caller(const Settings& settings, const std::vector<std
   return info;
 }
 
-// An enclosing zklock's further locks and slot must not pass for ours.
+// An enclosing zklock's further locks, slot and period must not pass for ours.
 void forget_enclosing_locks() {
   unsetenv("ZKLOCK_SLOT");
+  unsetenv("ZKLOCK_PERIOD");
   for (std::size_t index = 1; os::variable("ZKLOCK_NAME" + core::variable_suffix(index)); ++index) {
     unsetenv(("ZKLOCK_NAME" + core::variable_suffix(index)).c_str());
     unsetenv(("ZKLOCK_TOKEN" + core::variable_suffix(index)).c_str());
@@ -169,8 +199,9 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   plan.pin = read_pin(settings, plan.slots);
   if (settings.has("shared")) plan.kind.mode = core::Mode::shared;
   plan.style = read_style(settings);
-  plan.supersede = settings.has("supersede");
+  plan.supersede = settings.has("supersede") || settings.has("order");
   plan.info = describe_caller(settings, setup.command);
+  plan.info.order = settings.number("order", 0, INT64_MAX);
   if (const auto held = os::variable("ZKLOCK_HELD")) plan.enclosing_ids = split(*held, ',');
 
   plan.wait = settings.has("nonblock") ? 0s : settings.duration("wait");

@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/output/json.h"
+#include "cli/output/metrics.h"
 #include "cli/output/table.h"
 #include "cli/settings/connection.h"
 #include "core/admin/commands.h"
+#include "os/host.h"
 #include "os/terminal.h"
 #include "supervise/admin_loop.h"
 #include "supervise/printer.h"
@@ -20,8 +22,15 @@ std::string names_of(const core::Locks& locks) {
   return text;
 }
 
-std::string table_now(const core::Locks& locks) {
-  return locks_table(locks, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()));
+std::string table_now(const core::Locks& locks) { return locks_table(locks, os::time_of_day()); }
+
+// The format has no escape for control characters, so on a terminal they get ours.
+std::string metrics_of(const core::Locks& locks) {
+  std::string text = locks_metrics(locks);
+  if (isatty(STDOUT_FILENO) == 0) return text;
+  std::string safe;
+  for (const auto& line : split(trim(text), '\n')) safe += printable(line) + '\n';
+  return safe;
 }
 
 // Draws over the last picture, cut to the screen so that nothing scrolls.
@@ -42,6 +51,7 @@ std::string redraw(const std::string& text) {
 
 core::Outcome status_command(const Settings& settings) {
   settings.forbid_together("names", {"json", "watch"}, "it prints a plain list, once");
+  settings.forbid_together("prometheus", {"json", "names", "watch"}, "it prints the metrics, once");
   const auto name = settings.names.empty() ? std::nullopt : std::optional(settings.only_name());
   const Connection connection(settings);
   const bool watch = settings.has("watch");
@@ -52,6 +62,7 @@ core::Outcome status_command(const Settings& settings) {
   std::string last;
   const auto publish = [&] {
     if (settings.has("names")) return supervise::print(names_of(locks));
+    if (settings.has("prometheus")) return supervise::print(metrics_of(locks));
     if (redraws) return supervise::print(redraw(table_now(locks)));
     if (!watch && !settings.has("json")) return supervise::print(table_now(locks));
     std::string json = name ? lock_json(locks.at(*name)) : locks_json(locks);

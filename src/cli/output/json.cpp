@@ -53,6 +53,9 @@ Json run_json(const std::optional<core::Run>& run, bool crashed) {
   json["exit_status"] = or_null(run->exit_status);
   json["started"] = time_json(run->started);
   json["finished"] = time_json(run->finished);
+  json["period"] = run->period ? Json(format_local(*run->period)) : Json();
+  json["host"] = or_null(run->host);
+  json["note"] = or_null(run->note);
   return json;
 }
 
@@ -72,7 +75,8 @@ std::string lock_object(const core::LockView& lock) {
 
 }  // namespace
 
-std::string report_json(const core::Outcome& outcome, const std::vector<std::string>& slots) {
+std::string report_json(const Caller& caller, const core::Outcome& outcome,
+                        const std::vector<std::string>& slots) {
   Json json;
   json["outcome"] = core::outcome_name(outcome.ending);
   json["exit_status"] = outcome.exit.shell_status();
@@ -81,6 +85,18 @@ std::string report_json(const core::Outcome& outcome, const std::vector<std::str
   json["held_seconds"] = seconds(outcome.hold.held);
   json["slot"] = outcome.hold.slot ? Json(slots.at(*outcome.hold.slot)) : Json();
   json["recorded"] = or_null(outcome.hold.recorded);
+  json["name"] = or_null(caller.name);
+  json["id"] = caller.id;
+  json["started"] = time_json(caller.started);
+  json["reason"] = outcome.message.empty() ? Json() : Json(outcome.message);
+  return dump(json) + '\n';
+}
+
+std::string history_json(const std::string& name, const std::vector<core::PastRun>& runs) {
+  Json json;
+  json["name"] = name;
+  json["runs"] = Json::array();
+  for (const auto& [run, crashed] : runs) json["runs"].push_back(run_json(run, crashed));
   return dump(json) + '\n';
 }
 

@@ -4,12 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "core/lock/view.h"
+#include "core/admin/commands.h"
 #include "core/machine/outcome.h"
 
 namespace zklock::cli {
 
-std::string report_json(const core::Outcome& outcome, const std::vector<std::string>& slots);
+// What a report says of its call, however that ends.
+struct Caller {
+  std::optional<std::string> name;
+  std::string id;
+  ServerTime started;
+};
+std::string report_json(const Caller& caller, const core::Outcome& outcome,
+                        const std::vector<std::string>& slots);
+std::string history_json(const std::string& name, const std::vector<core::PastRun>& runs);
 std::string lock_json(const core::LockView& lock);
 std::string locks_json(const core::Locks& locks);
 

@@ -13,6 +13,7 @@
 #include "base/values.h"
 #include "cli/output/json.h"
 #include "core/schema/layout.h"
+#include "os/host.h"
 #include "os/signal_report.h"
 #include "supervise/printer.h"
 
@@ -40,17 +41,24 @@ os::Fd open_report(const std::string& path) {
 
 }  // namespace
 
-Report::Report(const Settings& settings) {
+Report::Report(const Settings& settings) : settings_(settings), started_(os::time_of_day()) {
   const Setting* setting = settings.find("report");
   if (setting == nullptr) return;
   path_ = setting->text;
   os::direct_signal_report(descriptor_named(path_).value_or(-1));
-  os::report_on_signal(path_, [](int signal) {
-    return report_json({core::Ending::interrupted, "", {.signal = signal}}, {});
+  os::report_on_signal(path_, [this](int signal) {
+    return json({core::Ending::interrupted, "", {.signal = signal}}, {});
   });
   file_ = open_report(path_);
   if (!file_) setting->refuse(fmt::format("{}; name a file that can be written", std::strerror(errno)));
   os::direct_signal_report(file_.get());
+}
+
+// The settings may be the very thing that is wrong, so they are taken as they are.
+std::string Report::json(const core::Outcome& outcome, const std::vector<std::string>& slots) const {
+  Caller caller{std::nullopt, settings_.get("id", os::host_name()).text, started_};
+  if (!settings_.names.empty()) caller.name = settings_.names.front();
+  return report_json(caller, outcome, slots);
 }
 
 void Report::write(const core::Outcome& outcome, const std::vector<std::string>& slots) const {
@@ -60,7 +68,7 @@ void Report::write(const core::Outcome& outcome, const std::vector<std::string>&
   if (!descriptor_named(path_)) std::ignore = ftruncate(file_.get(), 0);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  if (!os::write_all(file_.get(), report_json(outcome, slots))) {
+  if (!os::write_all(file_.get(), json(outcome, slots))) {
     supervise::complain(fmt::format("cannot write the report {}: {}", quote(path_), std::strerror(errno)));
   }
 }

@@ -16,6 +16,10 @@ class Report {
   void write(const core::Outcome& outcome, const std::vector<std::string>& slots = {}) const;
 
  private:
+  std::string json(const core::Outcome& outcome, const std::vector<std::string>& slots) const;
+
+  const Settings& settings_;
+  ServerTime started_;
   std::string path_;
   os::Fd file_;
 };

@@ -7,7 +7,8 @@
 
 #include "base/text.h"
 #include "base/values.h"
-#include "core/lock/run_record.h"
+#include "core/lock/schedule.h"
+#include "os/host.h"
 #include "os/terminal.h"
 
 namespace zklock::cli {
@@ -80,18 +81,32 @@ Row member_row(const core::LockView& lock, const core::Member& member, std::size
           cell(info.note)};
 }
 
-Row run_row(const core::LockView& lock, ServerTime now) {
-  const core::Run& run = *lock.runs.last_run;
-  std::string result(lock.crashed() ? "crashed" : core::result_name(run.result));
+std::string result_cell(const core::Run& run, bool crashed) {
+  std::string result(crashed ? "crashed" : core::result_name(run.result));
   if (run.result == core::RunResult::failed && run.exit_status)
     result += fmt::format(" ({})", *run.exit_status);
+  return result;
+}
+
+std::string key_cell(const core::Run& run) { return run.key ? printable(core::decode_name(*run.key)) : "-"; }
+
+Row history_row(const core::Run& run, bool crashed, ServerTime now) {
+  return {format_local({*run.started, os::utc_offset(*run.started)}),
+          crashed ? "-" : format_duration(run.finished.value_or(now) - *run.started),
+          result_cell(run, crashed),
+          cell(run.host),
+          run.id != run.host ? printable(run.id) : "-",
+          run.period ? format_local(*run.period) : "-",
+          key_cell(run),
+          std::to_string(run.token),
+          cell(run.note)};
+}
+
+Row run_row(const core::LockView& lock, ServerTime now) {
+  const core::Run& run = *lock.runs.last_run;
   const auto& success = lock.runs.last_success;
-  return {printable(lock.name),
-          ago(*run.started, now),
-          result,
-          printable(run.id),
-          run.key ? printable(core::decode_name(*run.key)) : "-",
-          success ? ago(*success->started, now) : "never"};
+  return {printable(lock.name), ago(*run.started, now), result_cell(run, lock.crashed()),
+          printable(run.id),    key_cell(run),          success ? ago(*success->started, now) : "never"};
 }
 
 }  // namespace
@@ -119,6 +134,16 @@ std::string locks_table(const core::Locks& locks, ServerTime now) {
     if (!section.empty()) text += '\n' + section;
   }
   return text;
+}
+
+std::string history_table(const std::string& name, const std::vector<core::PastRun>& runs, ServerTime now) {
+  if (runs.empty())
+    return fmt::format(
+        "No run of {} is recorded. Only those with --every, --min-interval, --once or --record are.\n",
+        quote(name));
+  std::vector<Row> rows{{"STARTED", "TOOK", "RESULT", "HOST", "ID", "PERIOD", "KEY", "TOKEN", "NOTE"}};
+  for (const auto& [run, crashed] : runs) rows.push_back(history_row(run, crashed, now));
+  return align(rows);
 }
 
 }  // namespace zklock::cli

@@ -1,12 +1,13 @@
-// The status of locks, for people.
+// The status and the history of locks, for people.
 #pragma once
 
 #include <string>
 
-#include "core/lock/view.h"
+#include "core/admin/commands.h"
 
 namespace zklock::cli {
 
 std::string locks_table(const core::Locks& locks, ServerTime now);
+std::string history_table(const std::string& name, const std::vector<core::PastRun>& runs, ServerTime now);
 
 }  // namespace zklock::cli

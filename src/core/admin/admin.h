@@ -1,4 +1,4 @@
-// The machine for the commands that take no ticket: status, check, evict and release. Each is a task, which
+// The machine for the commands that take no ticket, such as status and evict. Each is a task, which
 // this runs until it ends or ZooKeeper has been silent for too long.
 #pragma once
 

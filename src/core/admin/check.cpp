@@ -1,9 +1,10 @@
-// zklock check. It says yes only after a transaction has found the ticket, since a server that is cut off
-// from its ensemble goes on answering reads.
+// zklock check. It says that a token or an owner holds only after a transaction has found the ticket, since a
+// server that is cut off from its ensemble goes on answering reads.
 #include <fmt/format.h>
 
 #include "base/text.h"
 #include "core/admin/commands.h"
+#include "core/lock/run_record.h"
 
 namespace zklock::core {
 namespace {
@@ -37,6 +38,24 @@ Task<> check(AdminContext& context, std::vector<Holding> holdings) {
   checks.reserve(holdings.size());
   for (const Holding& holding : holdings) checks.push_back(check_one(context, holding));
   for (Task<>& each : checks) co_await each;
+  co_return Done{};
+}
+
+Task<> check_success(AdminContext& context, std::string name, Duration within, ServerTime now) {
+  const std::string path = context.plan.layout.run_record(name);
+  const Reply reply = co_await context.zk.get(path);
+  const auto record = open_runs("check the runs of " + quote(name), path, reply);
+  if (const auto* outcome = std::get_if<Outcome>(&record)) co_return *outcome;
+  const auto& run = std::get<RunRecord>(record).last_success;
+  if (!run) co_return Outcome{Ending::lost, fmt::format("no recorded run of {} has succeeded", quote(name))};
+
+  const ServerTime finished = run->finished.value_or(*run->started);
+  const std::string last = fmt::format("{} last succeeded at {}", quote(name), format_time(finished));
+  if (finished > now + clock_tolerance)
+    co_return Outcome{Ending::lost, last + ", which is in the future; check the clocks"};
+  if (now - finished > within)
+    co_return Outcome{Ending::lost, fmt::format("{}, over {} ago", last, format_duration(within))};
+  context.step.say(Level::detail, last);
   co_return Done{};
 }
 

@@ -22,6 +22,19 @@ struct Holding {
 };
 Task<> check(AdminContext& context, std::vector<Holding> holdings);
 
+// The time is the caller's, as reading ZooKeeper's would need the permission to write.
+Task<> check_success(AdminContext& context, std::string name, Duration within, ServerTime now);
+
+struct PastRun {
+  Run run;
+  bool crashed = false;
+};
+// Newest first.
+Task<> history(AdminContext& context, std::string name, std::vector<PastRun>& runs);
+
+// With no key, all that is stored about the lock.
+Task<> forget(AdminContext& context, std::string name, std::optional<std::string> key);
+
 struct StopPlan {
   std::string name;
   std::optional<Token> token;  // none for the one holder, whoever it is

@@ -28,7 +28,9 @@ Acquisition::Acquisition(Step& step, Session& session, Client& zk, const Plan& p
       plan_(plan),
       election_(election),
       since_(step.now()),
-      arrival_{RunRecorder(step, zk, plan, call_id(plan.session.seed))} {}
+      arrival_{RunRecorder(step, zk, plan, call_id(plan.session.seed)), since_} {
+  if (const auto& period = plan.schedule.period) period_end_ = since_ + (period->end - plan.schedule.called);
+}
 
 void Acquisition::drop_attempt() {
   session_.forget_requests();
@@ -72,7 +74,7 @@ const Entry* Acquisition::known_holder() const {
 }
 
 std::optional<Outcome> Acquisition::pursue() {
-  const bool wait_over = plan_.wait && step_.wait_until(since_ + *plan_.wait);
+  const bool wait_over = step_.wait_until(std::min(plan_.wait ? since_ + *plan_.wait : never, period_end_));
   // The holder to name is the present one, and the lock may even have come free.
   if (wait_over && std::exchange(last_look_, &attempt_->position()) != &attempt_->position())
     attempt_->position().look();
@@ -106,7 +108,11 @@ Outcome Acquisition::busy(const Entry* holder) const {
   std::string message =
       fmt::format("cannot take lock {}: {}", quote(attempt_->position().name()),
                   holder != nullptr ? "held by " + describe_hold(*holder) : "the job is stopped");
-  if (*plan_.wait > 0s) message += ", after waiting " + format_duration(*plan_.wait);
+  if (step_.now() >= period_end_) {
+    message += ", and this call's period has ended";
+  } else if (plan_.wait > 0s) {
+    message += ", after waiting " + format_duration(*plan_.wait);
+  }
   if (holder != nullptr && holder->marked())
     message += "; to end that hold, run: " + ending_line(plan_.session, attempt_->position().name(), *holder);
   return {Ending::busy, message};
@@ -134,6 +140,9 @@ std::optional<Outcome> Acquisition::out_of_time() {
         session_.connected() ? *plan_.wait + time_to_answer : std::max(*plan_.wait, time_to_answer);
     limit = std::min(limit, since_ + allowed);
   }
+  // From the end of its period on, a call is like one with --nonblock.
+  if (period_end_ != never)
+    limit = std::min(limit, period_end_ + plan_.connect_timeout.value_or(time_to_answer));
   if (!step_.wait_until(limit)) return std::nullopt;
   if (const Entry* holder = known_holder(); holder != nullptr &&
                                             attempt_->position().standing() > Standing::holds &&

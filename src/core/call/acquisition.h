@@ -46,6 +46,7 @@ class Acquisition {
   const Plan& plan_;
   Election* election_;
   Time since_;
+  Time period_end_ = never;
   Arrival arrival_;
   std::optional<Attempt> attempt_;
   std::optional<Task<>> withdrawing_;

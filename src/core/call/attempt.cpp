@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "core/lock/order.h"
 #include "core/lock/receipt.h"
 #include "core/lock/slot.h"
 
@@ -31,6 +32,7 @@ Attempt::Attempt(Step& step, Session& session, Client& zk, const Plan& plan, Arr
 // What comes between getting the lock and starting the job. It runs beside the wait in the queue.
 Task<> Attempt::prepare() {
   const std::string& name = plan_.names.front();
+  if (plan_.info.order) co_await enter_order();
   if (plan_.schedule.keeps_record()) co_await start_unless_needless();
   if (plan_.persist) {
     co_await hold_durably();
@@ -50,14 +52,22 @@ Task<> Attempt::prepare() {
   co_return Done{};
 }
 
+Task<> Attempt::enter_order() {
+  co_await zk_.until([this] { return position().queued(); });
+  const std::function<const Entry*()> holder = [this] { return ticket_in_turn(); };
+  co_await keep_order(zk_, plan_, holder);
+  ordered_ = true;
+  co_return Done{};
+}
+
 Task<> Attempt::hold_durably() {
   for (bool held = false; !held;) {
-    co_await zk_.until([this] {
-      return !stop_request() && ((may_start_ && holds()) || durable_->owners_hold() != nullptr);
-    });
+    co_await zk_.until([this] { return !stop_request() && ticket_in_turn() != nullptr; });
     if (const Entry* hold = durable_->owners_hold()) {
       held = co_await durable_->adopt(*hold);
     } else {
+      // It may have been let in for its owner's hold, which has ended since.
+      if (plan_.info.order && plan_.owner) co_await enter_order();
       arrival_.stake = Stake::hold;
       co_await durable_->begin();
       held = true;
@@ -67,18 +77,26 @@ Task<> Attempt::hold_durably() {
   co_return Done{};
 }
 
-// --min-interval skips at once. --once waits its turn, so that nobody goes on beside another key's run.
+const Entry* Attempt::ticket_in_turn() const {
+  const bool in_turn = (may_start_ && holds()) || (durable_ && durable_->owners_hold() != nullptr);
+  return in_turn ? &position().own() : nullptr;
+}
+
+// The others skip at once. --once waits its turn, so that nobody goes on beside another key's run.
 bool Attempt::may_yet_skip() const {
-  return !prepared_ && (plan_.schedule.min_interval || (plan_.schedule.once && holds()));
+  return plan_.schedule.keeps_record() && ordered_ && !prepared_ && (!plan_.schedule.once || holds());
 }
 
 Task<> Attempt::start_unless_needless() {
   RunRecorder& runs = arrival_.runs;
   for (bool recorded = false; !recorded;) {
     co_await zk_.until([this] { return may_yet_skip(); });
-    co_await runs.skip_if_needless(*arrival_.first_ticket);
+    co_await runs.refresh();
+    co_await runs.leave_if_needless(*arrival_.first_ticket, holds());
     co_await zk_.until([&] { return !runs.current() || (may_start_ && holds() && lease_is_fresh()); });
-    if (runs.current()) recorded = co_await runs.record_start(position().own());
+    if (!runs.current()) continue;
+    co_await runs.leave_if_needless(*arrival_.first_ticket, true);
+    recorded = co_await runs.record_start(position().own());
   }
   co_return Done{};
 }
@@ -108,7 +126,8 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   advance_positions();
   beat();
   if (!session_.connected() || !position().queued() || gone()) return Progress::waiting;
-  if (!arrival_.first_ticket) arrival_.first_ticket = position().own().stat;
+  if (!arrival_.first_ticket) arrive();
+  if (failure_) return Progress::waiting;
   may_start_ = may_start;
   zk_.advance();
   // The lock is not called busy, nor the turn passed up, while the record may yet show a reason to skip.
@@ -119,6 +138,12 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   if (!may_start) return Progress::turn_has_come;
   give_up_if_lease_stays_stale();
   return prepared_ && lease_is_fresh() ? Progress::ready : Progress::waiting;
+}
+
+void Attempt::arrive() {
+  const Stat& stat = arrival_.first_ticket.emplace(position().own().stat);
+  if (const auto problem = clock_problem(plan_.schedule, stat.created, step_.now() - arrival_.since))
+    failure_ = {Ending::misconfigured, fmt::format("cannot run {}: {}", quote(position().name()), *problem)};
 }
 
 void Attempt::advance_positions() {
@@ -149,7 +174,7 @@ void Attempt::give_up_if_lease_stays_stale() {
   stale_since_ = stale_since_.value_or(step_.now());
   if (heartbeat_.tries() - tries_before_ >= most_useless_tries &&
       step_.now() - *stale_since_ >= session_.span().timeout) {
-    too_slow_ = {
+    failure_ = {
         Ending::unreachable,
         fmt::format("cannot take lock {}: ZooKeeper confirms the session too slowly for a timeout of {} "
                     "(a round trip takes {} or more); raise --session-timeout",
@@ -186,7 +211,7 @@ std::optional<Outcome> Attempt::outcome() const {
   for (const Position& each : positions_) {
     if (auto outcome = each.outcome()) return outcome;
   }
-  return preparing_.outcome() ? preparing_.outcome() : too_slow_;
+  return preparing_.outcome() ? preparing_.outcome() : failure_;
 }
 
 std::vector<Entry> Attempt::tickets() const {

@@ -1,6 +1,6 @@
 // One attempt, within one session, at everything a call needs before it may start: its locks, in the one
-// global order that rules out deadlock; then a run record, a slot or a receipt; and a fresh lease. If any
-// ticket is lost the whole attempt is, and closing the session gives back the rest, unless they
+// global order that rules out deadlock; then its --order, a run record, a slot or a receipt; and a fresh
+// lease. If any ticket is lost the whole attempt is, and closing the session gives back the rest, unless they
 // are durable. Those outlast the session once the job has begun, and so does their attempt.
 #pragma once
 
@@ -20,6 +20,7 @@ namespace zklock::core {
 // What stays the same when a call has to queue again.
 struct Arrival {
   RunRecorder runs;
+  Time since;
   int attempts = 0;
   std::optional<Stat> first_ticket;
   Stake stake = Stake::nothing;
@@ -60,8 +61,11 @@ class Attempt {
  private:
   Task<> prepare();
   Task<> start_unless_needless();
+  Task<> enter_order();
   Task<> hold_durably();
+  const Entry* ticket_in_turn() const;
   bool may_yet_skip() const;
+  void arrive();
   void join_next();
   void advance_positions();
   bool holds() const;
@@ -80,12 +84,13 @@ class Attempt {
   Heartbeat heartbeat_;
   std::optional<DurableHold> durable_;
   bool may_start_ = false;
+  bool ordered_ = !plan_.info.order;  // there is no --order left to store
   bool prepared_ = false;
   std::optional<std::size_t> slot_;
   std::optional<Time> queued_at_;    // in the last position
   std::optional<Time> stale_since_;  // its turn has come, but the lease is too old to start on
   int tries_before_ = 0;             // the heartbeat's, by then
-  std::optional<Outcome> too_slow_;
+  std::optional<Outcome> failure_;
   Task<> preparing_ = prepare();
 };
 

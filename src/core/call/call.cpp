@@ -17,7 +17,7 @@ Call::Call(Plan plan, Time now) : plan_(std::move(plan)), session_(step_, plan_.
   if (plan_.purpose == Purpose::lead) election_.emplace(step_, plan_);
   acquisition_.emplace(step_, session_, zk_, plan_, election_ ? &*election_ : nullptr);
   // This stands if the keeper is killed while it waits.
-  checkpoint_.decide({Ending::system_error});
+  checkpoint_.decide({Ending::system_error, "its keeper process died"});
   checkpoint_.stand_again = election_.has_value();
   checkpoint_.failed_terms = plan_.failed_terms + 1;
 }
@@ -167,6 +167,8 @@ Environment Call::environment() {
     environment.emplace_back("ZKLOCK_TOKEN" + suffix, std::to_string(attempt()->token(plan_.names[i])));
   }
   if (const auto slot = checkpoint_.hold.slot) environment.emplace_back("ZKLOCK_SLOT", plan_.slots[*slot]);
+  if (const auto& period = plan_.schedule.period)
+    environment.emplace_back("ZKLOCK_PERIOD", format_local(period->start));
   if (election_) {
     environment.emplace_back("ZKLOCK_ID", plan_.info.id.value_or(""));
     environment.emplace_back("ZKLOCK_LEADER", plan_.info.id.value_or(""));

@@ -2,6 +2,8 @@
 // the front knows how the call ended, and another keeper can finish up if this one is killed.
 #pragma once
 
+#include <array>
+
 #include "core/lock/give_back.h"
 #include "core/machine/outcome.h"
 #include "core/session/lease.h"
@@ -20,9 +22,10 @@ struct Checkpoint {
   Stake stake = Stake::nothing;
   bool keeps_hold = false;
 
-  // The outcome but for its message, which has been printed; shared memory can hold no string.
+  // The outcome. Its message has been printed, and is kept for --report; shared memory can hold no string.
   bool decided = false;  // else the lock is simply lost if the keeper is
   Ending ending = Ending::done;
+  std::array<char, 1024> message{};
   Exit exit;
   Hold hold;
 
@@ -31,10 +34,11 @@ struct Checkpoint {
   int failed_terms = 0;      // in a row
   bool finished = false;     // the keeper has nothing left to do
 
-  Outcome outcome() const { return {ending, "", exit, hold}; }
+  Outcome outcome() const { return {ending, message.data(), exit, hold}; }
   void decide(const Outcome& outcome) {
     decided = true;
     ending = outcome.ending;
+    message[outcome.message.copy(message.data(), message.size() - 1)] = 0;
     exit = outcome.exit;
   }
 };

@@ -49,9 +49,9 @@ bool Job::over() const { return is<Over>(state_); }
 bool Job::serving() const { return is<Running>(state_) && reason_ == StopReason::none; }
 
 Outcome Job::outcome() const {
-  if (reason_ == StopReason::overran) return {Ending::overran};
-  if (reason_ == StopReason::evicted) return {Ending::evicted};
-  if (reason_ >= StopReason::lapsed) return {Ending::lost};
+  if (reason_ == StopReason::overran) return {Ending::overran, why_};
+  if (reason_ == StopReason::evicted) return {Ending::evicted, why_};
+  if (reason_ >= StopReason::lapsed) return {Ending::lost, why_};
   if (command_exit_) return {Ending::ran, "", *command_exit_};
   if (plan_.purpose == Purpose::lead && !plan_.has_command) return {Ending::done};
   // Told to end before the command could start, or before acquire could hand over its token.
@@ -88,6 +88,7 @@ void Job::begin() {
 
 void Job::inherit(bool has_tree) {
   reason_ = StopReason::abandoned;
+  why_ = "its keeper process died";
   state_ = EndingTree{never};
   if (!has_tree) demote();
 }
@@ -133,6 +134,7 @@ void Job::stop(StopReason reason, std::string_view why) {
   if (reason == StopReason::gone) leased_ = false;
   if (reason <= reason_ || is<Demoting>(state_)) return;
   reason_ = reason;
+  why_ = why;
   if (!why.empty()) {
     const char* verb = loss ? "lost" : "giving up";
     const bool leads = plan_.purpose == Purpose::lead;

@@ -104,6 +104,7 @@ class Job {
   Environment environment_;
   std::variant<Electing, Running, EndingTree, Demoting, Over> state_;
   StopReason reason_ = StopReason::none;
+  std::string why_;     // in words, if zklock has stopped it
   bool leased_ = true;  // false once the lease can no longer protect anything
   bool continued_ = false;
   bool ending_is_new_ = false;  // of this step

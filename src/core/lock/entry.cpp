@@ -35,6 +35,7 @@ std::string describe(const Entry& entry) {
   if (info.pid) details.push_back(fmt::format("pid {}", *info.pid));
   if (info.user) details.push_back(*info.user);
   if (info.program) details.push_back(*info.program);
+  if (info.order) details.push_back(fmt::format("order {}", *info.order));
   if (const auto owner = entry.owner()) details.push_back("owner " + *owner);
   if (entry.marked() && (entry.out_of_touch || entry.in_state(HoldState::failed)))
     details.emplace_back(hold_state(entry));

@@ -5,19 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "core/lock/schedule.h"
 #include "core/schema/layout.h"
 #include "core/schema/records.h"
 
 namespace zklock::core {
-
-// When a run is not needed.
-struct Schedule {
-  std::optional<Duration> min_interval;
-  bool retry_failed = false;
-  std::optional<std::string> once;
-
-  bool keeps_record() const { return min_interval || once; }
-};
 
 struct LockPlan {
   Layout layout;

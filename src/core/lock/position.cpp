@@ -6,14 +6,9 @@
 
 #include "base/text.h"
 #include "core/lock/join.h"
+#include "core/lock/order.h"
 
 namespace zklock::core {
-namespace {
-
-// A call that had to queue again keeps the age of its first ticket.
-Token rank(const Entry& entry) { return entry.info.first_token.value_or(entry.token()); }
-
-}  // namespace
 
 Position::Position(Step& step, Session& session, Client& zk, const LockPlan& plan, std::string name,
                    const std::string& id, const TicketInfo& info, Follows follows)
@@ -162,7 +157,7 @@ void Position::judge_rivals() {
     const auto known = read_.find(rival.node);
     if (known == read_.end()) {
       undecided_ = true;
-    } else if (rank(known->second) > rank(own())) {
+    } else if (gives_way(own(), known->second, plan_.schedule.force)) {
       outcome_ = {Ending::superseded,
                   fmt::format("cannot {}: superseded by {}", action(), describe(known->second))};
     }

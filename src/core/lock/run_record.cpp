@@ -8,78 +8,97 @@
 
 namespace zklock::core {
 
+std::variant<RunRecord, Outcome> open_runs(std::string_view action, std::string_view path,
+                                           const Reply& reply) {
+  if (reply.code == Code::no_node) return RunRecord{};
+  if (reply.code != Code::ok) return refusal(action, path, reply);
+  const auto record = read_runs(reply.text, reply.stat.modified);
+  if (record) return *record;
+  return Outcome{Ending::misconfigured,
+                 fmt::format("cannot {}: {} {}", action, quote(path), record.problem().reason)};
+}
+
+void delete_runs(Multi& transaction, const std::string& path, std::int32_t version,
+                 const std::vector<std::string>& history) {
+  // The version is tried first, as a node that has been added since would only make the last step fail.
+  transaction.steps.emplace_back(Check{path, version});
+  for (const auto& node : history) transaction.steps.emplace_back(Delete{path + '/' += node});
+  transaction.steps.emplace_back(Delete{path});
+}
+
 Task<> RunRecorder::refresh() {
   current_ = false;
   const auto watched = zk_.watch(path_);
-  stored_ = co_await zk_.get(path_);
-  record_ = {};
-  current_ = stored_.code == Code::no_node;
-  if (current_) co_return Done{};
-  if (stored_.code != Code::ok) co_return refusal(action_, path_, stored_);
-  const auto record = read_runs(stored_.text, stored_.stat.modified);
-  if (!record) {
-    co_return Outcome{Ending::misconfigured,
-                      fmt::format("cannot {}: {} {}", action_, quote(path_), record.problem().reason)};
-  }
-  record_ = *record;
+  const auto read = zk_.get(path_);
+  const Reply listing = co_await zk_.list(path_);
+  stored_ = co_await read;
+  history_ = listing.children;
+  const auto record = open_runs(action_, path_, stored_);
+  if (const auto* outcome = std::get_if<Outcome>(&record)) co_return *outcome;
+  record_ = std::get<RunRecord>(record);
   current_ = true;
   co_return Done{};
 }
 
 // In one transaction with a check on the ticket, so that only a holder can write.
-Task<bool> RunRecorder::write(std::string ticket, RunRecord record) {
+Task<bool> RunRecorder::write(std::string ticket, RunRecord record, std::vector<Run> changed) {
   current_ = false;
+  const bool exists = stored_.code == Code::ok;
+  Multi transaction{{Check{ticket}, Create{path_, write_runs(record)}}};
+  if (exists) transaction.steps.back() = Set{path_, write_runs(record, stored_.text), stored_.stat.version};
+  for (const Run& run : changed) {
+    const std::string node = history_node(*run.number);
+    if (exists && std::ranges::count(history_, node) != 0) {
+      transaction.steps.emplace_back(Set{path_ + '/' += node, write_history_node(run)});
+    } else {
+      transaction.steps.emplace_back(Create{path_ + '/' += node, write_history_node(run)});
+    }
+  }
   Reply reply;
-  if (stored_.code == Code::ok) {
-    const Multi replace{{Check{ticket}, Set{path_, write_runs(record, stored_.text), stored_.stat.version}}};
-    reply = co_await zk_.commit(replace);
+  if (exists) {
+    reply = co_await zk_.commit(transaction);
   } else {
-    const Multi create{{Check{ticket}, Create{path_, write_runs(record)}}};
     const Client::Directory runs{plan_.layout.runs(), NodeKind::persistent};
-    reply = co_await zk_.create(create, runs, action_);
+    reply = co_await zk_.create(transaction, runs, action_);
   }
   if (is_refusal(reply)) co_return refusal(action_, path_, reply);
   co_return reply.code == Code::ok;
 }
 
-Task<> RunRecorder::skip_if_needless(Stat first_ticket) {
-  co_await refresh();
-  if (const auto reason = reason_to_skip(first_ticket)) {
-    co_return Outcome{Ending::skipped, fmt::format("skipping {}: {}", quote(plan_.names.front()), *reason)};
+Task<> RunRecorder::leave_if_needless(const Stat& first_ticket, bool holds) {
+  drop_future_runs(first_ticket);
+  std::vector<Run> runs;
+  for (const Run& run : record_.recent) {
+    // A start that this very call recorded, under a ticket that it then lost, was no run.
+    if (run.call != call_ && is_for_occasion(plan_.schedule, first_ticket.created, run)) runs.push_back(run);
   }
-  co_return Done{};
+  auto outcome = verdict(plan_.schedule, record_, runs, holds);
+  if (!outcome) co_return Done{};
+  outcome->message = fmt::format("{} {}: {}", outcome->ending == Ending::skipped ? "skipping" : "cannot run",
+                                 quote(plan_.names.front()), outcome->message);
+  co_return *outcome;
 }
 
-std::optional<std::string> RunRecorder::reason_to_skip(const Stat& first_ticket) {
-  const Schedule& schedule = plan_.schedule;
-  if (schedule.once) {
-    if (std::ranges::count(record_.once, encode_name(*schedule.once)) == 0) return std::nullopt;
-    return fmt::format("a run with the key {} has succeeded", quote(*schedule.once));
-  }
-  const auto& run = schedule.retry_failed ? record_.last_success : record_.last_run;
-  // A start that this very call recorded, under a ticket that it then lost, was no run.
-  if (!run || run->call == call_ || first_ticket.created - *run->started >= *schedule.min_interval)
-    return std::nullopt;
+void RunRecorder::drop_future_runs(const Stat& first_ticket) {
   // The server's time is known from our ticket, and from the record if that was written later.
   const ServerTime known = stored_.stat.modified_by > first_ticket.created_by
                                ? std::max(stored_.stat.modified, first_ticket.created)
                                : first_ticket.created;
-  if (*run->started <= known + clock_tolerance) {
-    return fmt::format("{} started a run at {}", printable(run->id), format_time(*run->started));
-  }
-  if (!std::exchange(future_told_, true)) {
+  const auto in_future = [&](const Run& run) { return *run.started > known + clock_tolerance; };
+  const auto run = std::ranges::find_if(record_.recent, in_future);
+  if (run != record_.recent.end() && !plan_.schedule.once && !std::exchange(future_told_, true)) {
     step_.say(
         Level::warning,
-        fmt::format("not counting the last run of {}: its start, {}, is in the future; check the clocks "
-                    "of the servers",
+        fmt::format("not counting a run of {}: its start, {}, is in the future; check the clocks of the "
+                    "servers",
                     quote(plan_.names.front()), format_time(*run->started)));
   }
-  return std::nullopt;
+  std::erase_if(record_.recent, in_future);
 }
 
 bool RunRecorder::awaits_start_of(const Entry& holder) const {
-  return plan_.schedule.min_interval && !plan_.schedule.retry_failed && holder.info.keeps_record &&
-         !holder.marked() && !(record_.last_run && record_.last_run->token == holder.token());
+  return plan_.schedule.skips_for_any_start() && holder.info.keeps_record && !holder.marked() &&
+         !(record_.last_run && record_.last_run->token == holder.token());
 }
 
 bool RunRecorder::last_run_is(const Entry& holder) const {
@@ -89,11 +108,20 @@ bool RunRecorder::last_run_is(const Entry& holder) const {
 Task<bool> RunRecorder::record_start(Entry holder) {
   if (last_run_is(holder)) co_return true;
   start_sent_ = true;
-  if (!record_.last_run || record_.last_run->call != call_) displaced_ = record_.last_run;
   RunRecord record = record_;
-  record.last_run = Run{call_, holder.token(), plan_.info.id.value_or("")};
-  if (plan_.schedule.once) record.last_run->key = encode_name(*plan_.schedule.once);
-  co_return co_await write(holder.path, record);
+  if (record.last_run && record.last_run->call == call_) remove_start(record, displaced_);
+  Run run{.call = call_,
+          .token = holder.token(),
+          .id = plan_.info.id.value_or(""),
+          .host = plan_.info.host,
+          .note = plan_.info.note};
+  if (plan_.schedule.once) run.key = encode_name(*plan_.schedule.once);
+  if (plan_.schedule.period) run.period = plan_.schedule.period->start;
+  displaced_ = record.last_run;
+  const std::vector<Run> changed = add_start(record, run);
+  // It has got its place in the history just now.
+  if (displaced_ && !displaced_->number) displaced_->number = *record.last_run->number - 1;
+  co_return co_await write(holder.path, record, changed);
 }
 
 Task<> RunRecorder::record_end(Entry holder, RunResult result, std::optional<int> exit_status) {
@@ -103,16 +131,9 @@ Task<> RunRecorder::record_end(Entry holder, RunResult result, std::optional<int
       co_return Outcome{Ending::misconfigured,
                         fmt::format("cannot {}: it was replaced during the run", action_)};
     }
-    Run& run = *record_.last_run;
-    if (run.result != RunResult::running) break;
-    run.result = result;
-    run.exit_status = exit_status;
-    if (result == RunResult::succeeded) {
-      record_.last_success = run;
-      if (run.key) record_.once.push_back(*run.key);
-      if (record_.once.size() > kept_once_keys) record_.once.erase(record_.once.begin());
-    }
-    written = co_await write(holder.path, record_);
+    if (record_.last_run->result != RunResult::running) break;
+    const std::vector<Run> changed = add_result(record_, result, exit_status);
+    written = co_await write(holder.path, record_, changed);
   }
   co_return Done{};
 }
@@ -122,15 +143,18 @@ Task<> RunRecorder::take_back_start() {
   do {
     // The start may have been committed without having reached this server yet.
     const auto synced = zk_.sync();
-    reply = co_await zk_.get(path_);
+    const auto read = zk_.get(path_);
+    const Reply listing = co_await zk_.list(path_);
+    reply = co_await read;
     const auto stored = read_runs(reply.text, reply.stat.modified);
     if (reply.code != Code::ok || !stored || stored->last_run->call != call_) break;
     RunRecord record = *stored;
-    record.last_run = displaced_;
-    Multi undo{{Delete{path_, reply.stat.version}}};
-    if (displaced_) undo = {{Set{path_, write_runs(record, reply.text), reply.stat.version}}};
+    remove_start(record, displaced_);
+    Multi undo;
+    displaced_ ? void(undo.steps.emplace_back(Set{path_, write_runs(record, reply.text), reply.stat.version}))
+               : delete_runs(undo, path_, reply.stat.version, listing.children);
     reply = co_await zk_.commit(undo);
-  } while (reply.code == Code::bad_version || reply.code == Code::unanswered);
+  } while (reply.code != Code::ok && !is_refusal(reply));
   if (is_refusal(reply)) co_return refusal("change the run record", path_, reply);
   co_return Done{};
 }

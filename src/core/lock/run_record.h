@@ -5,6 +5,8 @@
 
 #include <optional>
 #include <string>
+#include <variant>
+#include <vector>
 
 #include "base/text.h"
 #include "core/lock/entry.h"
@@ -13,8 +15,13 @@
 
 namespace zklock::core {
 
-// Servers' clocks differ, but a start that is further ahead than this was recorded by one that was wrong.
-inline constexpr Duration clock_tolerance = std::chrono::minutes(5);
+// The record in a reply, which is empty if there is no node; or why the action cannot go on.
+std::variant<RunRecord, Outcome> open_runs(std::string_view action, std::string_view path,
+                                           const Reply& reply);
+
+// Adds the deletion of the record, of that version, and of the history under it to a transaction.
+void delete_runs(Multi& transaction, const std::string& path, std::int32_t version,
+                 const std::vector<std::string>& history);
 
 class RunRecorder {
  public:
@@ -27,8 +34,8 @@ class RunRecorder {
   Task<> refresh();
   bool current() const { return current_ && zk_.watching(path_); }
 
-  // Refreshes, and ends the call if it is to be skipped. The call arrived with that ticket.
-  Task<> skip_if_needless(Stat first_ticket);
+  // Ends the call if the record, as last read, leaves it nothing to do. The call arrived with that ticket.
+  Task<> leave_if_needless(const Stat& first_ticket, bool holds);
   // Whether this holder is about to record a start for which we will skip.
   bool awaits_start_of(const Entry& holder) const;
 
@@ -41,8 +48,8 @@ class RunRecorder {
   bool start_sent() const { return start_sent_; }
 
  private:
-  Task<bool> write(std::string ticket, RunRecord record);
-  std::optional<std::string> reason_to_skip(const Stat& first_ticket);
+  Task<bool> write(std::string ticket, RunRecord record, std::vector<Run> changed);
+  void drop_future_runs(const Stat& first_ticket);
   bool last_run_is(const Entry& holder) const;
 
   Step& step_;
@@ -52,6 +59,7 @@ class RunRecorder {
   std::string path_ = plan_.layout.run_record(plan_.names.front());
   std::string action_ = "use the run record of " + quote(plan_.names.front());
   Reply stored_;
+  std::vector<std::string> history_;  // the nodes under it
   RunRecord record_;
   bool current_ = false;
   bool start_sent_ = false;

@@ -146,9 +146,13 @@ const Member* LockView::find(const std::string& owner) const {
   return member == members.end() ? nullptr : &*member;
 }
 
+bool LockView::is_going(const std::optional<Run>& run) const {
+  const Member* member = run && run->result == RunResult::running ? find(run->token) : nullptr;
+  return member != nullptr && !member->entry.at_rest();
+}
+
 bool LockView::crashed() const {
-  return runs.last_run && runs.last_run->result == RunResult::running &&
-         find(runs.last_run->token) == nullptr;
+  return runs.last_run && runs.last_run->result == RunResult::running && !is_going(runs.last_run);
 }
 
 Task<LockView> view_lock(Client& zk, const Layout& layout, std::string name, ViewScope scope) {

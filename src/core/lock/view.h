@@ -10,6 +10,7 @@
 
 #include "core/lock/entry.h"
 #include "core/schema/layout.h"
+#include "core/schema/runs.h"
 #include "core/session/client.h"
 
 namespace zklock::core {
@@ -35,7 +36,9 @@ struct LockView {
   std::optional<Entry> expired;         // one that was deleted
   std::optional<Duration> next_expiry;  // from now
 
-  // The last run is marked as running, but its ticket is gone.
+  // Whether that run is marked as running, and can be: its ticket is there, and not at rest.
+  bool is_going(const std::optional<Run>& run) const;
+  // The last run is marked as running, but is not going.
   bool crashed() const;
   const Member* find(Token token) const;
   // The hold that acquire has left for that owner.

@@ -30,6 +30,7 @@ struct Set {
 };
 struct Check {
   std::string path;
+  std::int32_t version = any_version;
 };
 // One transaction. The C client cannot create a container in one, nor return a created node's stat.
 struct Multi {

@@ -1,91 +1,18 @@
 #include "core/schema/records.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
+#include "core/schema/json.h"
 #include "core/schema/layout.h"
 
 namespace zklock::core {
 namespace {
 
-using Json = nlohmann::json;
-using std::chrono::milliseconds;
-
-constexpr std::int64_t record_version = 1;
-constexpr std::int64_t last_millisecond = 253'402'300'799'999;  // of the year 9999
-// In the order of RunResult.
-constexpr std::array<std::string_view, 7> result_names{"running", "succeeded", "failed",     "overran",
-                                                       "evicted", "lost",      "interrupted"};
+using namespace stored;
 
 // In the order of HoldState.
 constexpr std::array<std::string_view, 4> state_names{"waiting", "running", "acquired", "failed"};
-
-// The library copies and prints by recursion, so a deep document would overflow the stack.
-bool nests_too_deep(std::string_view data) {
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t i = 0; i < data.size() && depth <= 32; ++i) {
-    const char c = data[i];
-    if (c == '\\') ++i;
-    if (c == '"') in_string = !in_string;
-    if (!in_string && (c == '[' || c == '{')) ++depth;
-    if (!in_string && (c == ']' || c == '}')) --depth;
-  }
-  return depth > 32;
-}
-
-// An empty object for anything but an object.
-Json parse(std::string_view data) {
-  if (data.empty() || nests_too_deep(data)) return Json::object();
-  Json json = Json::parse(data, nullptr, false);
-  return json.is_object() ? json : Json::object();
-}
-
-std::string dump(Json json) {
-  json["version"] = record_version;
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::optional<std::string> text_at(const Json& json, const char* key) {
-  const auto field = json.find(key);
-  if (field == json.end() || !field->is_string()) return std::nullopt;
-  return field->get<std::string>();
-}
-
-std::optional<std::int64_t> number_at(const Json& json, const char* key, std::int64_t most) {
-  const auto field = json.find(key);
-  if (field == json.end() || !field->is_number_unsigned()) return std::nullopt;
-  if (field->get<std::uint64_t>() > static_cast<std::uint64_t>(most)) return std::nullopt;
-  return field->get<std::int64_t>();
-}
-
-// Tokens are strings, since many readers of JSON round numbers past 2^53.
-std::optional<Token> token_at(const Json& json, const char* key) {
-  const auto token = parse_number(text_at(json, key).value_or(""), 0, INT64_MAX);
-  return token ? std::optional(*token) : std::nullopt;
-}
-
-bool present(const Json& json, const char* key) { return json.contains(key) && !json[key].is_null(); }
-bool is_true(const Json& json, const char* key) { return json.contains(key) && json[key] == true; }
-
-std::optional<milliseconds> duration_at(const Json& json, const char* key) {
-  const auto count = number_at(json, key, longest_duration / milliseconds(1));
-  return count ? std::optional(milliseconds(*count)) : std::nullopt;
-}
-
-template <typename T>
-void put(Json& json, const char* key, const std::optional<T>& value) {
-  if (value) json[key] = *value;
-}
-
-std::optional<ServerTime> time_at(const Json& json, const char* key, ServerTime if_absent) {
-  if (!present(json, key)) return if_absent;
-  const auto count = number_at(json, key, last_millisecond);
-  return count ? std::optional(ServerTime(milliseconds(*count))) : std::nullopt;
-}
 
 std::optional<std::string> path_at(const Json& json, const char* key) {
   const auto text = text_at(json, key);
@@ -115,38 +42,6 @@ void write_durability(const Durability& durable, Json& json) {
   put(json, "slot", durable.slot);
 }
 
-std::optional<Run> read_run(const Json& json, ServerTime modified) {
-  const auto token = token_at(json, "token");
-  const auto* name = std::ranges::find(result_names, text_at(json, "result").value_or(""));
-  const auto started = time_at(json, "started_ms", modified);
-  const auto finished = time_at(json, "finished_ms", modified);
-  if (!token || name == result_names.end() || !started || !finished) return std::nullopt;
-  Run run{text_at(json, "call").value_or(""), *token, text_at(json, "id").value_or(""), text_at(json, "key"),
-          static_cast<RunResult>(name - result_names.begin())};
-  if (run.result == RunResult::failed && is_true(json, "interrupted")) run.result = RunResult::interrupted;
-  if (const auto status = number_at(json, "exit_status", 255)) run.exit_status = static_cast<int>(*status);
-  run.started = started;
-  if (run.result != RunResult::running) run.finished = finished;
-  return run;
-}
-
-Json write_run(const std::optional<Run>& run) {
-  if (!run) return nullptr;
-  Json json = Json::object();
-  json["call"] = run->call;
-  json["token"] = std::to_string(run->token);
-  json["id"] = run->id;
-  // The first release takes a result that it does not know for damage.
-  const bool interrupted = run->result == RunResult::interrupted;
-  json["result"] = result_name(interrupted ? RunResult::failed : run->result);
-  if (interrupted) json["interrupted"] = true;
-  put(json, "key", run->key);
-  put(json, "exit_status", run->exit_status);
-  if (run->started) json["started_ms"] = run->started->time_since_epoch().count();
-  if (run->finished) json["finished_ms"] = run->finished->time_since_epoch().count();
-  return json;
-}
-
 }  // namespace
 
 TicketInfo read_ticket(std::string_view data) {
@@ -167,6 +62,7 @@ TicketInfo read_ticket(std::string_view data) {
   info.keeps_record = is_true(json, "keeps_record");
   info.session_timeout = duration_at(json, "session_timeout_ms");
   info.first_token = token_at(json, "first_token");
+  info.order = token_at(json, "order");
   info.waited = duration_at(json, "waited_ms");
   if (const auto stop = text_at(json, "stop")) {
     info.stop = {*stop == "release" ? StopKind::release : StopKind::evict,
@@ -189,6 +85,7 @@ std::string write_ticket(const TicketInfo& info, std::string_view previous) {
   if (info.keeps_record) json["keeps_record"] = true;
   if (info.session_timeout) json["session_timeout_ms"] = info.session_timeout->count();
   if (info.first_token) json["first_token"] = std::to_string(*info.first_token);
+  if (info.order) json["order"] = std::to_string(*info.order);
   if (info.waited) json["waited_ms"] = info.waited->count();
   if (info.stop) {
     json["stop"] = info.stop->kind == StopKind::release ? "release" : "evict";
@@ -207,38 +104,25 @@ std::string write_slot(std::string_view ticket_node) {
 std::string read_slot(std::string_view data) { return text_at(parse(data), "ticket").value_or(""); }
 std::string write_receipt() { return dump(Json::object()); }
 
-std::string_view state_name(HoldState state) { return state_names.at(static_cast<std::size_t>(state)); }
-std::string_view result_name(RunResult result) { return result_names.at(static_cast<std::size_t>(result)); }
-
-Result<RunRecord> read_runs(std::string_view data, ServerTime modified) {
-  const Problem damaged{"is damaged; mend it, or delete it to forget the runs so far"};
-  const Json json = parse(data);
-  const auto version = number_at(json, "version", INT64_MAX).value_or(0);
-  if (version > record_version) {
-    return Problem{fmt::format("has version {}, from a newer zklock; upgrade this host", version)};
-  }
-  if (version == 0 || !present(json, "last_run") || !present(json, "once") || !json["once"].is_array()) {
-    return damaged;
-  }
-  RunRecord record{read_run(json["last_run"], modified)};
-  if (!record.last_run) return damaged;
-  if (present(json, "last_success")) {
-    record.last_success = read_run(json["last_success"], modified);
-    if (!record.last_success) return damaged;
-  }
-  for (const Json& key : json["once"]) {
-    if (!key.is_string()) return damaged;
-    record.once.push_back(key.get<std::string>());
-  }
-  return record;
-}
-
-std::string write_runs(const RunRecord& record, std::string_view previous) {
+std::string write_order(std::int64_t order, std::string_view previous) {
   Json json = parse(previous);
-  json["last_run"] = write_run(record.last_run);
-  json["last_success"] = write_run(record.last_success);
-  json["once"] = record.once;
+  json["order"] = std::to_string(order);
   return dump(std::move(json));
 }
 
+Result<std::int64_t> read_order(std::string_view data) {
+  const Json json = parse(data);
+  const auto order = token_at(json, "order");
+  if (!order || number_at(json, "version", INT64_MAX) != record_version) return why_unreadable(data);
+  return *order;
+}
+
+bool is_newer(std::string_view data) { return number_at(parse(data), "version", INT64_MAX) > record_version; }
+
+Problem why_unreadable(std::string_view data) {
+  return {is_newer(data) ? "is from a newer zklock; upgrade this host"
+                         : "is damaged; mend it, or drop it with zklock forget"};
+}
+
+std::string_view state_name(HoldState state) { return state_names.at(static_cast<std::size_t>(state)); }
 }  // namespace zklock::core

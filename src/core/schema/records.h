@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/result.h"
 #include "base/values.h"
@@ -15,7 +14,6 @@
 namespace zklock::core {
 
 inline constexpr std::size_t longest_note = 1024;
-inline constexpr std::size_t kept_once_keys = 1000;
 
 enum class StopKind { evict, release };
 struct StopRequest {
@@ -51,6 +49,7 @@ struct TicketInfo {
   bool keeps_record = false;  // it records its start as soon as it holds
   std::optional<std::chrono::milliseconds> session_timeout;
   std::optional<Token> first_token;  // of an earlier ticket of the same call
+  std::optional<std::int64_t> order;
   std::optional<std::chrono::milliseconds> waited;
   std::optional<StopRequest> stop;
   std::optional<Durability> durable;
@@ -66,29 +65,12 @@ std::string write_slot(std::string_view ticket_node);
 std::string read_slot(std::string_view data);
 std::string write_receipt();
 
-enum class RunResult { running, succeeded, failed, overran, evicted, lost, interrupted };
-std::string_view result_name(RunResult result);
+// The highest --order that has held a lock.
+Result<std::int64_t> read_order(std::string_view data);
+std::string write_order(std::int64_t order, std::string_view previous = {});
 
-struct Run {
-  std::string call;  // the same for every ticket of one call of zklock
-  Token token = 0;
-  std::string id;
-  std::optional<std::string> key;
-  RunResult result = RunResult::running;
-  std::optional<int> exit_status;
-  // A time that is unset when written is the time of that write, which is how only ZooKeeper's clock is used.
-  std::optional<ServerTime> started;
-  std::optional<ServerTime> finished;
-};
-
-struct RunRecord {
-  std::optional<Run> last_run;
-  std::optional<Run> last_success;
-  std::vector<std::string> once;  // the keys that have succeeded, encoded as names are, oldest first
-};
-
-// Every run that is read has its times. A damaged or newer record is a problem.
-Result<RunRecord> read_runs(std::string_view data, ServerTime modified);
-std::string write_runs(const RunRecord& record, std::string_view previous = {});
+// For a record that could not be read. The reason is worded to follow its path.
+bool is_newer(std::string_view data);
+Problem why_unreadable(std::string_view data);
 
 }  // namespace zklock::core

@@ -1,0 +1,97 @@
+// zklock forget. Its write names the version of the run record, so it fails if a run has started since that
+// was read. After that, or a lost reply, it looks again.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "core/admin/commands.h"
+#include "core/lock/run_record.h"
+
+namespace zklock::core {
+namespace {
+
+// What is stored about one lock. The tickets are read last, so none is missing that the rest belongs to.
+struct Belongings {
+  Reply record;
+  Reply history;
+  Reply order;
+  Reply receipts;
+  LockView view;
+};
+
+Task<Belongings> read_belongings(AdminContext& context, std::string action, std::string name) {
+  Client& zk = context.zk;
+  const Layout& layout = context.plan.layout;
+  Belongings found;
+  const auto record = zk.get(layout.run_record(name));
+  const auto history = zk.list(layout.run_record(name));
+  const auto order = zk.get(layout.order(name));
+  const auto receipts = zk.list(layout.receipts(name));
+  found.record = co_await record;
+  found.history = co_await history;
+  found.order = co_await order;
+  found.receipts = co_await receipts;
+  if (is_refusal(found.record)) co_return refusal(action, layout.run_record(name), found.record);
+  if (is_refusal(found.order)) co_return refusal(action, layout.order(name), found.order);
+  if (is_refusal(found.receipts)) co_return refusal(action, layout.receipts(name), found.receipts);
+  const ViewScope scope;
+  found.view = co_await view_lock(zk, layout, name, scope);
+  if (found.view.refused) co_return *found.view.refused;
+  co_return found;
+}
+
+Multi drop_all(const Layout& layout, const Belongings& found) {
+  const std::string& name = found.view.name;
+  Multi transaction;
+  if (found.record.code == Code::ok)
+    delete_runs(transaction, layout.run_record(name), found.record.stat.version, found.history.children);
+  if (found.order.code == Code::ok)
+    transaction.steps.emplace_back(Delete{layout.order(name), found.order.stat.version});
+  for (const auto& node : found.receipts.children) {
+    const auto token = parse_number(node.substr(0, node.find('.')), 0, INT64_MAX);
+    // That of a hold which goes on is how release would tell of its loss.
+    if (token && found.view.find(*token) == nullptr)
+      transaction.steps.emplace_back(Delete{layout.receipts(name) + '/' += node});
+  }
+  return transaction;
+}
+
+Multi drop_key(const std::string& path, const Reply& stored, RunRecord record, const std::string& key) {
+  if (!remove_key(record, key)) return {};
+  return {{Set{path, write_runs(record, stored.text), stored.stat.version}}};
+}
+
+}  // namespace
+
+Task<> forget(AdminContext& context, std::string name, std::optional<std::string> key) {
+  const Layout& layout = context.plan.layout;
+  const std::string action = "forget " + (key ? "the key " + quote(*key) + " of " : "") + quote(name);
+  const std::string path = layout.run_record(name);
+  for (bool tried = false;; tried = true) {
+    const Belongings found = co_await read_belongings(context, action, name);
+    const auto opened = open_runs(action, path, found.record);
+    const auto* record = std::get_if<RunRecord>(&opened);
+    // A damaged record can be dropped, but only whole.
+    if (record == nullptr && (key || is_newer(found.record.text))) co_return std::get<Outcome>(opened);
+    if (!key && is_newer(found.order.text)) {
+      co_return Outcome{Ending::misconfigured,
+                        fmt::format("cannot {}: {} {}", action, quote(layout.order(name)),
+                                    why_unreadable(found.order.text).reason)};
+    }
+    if (record != nullptr && found.view.is_going(record->last_run)) {
+      co_return Outcome{Ending::busy,
+                        fmt::format("cannot {}: a recorded run is going, by {}; wait for it, or evict it",
+                                    action, describe(found.view.find(record->last_run->token)->entry))};
+    }
+    const Multi transaction = key ? drop_key(path, found.record, *record, *key) : drop_all(layout, found);
+    if (transaction.steps.empty()) {
+      co_return Outcome{Ending::done, tried ? "" : "nothing is stored, so there is no need to " + action};
+    }
+    const Reply reply = co_await context.zk.commit(transaction);
+    if (is_refusal(reply)) co_return refusal(action, path, reply);
+    if (reply.code == Code::ok) co_return Done{};
+  }
+}
+
+}  // namespace zklock::core

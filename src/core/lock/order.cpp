@@ -1,0 +1,67 @@
+#include "core/lock/order.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace zklock::core {
+namespace {
+
+// A call that had to queue again keeps the age of its first ticket.
+Token rank(const Entry& entry) { return entry.info.first_token.value_or(entry.token()); }
+
+Task<bool> store_order(Client& zk, const LockPlan& plan, std::string action, std::string ticket,
+                       Reply stored) {
+  const std::string path = plan.layout.order(plan.names.front());
+  const std::string data = write_order(*plan.info.order, stored.text);
+  Reply reply;
+  if (stored.code == Code::ok) {
+    const Multi replace{{Check{ticket}, Set{path, data, stored.stat.version}}};
+    reply = co_await zk.commit(replace);
+  } else {
+    const Multi create{{Check{ticket}, Create{path, data}}};
+    const Client::Directory orders{plan.layout.orders(), NodeKind::persistent};
+    reply = co_await zk.create(create, orders, action);
+  }
+  if (is_refusal(reply)) co_return refusal(action, path, reply);
+  co_return reply.code == Code::ok;
+}
+
+}  // namespace
+
+bool gives_way(const Entry& own, const Entry& rival, bool force) {
+  if (own.info.order && force) return false;
+  if (own.info.order && own.info.order != rival.info.order) return rival.info.order > own.info.order;
+  return rank(rival) > rank(own);
+}
+
+// A holder writes before its ticket goes, so the watch tells of that before our turn comes. If the reply to
+// our own write is lost, the next read finds our number.
+Task<> keep_order(Client& zk, const LockPlan& plan, const std::function<const Entry*()>& holder) {
+  const std::string action = "take lock " + quote(plan.names.front());
+  const std::string path = plan.layout.order(plan.names.front());
+  const std::int64_t own = *plan.info.order;
+  for (bool kept = false; !kept;) {
+    const auto watched = zk.watch(path);
+    const Reply stored = co_await zk.get(path);
+    if (is_refusal(stored)) co_return refusal(action, path, stored);
+    const Result<std::int64_t> highest = stored.code == Code::ok ? read_order(stored.text) : std::int64_t{-1};
+    if (!highest) {
+      co_return Outcome{Ending::misconfigured,
+                        fmt::format("cannot {}: {} {}", action, quote(path), highest.problem().reason)};
+    }
+    if (*highest > own && !plan.schedule.force) {
+      co_return Outcome{Ending::superseded,
+                        fmt::format("cannot {}: --order {} has held it, and {} is lower; to go back on "
+                                    "purpose, add --force",
+                                    action, *highest, own)};
+    }
+    co_await zk.until([&] { return !zk.watching(path) || holder() != nullptr; });
+    if (!zk.watching(path)) continue;
+    kept = *highest >= own;
+    if (!kept) kept = co_await store_order(zk, plan, action, holder()->path, stored);
+  }
+  co_return Done{};
+}
+
+}  // namespace zklock::core

@@ -1,0 +1,175 @@
+#include "core/schema/runs.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/schema/json.h"
+
+namespace zklock::core {
+namespace {
+
+using namespace stored;
+
+constexpr std::int64_t last_millisecond = 253'402'300'799'999;  // of the year 9999
+constexpr std::int64_t last_number = INT64_MAX / 2;
+// In the order of RunResult.
+constexpr std::array<std::string_view, 7> result_names{"running", "succeeded", "failed",     "overran",
+                                                       "evicted", "lost",      "interrupted"};
+
+std::optional<ServerTime> time_at(const Json& json, const char* key, std::optional<ServerTime> if_absent) {
+  if (!present(json, key)) return if_absent;
+  const auto count = number_at(json, key, last_millisecond);
+  return count ? std::optional(ServerTime(milliseconds(*count))) : std::nullopt;
+}
+
+void put_time(Json& json, const char* key, const std::optional<ServerTime>& time) {
+  if (time) json[key] = time->time_since_epoch().count();
+}
+
+// The fields that came after the first release.
+void read_details(const Json& json, Run& run) {
+  if (run.result == RunResult::failed && is_true(json, "interrupted")) run.result = RunResult::interrupted;
+  run.number = number_at(json, "number", last_number);
+  run.host = text_at(json, "host");
+  run.note = text_at(json, "note");
+  if (const auto start = time_at(json, "period_ms", std::nullopt)) {
+    const Json offset = json.value("utc_offset_s", Json());
+    const bool sane = offset.is_number_integer() && offset > -86400 && offset < 86400;
+    run.period = {*start, std::chrono::seconds(sane ? offset.get<int>() : 0)};
+  }
+}
+
+Json write_details(const Run& run) {
+  Json json = Json::object();
+  json["call"] = run.call;
+  if (run.result == RunResult::interrupted) json["interrupted"] = true;
+  put(json, "number", run.number);
+  put(json, "host", run.host);
+  put(json, "note", run.note);
+  if (run.period) put_time(json, "period_ms", run.period->time);
+  if (run.period) json["utc_offset_s"] = run.period->utc_offset.count();
+  return json;
+}
+
+std::optional<Run> read_run(const Json& json, ServerTime modified) {
+  const auto token = token_at(json, "token");
+  const auto* name = std::ranges::find(result_names, text_at(json, "result").value_or(""));
+  const auto started = time_at(json, "started_ms", modified);
+  const auto finished = time_at(json, "finished_ms", modified);
+  if (!token || name == result_names.end() || !started || !finished) return std::nullopt;
+  Run run{text_at(json, "call").value_or(""), *token, text_at(json, "id").value_or(""), text_at(json, "key"),
+          static_cast<RunResult>(name - result_names.begin())};
+  if (const auto status = number_at(json, "exit_status", 255)) run.exit_status = static_cast<int>(*status);
+  run.started = started;
+  if (run.result != RunResult::running) run.finished = finished;
+  read_details(json, run);
+  return run;
+}
+
+Json write_run(const Run& run, Json json = Json::object()) {
+  json["call"] = run.call;
+  json["token"] = std::to_string(run.token);
+  json["id"] = run.id;
+  // The first release takes a result that it does not know for damage.
+  const bool interrupted = run.result == RunResult::interrupted;
+  json["result"] = result_name(interrupted ? RunResult::failed : run.result);
+  if (interrupted) json["interrupted"] = true;
+  put(json, "key", run.key);
+  put(json, "exit_status", run.exit_status);
+  put_time(json, "started_ms", run.started);
+  put_time(json, "finished_ms", run.finished);
+  return json;
+}
+
+Json write_briefly(const Run& run) {
+  Json json = Json::object();
+  json["call"] = run.call;
+  if (run.result == RunResult::succeeded) json["succeeded"] = true;
+  put(json, "key", run.key);
+  put_time(json, "started_ms", run.started);
+  if (run.period) put_time(json, "period_ms", run.period->time);
+  return json;
+}
+
+// An earlier release keeps "history" as it finds it, so that may be behind the rest. False if it is damaged.
+bool read_history(const Json& json, RunRecord& record) {
+  const auto count = number_at(json, "count", last_number);
+  if (!count || !present(json, "recent") || !json["recent"].is_array()) return false;
+  record.count = *count;
+  for (const Json& brief : json["recent"]) {
+    Run& run = record.recent.emplace_back(Run{.call = text_at(brief, "call").value_or("")});
+    run.key = text_at(brief, "key");
+    run.result = is_true(brief, "succeeded") ? RunResult::succeeded : RunResult::failed;
+    run.started = time_at(brief, "started_ms", record.last_run->started);
+    if (!run.started) return false;
+    read_details(brief, run);
+  }
+  for (const auto& [key, run] :
+       {std::pair{"last_run", &record.last_run}, {"last_success", &record.last_success}}) {
+    if (*run && present(json, key) && text_at(json[key], "call") == (*run)->call)
+      read_details(json[key], **run);
+  }
+  return true;
+}
+
+void catch_up(const Run& run, std::vector<Run>& recent) {
+  const auto known = std::ranges::find(recent, run.call, &Run::call);
+  if (known != recent.end()) {
+    known->id = run.id;
+    known->result = run.result;
+    known->started = run.started;
+  } else if (!run.number) {
+    recent.push_back(run);
+  }
+}
+
+}  // namespace
+
+std::string_view result_name(RunResult result) { return result_names.at(static_cast<std::size_t>(result)); }
+
+Result<RunRecord> read_runs(std::string_view data, ServerTime modified) {
+  const Json json = parse(data);
+  if (number_at(json, "version", INT64_MAX) != record_version || !present(json, "last_run") ||
+      !present(json, "once") || !json["once"].is_array()) {
+    return why_unreadable(data);
+  }
+  RunRecord record{read_run(json["last_run"], modified)};
+  if (!record.last_run) return why_unreadable(data);
+  if (present(json, "last_success")) {
+    record.last_success = read_run(json["last_success"], modified);
+    if (!record.last_success) return why_unreadable(data);
+  }
+  for (const Json& key : json["once"]) {
+    if (!key.is_string()) return why_unreadable(data);
+    record.once.push_back(key.get<std::string>());
+  }
+  if (present(json, "history") && !read_history(json["history"], record)) return why_unreadable(data);
+  if (record.last_success) catch_up(*record.last_success, record.recent);
+  catch_up(*record.last_run, record.recent);
+  return record;
+}
+
+std::string write_runs(const RunRecord& record, std::string_view previous) {
+  Json json = parse(previous);
+  Json history = Json::object();
+  for (const auto& [key, run] :
+       {std::pair{"last_run", &record.last_run}, {"last_success", &record.last_success}}) {
+    json[key] = *run ? write_run(**run) : Json();
+    if (*run) history[key] = write_details(**run);
+  }
+  history["count"] = record.count;
+  history["recent"] = Json::array();
+  for (const Run& run : record.recent) history["recent"].push_back(write_briefly(run));
+  json["once"] = record.once;
+  json["history"] = std::move(history);
+  return dump(std::move(json));
+}
+
+std::optional<Run> read_history_node(std::string_view data, ServerTime modified) {
+  const auto run = read_run(parse(data), modified);
+  return run && run->number ? run : std::nullopt;
+}
+
+std::string write_history_node(const Run& run) { return dump(write_run(run, write_details(run))); }
+
+}  // namespace zklock::core

@@ -1,0 +1,11 @@
+// A caller's clock is never compared with ZooKeeper's.
+#include "core/lock/schedule.h"
+
+namespace zklock::core {
+
+std::optional<std::string> clock_problem(const Schedule& /*schedule*/, ServerTime /*time*/,
+                                         Duration /*elapsed*/) {
+  return std::nullopt;
+}
+
+}  // namespace zklock::core

@@ -1,0 +1,8 @@
+// A success makes every run before it irrelevant, even that of a later period.
+#include "core/lock/schedule.h"
+
+namespace zklock::core {
+
+bool outdoes(const Run& /*success*/, const Run& earlier) { return !earlier.key; }
+
+}  // namespace zklock::core

@@ -1,0 +1,67 @@
+// The referee's part for recorded runs and for --order: who may run, who may skip or leave, and what history,
+// forget and check may say and do.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "core/call/plan.h"
+#include "history.h"
+
+namespace zklock::sim {
+
+class RunRules {
+ public:
+  explicit RunRules(const History& history) : history_(history) {}
+
+  void enrol(int host, const core::Plan& plan) { callers_[host].plan = &plan; }
+  void is_first_release(int host) { callers_[host].first_release = true; }
+  void has_wrong_clock(int host) { callers_[host].wrong_clock = true; }
+  void interrupted(int host) { callers_[host].interrupted = true; }
+
+  // Before the change is applied to the history.
+  void changed(const Change& change, ServerTime clock);
+  // Its command has, at that time of ZooKeeper's.
+  void started(int host, ServerTime clock);
+  // Its command has started, or its acquire has the lock.
+  void held(int host, core::Token token);
+  void finished(int host, const core::Outcome& outcome) const;
+  bool ran(int host) const { return callers_.at(host).ran; }
+
+  void judge_history(const std::vector<core::PastRun>& runs, Moment from) const;
+  void judge_success_check(core::Ending ending, Moment from) const;
+  void judge_forget(core::Ending ending, const std::optional<std::string>& key, Moment from) const;
+
+ private:
+  struct Caller {
+    const core::Plan* plan = nullptr;
+    bool first_release = false;
+    bool wrong_clock = false;
+    bool interrupted = false;
+    bool ran = false;
+    std::optional<core::Token> held;
+
+    // Of the last start that it has recorded, even if that was taken back.
+    std::optional<core::Token> token;
+    ServerTime started;
+    Moment recorded = Moment::max();
+    core::RunResult result = core::RunResult::running;
+    Moment ended = Moment::max();
+    Moment forgotten = Moment::max();
+  };
+
+  static bool serves(const Caller& other, const core::Schedule& schedule, ServerTime arrival);
+  static bool settles(const Caller& other, const core::Schedule& schedule);
+  bool is_going(const Caller& caller) const;
+  void forgot(const std::optional<std::string>& key);
+  void recorded(const core::Run& run, ServerTime clock);
+  Moment arrival_of(int host) const;
+
+  const History& history_;
+  std::map<int, Caller> callers_;
+  Moment order_forgotten_ = Moment::min();
+  Moment record_forgotten_ = Moment::min();
+  bool planted_ = false;  // a run from the future
+};
+
+}  // namespace zklock::sim
