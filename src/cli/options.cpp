@@ -11,7 +11,7 @@ namespace {
 constexpr auto command_table = std::to_array<CommandInfo>({
     {run, "", "-n NAME [OPTIONS] -- COMMAND [ARG...]", "Run a command while holding a lock in ZooKeeper."},
     {leader, "leader", "-n NAME [OPTIONS] [-- COMMAND...]", "Stand for election."},
-    {status, "status", "[-n NAME] [--json | --prometheus] [--watch]", "Show holders and waiters."},
+    {status, "status", "[-n NAME] [--json] [--watch]", "Show holders and waiters."},
     {check, "check", "[-n NAME (--token TOKEN | --owner KEY | --succeeded-within D)]",
      "Exit 0 if a token or owner holds, or a run has succeeded; else 76."},
     {evict, "evict", "-n NAME [--token TOKEN] [--force]", "Ask a holder to stop, and wait until it has."},

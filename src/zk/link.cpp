@@ -18,8 +18,7 @@ core::Disconnected stranger() { return {Fault::not_zookeeper, "it answers, but i
 
 core::Disconnected turned_away() {
   return {Fault::network,
-          "it hung up (this host may have used up its maxClientCnxns; or the server lacks a quorum, or wants "
-          "--tls)"};
+          "it hung up (it may be at maxClientCnxns for this host, lack a quorum, or want --tls)"};
 }
 
 core::Disconnected explain(const os::Tunnel::Breakdown& breakdown) {

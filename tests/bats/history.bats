@@ -38,6 +38,7 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
 
 @test "a recorded run costs five transactions, with its history" {
   own_sandbox
+  export ZKLOCK_SESSION_TIMEOUT=10m
   zk put "$ZKLOCK_ROOT/locks/job" ""
   zklock -n job --record -- true
   one=$(zklock -n job --record -- printenv ZKLOCK_TOKEN)
@@ -117,14 +118,14 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
   join second plain
   zk put "$ZKLOCK_ROOT/state/runs/broken" junk
   run -1 zklock -n failing --record -- false
-  zklock status --prometheus >metrics
-  promtool check metrics <metrics
+  zklock status --prometheus >zklock.prom
+  promtool check metrics <zklock.prom
   "$PYTHON" - "${names[@]}" <<'END'
 import os, sys, time, urllib.parse
 from prometheus_client.parser import text_string_to_metric_families
 
 values = {}
-for family in text_string_to_metric_families(open("metrics", encoding="utf-8").read()):
+for family in text_string_to_metric_families(open("zklock.prom", encoding="utf-8").read()):
     for sample in family.samples:
         encoded = sample.labels.get("encoded")
         name = os.fsdecode(urllib.parse.unquote_to_bytes(encoded)) if encoded else sample.labels["name"]

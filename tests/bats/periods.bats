@@ -12,7 +12,7 @@ setup() {
 # Starts a server whose clock, and that of every host, is set by "it_is".
 travel_in_time() {
   export TZ=CET-1CEST,M3.5.0,M10.5.0/3
-  echo 0 >clock
+  it_is now
   meddle MEDDLE_CLOCK="$PWD/clock"
   mkdir bin
   printf '#!/bin/sh\nexec %s %s "$@"\n' "${MEDDLED[*]}" "$(command -v java)" >bin/java
@@ -22,7 +22,7 @@ travel_in_time() {
 
 # it_is TIME [SECONDS LATER]
 it_is() {
-  echo $(($(date -d "$1" +%s) + ${2:-0} - $(date +%s))) >clock.new
+  echo $(($(date -d "$1" +%s) + ${2:-0})) >clock.new
   mv clock.new clock
 }
 
@@ -30,7 +30,7 @@ it_is() {
 cron_fires() {
   local skew pids pid
   for skew in 240 120 0 -120 -240; do
-    it_is "$1" $((1 - skew))
+    it_is "$1" $((-skew))
     pids=()
     for _ in 1 2 3 4; do
       "${MEDDLED[@]}" MEDDLE_SKEW=$skew sh -c "$LINE" >>output 2>&1 &
@@ -68,19 +68,19 @@ cron_fires() {
 
 @test "recipe: behind a hung run, a call waits only until its hour is over, and the first hour after it runs once" {
   travel_in_time
-  it_is 2027-05-06T10:00:01
+  it_is 2027-05-06T10:00
   touch hang
   start hung "${MEDDLED[@]}" sh -c "exec $LINE"
   eventually logged hung
   rm hang
   cron_fires 2027-05-06T10:00
   for hour in 11 12; do
-    it_is "2027-05-06T$hour:59:57"
+    it_is "2027-05-06T$hour:59:59"
     run -75 "${MEDDLED[@]}" sh -c "$LINE"
     has "$output" "this call's period has ended"
     queued billing 1
   done
-  it_is 2027-05-06T13:00:01
+  it_is 2027-05-06T13:00
   for host in a b c; do start "$host" "${MEDDLED[@]}" sh -c "$LINE"; done
   eventually queued billing 4
   finish hung

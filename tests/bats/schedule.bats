@@ -153,7 +153,10 @@ age_record() {
   before=$(date -u +%FT%T)
   zklock -n job --once k --id me --report report -- true
   jq -e --arg before "$before" '.name == "job" and .id == "me" and .started >= $before and .reason == null' report
-  reason_of() { zklock -q --report report "$@" || true; jq -r .reason report; }
+  reason_of() {
+    zklock -q --report report "$@" || true
+    jq -r .reason report
+  }
   has "$(reason_of -n job --once k -- true)" "a run with the key 'k' has succeeded"
   has "$(reason_of -n job --max-time 0.1 -- sleep 60)" "--max-time (100ms) has passed"
   has "$(reason_of -n job --every 1M -- true)" ambiguous

@@ -23,7 +23,7 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
 
 @test "a start that is recorded when -w runs out is taken back" {
   zklock -n job --once old -- true
-  zk put "$ZKLOCK_ROOT/state/runs/job" "$(record | jq -c '(.last_run, .last_success) += {started_ms: 1, finished_ms: 2}')"
+  zk put "$ZKLOCK_ROOT/state/runs/job" "$(record | jq -c '(.last_run, .last_success) += {started_ms: 1, finished_ms: 2} | .history.recent[0].started_ms = 1')"
   before=$(record | jq -cS .)
   start_relay
   relay delay 0.3

@@ -16,11 +16,11 @@ void Host::perform(const Start& start) {
     world_.trace(fmt::format("host {}: starts role {}", number_, static_cast<int>(start.role)));
 
   const bool guarded = start.role != Role::on_follow && start.role != Role::check;
-  if (start.role != Role::check && start.role != Role::command) {
-    for (const auto& [id, process] : processes_) {
-      if (process.role && process.role != Role::check) throw Violation("two hooks at once");
-    }
-  }
+  const auto is_hook = [](std::optional<Role> role) { return role && role != Role::check; };
+  sim::require(
+      !is_hook(start.role) || start.role == Role::command ||
+          std::ranges::none_of(processes_, [&](const auto& each) { return is_hook(each.second.role); }),
+      "two hooks at once");
   if (start.role == Role::command && !mild_ && world_.one_in(20)) {
     // TERM overtakes the exec.
     signal(SIGTERM);

@@ -5,8 +5,7 @@
 //   MEDDLE_STUCK    a file: once it exists, the next send on a TCP socket blocks until it is removed.
 //   MEDDLE_SEND     a file: once it exists, the next send on a TCP socket fails, and removes it.
 //   MEDDLE_SKEW     seconds to add to the time of day.
-//   MEDDLE_CLOCK    a file with further seconds to add, so that several processes can be moved in time
-//   together. MEDDLE_NO_KILL  if set, a KILL seems to be sent, and is not. MEDDLE_NO_EXEC  a file: while it
+//   MEDDLE_CLOCK    a file with the seconds since 1970 at which the time of day stands, before any skew. MEDDLE_NO_KILL  if set, a KILL seems to be sent, and is not. MEDDLE_NO_EXEC  a file: while it
 //   exists, a parked child waits just before it takes the caller's signals.
 #include <dlfcn.h>
 #include <netdb.h>
@@ -68,13 +67,12 @@ extern "C" ssize_t send(int fd, const void* buf, size_t n, int flags) {
 
 extern "C" int clock_gettime(clockid_t clock_id, timespec* tp) {
   const int result = real<decltype(clock_gettime)>("clock_gettime")(clock_id, tp);
-  const char* skew = std::getenv("MEDDLE_SKEW");
-  if (skew != nullptr && clock_id == CLOCK_REALTIME) tp->tv_sec += std::strtol(skew, nullptr, 10);
-  if (const char* path = std::getenv("MEDDLE_CLOCK"); path != nullptr && clock_id == CLOCK_REALTIME) {
-    long seconds = 0;
-    std::ifstream(path) >> seconds;
-    tp->tv_sec += seconds;
+  if (clock_id != CLOCK_REALTIME) return result;
+  if (const char* path = std::getenv("MEDDLE_CLOCK")) {
+    std::ifstream(path) >> tp->tv_sec;
+    tp->tv_nsec = 0;
   }
+  if (const char* skew = std::getenv("MEDDLE_SKEW")) tp->tv_sec += std::strtol(skew, nullptr, 10);
   return result;
 }
 
