@@ -5,8 +5,9 @@
 //   MEDDLE_STUCK    a file: once it exists, the next send on a TCP socket blocks until it is removed.
 //   MEDDLE_SEND     a file: once it exists, the next send on a TCP socket fails, and removes it.
 //   MEDDLE_SKEW     seconds to add to the time of day.
-//   MEDDLE_CLOCK    a file with the seconds since 1970 at which the time of day stands, before any skew. MEDDLE_NO_KILL  if set, a KILL seems to be sent, and is not. MEDDLE_NO_EXEC  a file: while it
-//   exists, a parked child waits just before it takes the caller's signals.
+//   MEDDLE_CLOCK    a file with the seconds since 1970 at which the time of day stands, before any skew.
+//   MEDDLE_NO_KILL  if set, a KILL seems to be sent, and is not.
+//   MEDDLE_NO_EXEC  a file: while it exists, a parked child waits just before it takes the caller's signals.
 #include <dlfcn.h>
 #include <netdb.h>
 #include <sys/socket.h>
