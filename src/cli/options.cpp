@@ -71,7 +71,7 @@ constexpr auto option_table = std::to_array<Option>({
     {"watch", "", "", status, flag, "Print again at every change"},
     {"token", "", "TOKEN", check | evict | release, flag, "The holder's fencing token"},
     {"succeeded-within", "", "D", check, flag, "Ask whether a recorded run has succeeded that lately"},
-    {"force", "", "", taking | evict, flag, "Run though skipped or outranked; evict without asking"},
+    {"force", "", "", taking | evict, flag, "Skip nothing; or evict, though the command may be running"},
     {"servers", "-z,", "LIST", all, anywhere, "host[:port],...[/chroot] (default localhost:2181)"},
     {"root", "", "PATH", all, anywhere, "The node that locks live under (default /zklock)"},
     {"session-timeout", "", "D", all, anywhere, "How long a dead host keeps a lock (default 30s)"},

@@ -120,3 +120,9 @@ secure_sandbox() {
   same "$(<seen)" backup
   refuses 77 "denies access" "${stranger[@]}" -n backup -- touch ran
 }
+
+@test "a secure port that turns a connection away is told of with maxClientCnxns too" {
+  secure_sandbox 1 --set maxClientCnxns=1
+  hold first "${MUTUAL[@]}" -n job --session-timeout 10m
+  refuses 69 maxClientCnxns "${MUTUAL[@]}" --connect-timeout 5 status
+}

@@ -2,10 +2,9 @@
 // was read. After that, or a lost reply, it looks again.
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "core/admin/commands.h"
+#include "core/lock/lock_record.h"
 #include "core/lock/run_record.h"
 
 namespace zklock::core {
@@ -74,11 +73,8 @@ Task<> forget(AdminContext& context, std::string name, std::optional<std::string
     const auto* record = std::get_if<RunRecord>(&opened);
     // A damaged record can be dropped, but only whole.
     if (record == nullptr && (key || is_newer(found.record.text))) co_return std::get<Outcome>(opened);
-    if (!key && is_newer(found.order.text)) {
-      co_return Outcome{Ending::misconfigured,
-                        fmt::format("cannot {}: {} {}", action, quote(layout.order(name)),
-                                    why_unreadable(found.order.text).reason)};
-    }
+    if (!key && is_newer(found.order.text))
+      co_return unreadable(action, layout.order(name), found.order.text);
     if (record != nullptr && found.view.is_going(record->last_run)) {
       co_return Outcome{Ending::busy,
                         fmt::format("cannot {}: a recorded run is going, by {}; wait for it, or evict it",

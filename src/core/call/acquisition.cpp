@@ -27,9 +27,8 @@ Acquisition::Acquisition(Step& step, Session& session, Client& zk, const Plan& p
       zk_(zk),
       plan_(plan),
       election_(election),
-      since_(step.now()),
-      arrival_{RunRecorder(step, zk, plan, call_id(plan.session.seed)), since_} {
-  if (const auto& period = plan.schedule.period) period_end_ = since_ + (period->end - plan.schedule.called);
+      arrival_{RunRecorder(step, zk, plan, call_id(plan.session.seed)), step.now()} {
+  if (const auto& period = plan.schedule.period) period_end_ = since() + (period->end - plan.schedule.called);
 }
 
 void Acquisition::drop_attempt() {
@@ -74,7 +73,7 @@ const Entry* Acquisition::known_holder() const {
 }
 
 std::optional<Outcome> Acquisition::pursue() {
-  const bool wait_over = step_.wait_until(std::min(plan_.wait ? since_ + *plan_.wait : never, period_end_));
+  const bool wait_over = step_.wait_until(std::min(plan_.wait ? since() + *plan_.wait : never, period_end_));
   // The holder to name is the present one, and the lock may even have come free.
   if (wait_over && std::exchange(last_look_, &attempt_->position()) != &attempt_->position())
     attempt_->position().look();
@@ -97,7 +96,7 @@ std::optional<Outcome> Acquisition::pursue() {
     const Entry* holder = attempt_->position().head();
     if (stepped_aside_ || (holder != nullptr && !arrival_.runs.awaits_start_of(*holder))) return busy(holder);
   } else if (progress == Attempt::Progress::blocked && !election_ && !hint_ &&
-             step_.wait_until(since_ + unremarkable)) {
+             step_.wait_until(since() + unremarkable)) {
     const Position& position = attempt_->position();
     hint_.emplace(hint_at_mistakes(step_, zk_, plan_, position.name(), position.first()));
   }
@@ -134,11 +133,11 @@ std::optional<Outcome> Acquisition::out_of_time() {
   Time limit = never;
   const bool nonblock = plan_.wait == 0s;
   if (plan_.connect_timeout && (!session_.ever_answered() || nonblock))
-    limit = since_ + *plan_.connect_timeout;
+    limit = since() + *plan_.connect_timeout;
   if (plan_.wait && !nonblock) {
     const Duration allowed =
         session_.connected() ? *plan_.wait + time_to_answer : std::max(*plan_.wait, time_to_answer);
-    limit = std::min(limit, since_ + allowed);
+    limit = std::min(limit, since() + allowed);
   }
   // From the end of its period on, a call is like one with --nonblock.
   if (period_end_ != never)
@@ -170,9 +169,9 @@ void Acquisition::tell(const Entry* holder) {
     step_.say(Level::detail, fmt::format("waiting for {}, held by {}", quote(attempt_->position().name()),
                                          describe_hold(*holder)));
   }
-  if (!plan_.live_line || !step_.wait_until(since_ + unnoticed)) return;
-  const auto waited = std::chrono::floor<std::chrono::seconds>(step_.now() - since_);
-  step_.wait_until(since_ + waited + 1s);
+  if (!plan_.live_line || !step_.wait_until(since() + unnoticed)) return;
+  const auto waited = std::chrono::floor<std::chrono::seconds>(step_.now() - since());
+  step_.wait_until(since() + waited + 1s);
   const std::string text = situation(holder);
   if (text.empty()) return;
   const std::string line = fmt::format("waited {}, {}", format_duration(waited), text);

@@ -24,7 +24,7 @@ class Acquisition {
   Attempt* attempt() { return attempt_ ? &*attempt_ : nullptr; }
   void drop_attempt();
 
-  Time since() const { return since_; }
+  Time since() const { return arrival_.since; }
   RunRecorder& runs() { return arrival_.runs; }
   Stake stake() const { return arrival_.stake; }
 
@@ -45,7 +45,6 @@ class Acquisition {
   Client& zk_;
   const Plan& plan_;
   Election* election_;
-  Time since_;
   Time period_end_ = never;
   Arrival arrival_;
   std::optional<Attempt> attempt_;

@@ -22,10 +22,9 @@ struct Checkpoint {
   Stake stake = Stake::nothing;
   bool keeps_hold = false;
 
-  // The outcome. Its message has been printed, and is kept for --report; shared memory can hold no string.
+  // The outcome, but for its message.
   bool decided = false;  // else the lock is simply lost if the keeper is
   Ending ending = Ending::done;
-  std::array<char, 1024> message{};
   Exit exit;
   Hold hold;
 
@@ -33,6 +32,9 @@ struct Checkpoint {
   bool stand_again = false;  // a term has ended, but not the candidacy
   int failed_terms = 0;      // in a row
   bool finished = false;     // the keeper has nothing left to do
+
+  // For --report; shared memory can hold no string. It is last, so that the rest is copied close together.
+  std::array<char, 1024> message{};
 
   Outcome outcome() const { return {ending, message.data(), exit, hold}; }
   void decide(const Outcome& outcome) {

@@ -3,29 +3,13 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "core/lock/lock_record.h"
 
 namespace zklock::core {
 namespace {
 
 // A call that had to queue again keeps the age of its first ticket.
 Token rank(const Entry& entry) { return entry.info.first_token.value_or(entry.token()); }
-
-Task<bool> store_order(Client& zk, const LockPlan& plan, std::string action, std::string ticket,
-                       Reply stored) {
-  const std::string path = plan.layout.order(plan.names.front());
-  const std::string data = write_order(*plan.info.order, stored.text);
-  Reply reply;
-  if (stored.code == Code::ok) {
-    const Multi replace{{Check{ticket}, Set{path, data, stored.stat.version}}};
-    reply = co_await zk.commit(replace);
-  } else {
-    const Multi create{{Check{ticket}, Create{path, data}}};
-    const Client::Directory orders{plan.layout.orders(), NodeKind::persistent};
-    reply = co_await zk.create(create, orders, action);
-  }
-  if (is_refusal(reply)) co_return refusal(action, path, reply);
-  co_return reply.code == Code::ok;
-}
 
 }  // namespace
 
@@ -46,10 +30,7 @@ Task<> keep_order(Client& zk, const LockPlan& plan, const std::function<const En
     const Reply stored = co_await zk.get(path);
     if (is_refusal(stored)) co_return refusal(action, path, stored);
     const Result<std::int64_t> highest = stored.code == Code::ok ? read_order(stored.text) : std::int64_t{-1};
-    if (!highest) {
-      co_return Outcome{Ending::misconfigured,
-                        fmt::format("cannot {}: {} {}", action, quote(path), highest.problem().reason)};
-    }
+    if (!highest) co_return unreadable(action, path, stored.text);
     if (*highest > own && !plan.schedule.force) {
       co_return Outcome{Ending::superseded,
                         fmt::format("cannot {}: --order {} has held it, and {} is lower; to go back on "
@@ -58,8 +39,10 @@ Task<> keep_order(Client& zk, const LockPlan& plan, const std::function<const En
     }
     co_await zk.until([&] { return !zk.watching(path) || holder() != nullptr; });
     if (!zk.watching(path)) continue;
-    kept = *highest >= own;
-    if (!kept) kept = co_await store_order(zk, plan, action, holder()->path, stored);
+    if (*highest >= own) break;
+    const Multi nothing_else;
+    kept = co_await write_as_holder(zk, action, holder()->path, path, stored, write_order(own, stored.text),
+                                    nothing_else);
   }
   co_return Done{};
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/values.h"
+#include "core/lock/lock_record.h"
 
 namespace zklock::core {
 
@@ -14,8 +15,7 @@ std::variant<RunRecord, Outcome> open_runs(std::string_view action, std::string_
   if (reply.code != Code::ok) return refusal(action, path, reply);
   const auto record = read_runs(reply.text, reply.stat.modified);
   if (record) return *record;
-  return Outcome{Ending::misconfigured,
-                 fmt::format("cannot {}: {} {}", action, quote(path), record.problem().reason)};
+  return unreadable(action, path, reply.text);
 }
 
 void delete_runs(Multi& transaction, const std::string& path, std::int32_t version,
@@ -40,29 +40,20 @@ Task<> RunRecorder::refresh() {
   co_return Done{};
 }
 
-// In one transaction with a check on the ticket, so that only a holder can write.
-Task<bool> RunRecorder::write(std::string ticket, RunRecord record, std::vector<Run> changed) {
+Task<bool> RunRecorder::write(const std::string& ticket, const RunRecord& record,
+                              const std::vector<Run>& changed) {
   current_ = false;
-  const bool exists = stored_.code == Code::ok;
-  Multi transaction{{Check{ticket}, Create{path_, write_runs(record)}}};
-  if (exists) transaction.steps.back() = Set{path_, write_runs(record, stored_.text), stored_.stat.version};
+  Multi nodes;
   for (const Run& run : changed) {
     const std::string node = history_node(*run.number);
-    if (exists && std::ranges::count(history_, node) != 0) {
-      transaction.steps.emplace_back(Set{path_ + '/' += node, write_history_node(run)});
+    if (stored_.code == Code::ok && std::ranges::count(history_, node) != 0) {
+      nodes.steps.emplace_back(Set{path_ + '/' += node, write_history_node(run)});
     } else {
-      transaction.steps.emplace_back(Create{path_ + '/' += node, write_history_node(run)});
+      nodes.steps.emplace_back(Create{path_ + '/' += node, write_history_node(run)});
     }
   }
-  Reply reply;
-  if (exists) {
-    reply = co_await zk_.commit(transaction);
-  } else {
-    const Client::Directory runs{plan_.layout.runs(), NodeKind::persistent};
-    reply = co_await zk_.create(transaction, runs, action_);
-  }
-  if (is_refusal(reply)) co_return refusal(action_, path_, reply);
-  co_return reply.code == Code::ok;
+  return write_as_holder(zk_, action_, ticket, path_, stored_, write_runs(record, stored_.text),
+                         std::move(nodes));
 }
 
 Task<> RunRecorder::leave_if_needless(const Stat& first_ticket, bool holds) {

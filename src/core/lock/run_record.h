@@ -48,7 +48,7 @@ class RunRecorder {
   bool start_sent() const { return start_sent_; }
 
  private:
-  Task<bool> write(std::string ticket, RunRecord record, std::vector<Run> changed);
+  Task<bool> write(const std::string& ticket, const RunRecord& record, const std::vector<Run>& changed);
   void drop_future_runs(const Stat& first_ticket);
   bool last_run_is(const Entry& holder) const;
 

@@ -39,8 +39,9 @@ struct Layout {
   std::string companion(std::string_view id) const;
   std::string lock(std::string_view name) const;
   std::string run_record(std::string_view name) const;
-  std::string orders() const { return chroot + root + "/state/orders"; }
-  std::string order(std::string_view name) const { return orders() + '/' + encode_name(name); }
+  std::string order(std::string_view name) const {
+    return chroot + root + "/state/orders/" + encode_name(name);
+  }
   std::string slots(std::string_view name) const;
   std::string slot(std::string_view name, std::string_view slot) const;
   std::string receipts(std::string_view name) const;

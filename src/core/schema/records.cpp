@@ -125,4 +125,5 @@ Problem why_unreadable(std::string_view data) {
 }
 
 std::string_view state_name(HoldState state) { return state_names.at(static_cast<std::size_t>(state)); }
+
 }  // namespace zklock::core
