@@ -21,6 +21,19 @@ using Words = std::vector<std::string>;
 // Called for each option as it is read, with its value.
 using Reader = std::function<void(const Option&, const std::string&)>;
 
+// It errs towards yes.
+bool is_mentioned(const Option& option, const Words& words) {
+  const auto has_word_with = [&](std::string_view name) {
+    return std::ranges::any_of(words, [&](const std::string& word) {
+      return word.starts_with('-') && word.find(name) != std::string::npos;
+    });
+  };
+  return has_word_with(option.key) ||
+         std::ranges::any_of(split(option.aliases, ','), [&](const std::string& alias) {
+           return !alias.empty() && has_word_with(alias.substr(alias.find_first_not_of('-')));
+         });
+}
+
 // Every command's options are known, so that a word means the same wherever the command's own word stands.
 // Takes the words from the back of `pending`, and returns those that are no option or value.
 Words read_options(Words& pending, const Reader& reader) {
@@ -28,6 +41,8 @@ Words read_options(Words& pending, const Reader& reader) {
   app.set_help_flag();
   app.allow_extras();
   for (const Option& option : options()) {
+    // Adding them all would take a tenth of an uncontended run.
+    if (!is_mentioned(option, pending)) continue;
     const auto read = [&](const CLI::results_t& values) {
       reader(option, values.back());
       return true;
