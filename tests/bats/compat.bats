@@ -1,12 +1,7 @@
 #!/usr/bin/env bats
 # Locks shared with the real Curator and kazoo, in both directions.
 load helpers
-
-setup_file() {
-  CLASSPATH=$(printf '/usr/share/java/%s.jar:' curator-{client,framework,recipes} zookeeper guava slf4j-nop)$BATS_FILE_TMPDIR
-  export CLASSPATH
-  javac -Xlint:none -d "$BATS_FILE_TMPDIR" "$SUPPORT/CuratorPeer.java"
-}
+load curator
 
 setup() {
   common_setup
@@ -16,7 +11,7 @@ setup() {
 
 # peer TAG RECIPE: kazoo's recipes are those with a capital.
 peer() {
-  local program=(java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData CuratorPeer)
+  local program=("${JAVA[@]}" CuratorPeer)
   [[ $2 == [a-z]* ]] || program=("$PYTHON" "$SUPPORT/kazoo_peer.py")
   start "$1" "${program[@]}" "$2" "$LOCK" "$1"
   eventually queued "$LOCK" $((++COUNT))
@@ -83,6 +78,16 @@ shares() {
   peer first Lock
   refuses 64 "add --compat kazoo" -n "$LOCK" -- touch ran
   same "$(look "$LOCK" '[.holders[].id, .waiters[].id] | join(" ")')" first
+}
+
+@test "a semaphore of Curator's or kazoo's, which shares nothing with a lock, is refused" {
+  start one "${JAVA[@]}" CuratorPeer semaphore "$LOCK-1" one
+  start two "$PYTHON" "$SUPPORT/kazoo_peer.py" Semaphore "$LOCK-2" two
+  eventually logged one
+  eventually logged two
+  refuses 64 "InterProcessSemaphoreMutex" -n "$LOCK-1" -- touch ran
+  refuses 64 "kazoo's Semaphore" -n "$LOCK-2" --compat kazoo -- touch ran
+  same "$(zk tree "$ZKLOCK_ROOT" | grep -c zkl)" 0
 }
 
 @test "zklocks of different styles still exclude each other" {

@@ -8,6 +8,7 @@ import org.apache.curator.framework.recipes.leader.LeaderSelector;
 import org.apache.curator.framework.recipes.leader.LeaderSelectorListenerAdapter;
 import org.apache.curator.framework.recipes.locks.InterProcessMutex;
 import org.apache.curator.framework.recipes.locks.InterProcessReadWriteLock;
+import org.apache.curator.framework.recipes.locks.InterProcessSemaphoreMutex;
 import org.apache.curator.retry.RetryOneTime;
 
 public class CuratorPeer {
@@ -19,6 +20,7 @@ public class CuratorPeer {
       client.start();
       switch (arguments[0]) {
         case "mutex" -> new InterProcessMutex(client, path).acquire();
+        case "semaphore" -> new InterProcessSemaphoreMutex(client, path).acquire();
         case "read" -> new InterProcessReadWriteLock(client, path).readLock().acquire();
         case "write" -> new InterProcessReadWriteLock(client, path).writeLock().acquire();
         case "latch" -> {

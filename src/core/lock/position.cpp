@@ -107,6 +107,7 @@ void Position::on_listed(const Reply& reply) {
   last_standing_ = core::standing(queue_, own().ticket);
   dissent_ = disagreement(queue_.front(), own().ticket.kind);
   object(objection(queue_, own().ticket, plan_.enclosing_ids));
+  object(other_recipe(reply.children));
 }
 
 void Position::object(const std::string& reason) {

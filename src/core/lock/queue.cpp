@@ -114,6 +114,20 @@ std::vector<bool> holders(const Queue& queue) {
   return holds;
 }
 
+std::string other_recipe(const std::vector<std::string>& children) {
+  constexpr std::size_t uuid_digits = 32;
+  for (const auto& child : children) {
+    const bool kazoo =
+        child.size() == uuid_digits && child.find_first_not_of("0123456789abcdef") == std::string::npos;
+    if (!kazoo && child != "leases") continue;
+    return fmt::format(
+        "{} uses that path, and would hold beside zklock; change it to {}, or choose another name",
+        kazoo ? "kazoo's Semaphore" : "Curator's InterProcessSemaphoreMutex or InterProcessSemaphoreV2",
+        kazoo ? "a Lock" : "an InterProcessMutex");
+  }
+  return {};
+}
+
 std::string objection(const Queue& queue, const Ticket& own, std::span<const std::string> enclosing_ids) {
   for (const Ticket& other : queue) {
     if (other.foreign() && other.style && other.style != own.style) {

@@ -45,6 +45,8 @@ std::vector<bool> holders(const Queue& queue);
 
 // Why own must not stay in this queue, with the fix; empty if it may.
 std::string objection(const Queue& queue, const Ticket& own, std::span<const std::string> enclosing_ids);
+// Likewise for a lock with those children, if they show a recipe that never looks at tickets.
+std::string other_recipe(const std::vector<std::string>& children);
 // Likewise, but only if that head of the queue turns out to stay.
 std::string disagreement(const Ticket& head, const Kind& own);
 
