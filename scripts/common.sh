@@ -4,14 +4,16 @@ set -euo pipefail
 
 project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 
-build_packages=(cmake g++ ninja-build libcli11-dev libfmt-dev libssl-dev libzookeeper-st-dev nlohmann-json3-dev)
+build_packages=(cmake g++ ninja-build libcli11-dev libfmt-dev libkrb5-dev libsasl2-dev libssl-dev libzookeeper-st-dev
+  nlohmann-json3-dev)
 sandbox_packages=(zookeeper)
 fault_packages=(libgtest-dev python3)
 lint_packages=(clang-format clang-tidy flake8 git jq libgtest-dev mypy shellcheck shfmt)
 failover_packages=(iproute2 iputils-arping iputils-ping postgresql-15)
 deb_packages=(build-essential debhelper)
 test_packages=("${fault_packages[@]}" bash-completion bats default-jdk-headless fish git jq less
-  libcurator-recipes-java man-db openssl parallel procps python3-kazoo python3-prometheus-client sqlite3 systemd zsh)
+  krb5-admin-server krb5-kdc krb5-user libcurator-recipes-java libsasl2-modules libsasl2-modules-gssapi-mit man-db
+  openssl parallel procps python3-kazoo python3-prometheus-client sqlite3 systemd zsh)
 
 # Speaks on stderr only, as stdout may be a command's.
 install_packages() {
@@ -61,4 +63,5 @@ build() {
 }
 
 build_tests() { build test -DZKLOCK_TESTS=ON; }
+build_static() { build static -DZKLOCK_STATIC=ON; }
 build_sanitized() { build sanitize -DZKLOCK_TESTS=ON -DZKLOCK_SANITIZE=ON -DCMAKE_BUILD_TYPE=None; }

@@ -1,4 +1,5 @@
 // Parses, dispatches, and turns errors into exit statuses.
+#include <cstdlib>
 #include <exception>
 #include <optional>
 
@@ -6,6 +7,7 @@
 #include "cli/settings/config.h"
 #include "cli/settings/parse.h"
 #include "os/fd.h"
+#include "os/library.h"
 #include "os/process.h"
 #include "os/signals.h"
 #include "supervise/printer.h"
@@ -51,9 +53,11 @@ core::Outcome run(const std::vector<std::string>& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  os::confine_name_services();
   os::remember_command_line(argc, argv);
   const core::Exit exit = run({argv + 1, argv + argc}).exit;
   supervise::printer().finish();
   if (exit.signal != 0) os::die_of(exit.signal);
-  return exit.shell_status();
+  // A thread may still be waiting inside a library, whose destructors must not run under it.
+  std::_Exit(exit.shell_status());
 }

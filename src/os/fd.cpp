@@ -27,7 +27,6 @@ std::pair<Fd, Fd> socket_pair(int type) {
 }
 
 Fd duplicate(int fd) { return Fd(check(fcntl(fd, F_DUPFD_CLOEXEC, 0), "duplicate a descriptor")); }
-Fd open_null() { return Fd(check(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null")); }
 void replace(int target, const Fd& source) {
   check(dup3(source.get(), target, O_CLOEXEC), "replace a descriptor");
 }
@@ -50,7 +49,7 @@ void reserve_standard_descriptors() {
 
 void close_all_but(std::initializer_list<int> kept) {
   {
-    const Fd null = open_null();
+    const Fd null(check(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null"));
     for (int fd = 0; fd <= STDERR_FILENO; ++fd) replace(fd, null);
   }
   int next = STDERR_FILENO + 1;

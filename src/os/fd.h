@@ -38,7 +38,6 @@ class Fd {
 
 std::pair<Fd, Fd> socket_pair(int type);
 Fd duplicate(int fd);
-Fd open_null();
 
 // Makes the number `target` refer to what `source` does.
 void replace(int target, const Fd& source);

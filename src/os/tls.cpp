@@ -1,6 +1,5 @@
 #include "os/tls.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -14,20 +13,40 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "os/host.h"
+#include "os/library.h"
 #include "os/lookup.h"
 
 namespace zklock::os {
 namespace {
 
-void* openssl_symbol(const char* name) {
-  static void* const library = dlopen(fmt::format("libssl.so.{}", OPENSSL_SHLIB_VERSION).c_str(), RTLD_NOW);
-  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
-  if (symbol == nullptr)
-    throw std::runtime_error(fmt::format("cannot load OpenSSL: {}; install libssl3", dlerror()));
-  return symbol;
+#ifdef ZKLOCK_STATIC
+
+#define OPENSSL(function) function
+
+// The host's configuration is for its own OpenSSL, and may name modules to load.
+void start_openssl() { OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr); }
+
+// The paths that are built in are Debian's. Other systems have at least one of these.
+void trust_system(SSL_CTX* context) {
+  SSL_CTX_load_verify_file(context, variable("SSL_CERT_FILE").value_or("/etc/ssl/cert.pem").c_str());
+  SSL_CTX_load_verify_dir(context, variable("SSL_CERT_DIR").value_or("/etc/ssl/certs").c_str());
+  ERR_clear_error();
 }
 
-#define OPENSSL(function) (reinterpret_cast<decltype(&(function))>(openssl_symbol(#function)))
+#else
+
+const Library& openssl() {
+  static const Library library{fmt::format("libssl.so.{}", OPENSSL_SHLIB_VERSION), "TLS", "libssl3"};
+  return library;
+}
+
+#define OPENSSL(function) ZKLOCK_LOAD(openssl(), function)
+
+void start_openssl() { OPENSSL(OPENSSL_init_ssl)(0, nullptr); }
+void trust_system(SSL_CTX* context) { OPENSSL(SSL_CTX_set_default_verify_paths)(context); }
+
+#endif
 
 using Block = std::array<char, 16384>;
 
@@ -66,15 +85,16 @@ std::string editions_of(const TlsFiles& files) {
 
 TlsContext::TlsContext(const TlsFiles& files)
     : files_{absolute(files.ca), absolute(files.certificate), absolute(files.key)},
-      editions_(editions_of(files)),
-      context_(OPENSSL(SSL_CTX_new)(OPENSSL(TLS_client_method)()), OPENSSL(SSL_CTX_free)) {
+      editions_(editions_of(files)) {
+  start_openssl();
+  context_ = {OPENSSL(SSL_CTX_new)(OPENSSL(TLS_client_method)()), OPENSSL(SSL_CTX_free)};
   if (!context_) throw std::runtime_error("cannot set up TLS: " + reason_for(OPENSSL(ERR_get_error)()));
   OPENSSL(SSL_CTX_ctrl)(get(), SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
   OPENSSL(SSL_CTX_set_verify)(get(), SSL_VERIFY_PEER, nullptr);
   // The default would prompt on the terminal.
   OPENSSL(SSL_CTX_set_default_passwd_cb)(get(), [](char*, int, int, void*) { return 0; });
   if (files.ca.empty()) {
-    OPENSSL(SSL_CTX_set_default_verify_paths)(get());
+    trust_system(get());
   } else {
     require(OPENSSL(SSL_CTX_load_verify_file)(get(), files.ca.c_str()), "authority", files.ca);
   }

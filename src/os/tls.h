@@ -1,6 +1,5 @@
 // A TLS tunnel between a TCP socket and one end of a socket pair. Nothing listens, so nobody else can ride
-// it, and not a byte is taken from the pair before the server is verified. OpenSSL is loaded on first use:
-// linking it would slow down every run, with TLS or without.
+// it, and not a byte is taken from the pair before the server is verified.
 #pragma once
 
 #include <memory>

@@ -11,6 +11,7 @@
 #include "core/schema/acl.h"
 #include "core/session/servers.h"
 #include "os/poller.h"
+#include "os/sasl.h"
 #include "os/tls.h"
 
 namespace zklock::zk {
@@ -18,8 +19,9 @@ namespace zklock::zk {
 struct Endpoint {
   std::vector<core::Server> servers;
   Duration session_timeout{};
-  std::optional<std::string> credentials;
-  core::Acl acl;  // for every node that we create
+  std::optional<std::string> credentials;  // for the digest scheme
+  std::optional<os::SaslIdentity> sasl;
+  core::AccessRules access;
   std::optional<os::TlsContext> tls;
 };
 

@@ -29,9 +29,8 @@ std::variant<core::Reply, core::Disconnected> interpret(int result) {
     // The server ends the session after these.
     case ZAUTHFAILED: return core::Disconnected{core::Fault::denied, "it rejects our authentication"};
     case ZSESSIONCLOSEDREQUIRESASLAUTH:
-      return core::Disconnected{
-          core::Fault::denied,
-          "it demands authentication (zklock has --auth-file and --tls-cert, but no SASL)"};
+      return core::Disconnected{core::Fault::denied,
+                                "it demands authentication (by --sasl, or else --auth-file or --tls-cert)"};
 
     // Another server, or this one later, may do better. The next handshake tells whether the session lives.
     case ZCONNECTIONLOSS:
@@ -54,8 +53,7 @@ std::variant<core::Reply, core::Disconnected> interpret(int result) {
     case ZINVALIDACL: return rejection("the ACL is not valid");
     case ZNOCHILDRENFOREPHEMERALS: return rejection("its parent is an ephemeral node; choose another path");
     case ZNOTEMPTY: return rejection("it has children that zklock did not put there; delete them");
-    case ZUNIMPLEMENTED:
-      return rejection("the server lacks an operation; zklock needs version 3.5.3 or later");
+    case ZUNIMPLEMENTED: return rejection("the server is too old; zklock needs version 3.5.3 or later");
     case ZEPHEMERALONLOCALSESSION:
       return rejection("the server has only local sessions; set localSessionsUpgradingEnabled");
     default: return rejection(fmt::format("{} (code {})", zerror(result), result));

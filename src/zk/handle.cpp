@@ -1,5 +1,6 @@
 #include "zk/handle.h"
 
+#include <sys/eventfd.h>
 #include <zookeeper/zookeeper.h>
 
 #include <cstring>
@@ -163,7 +164,8 @@ void Handle::disconnect() {
   for (int tries = 0; tries < 3 && zoo_state(handle_) > 0; ++tries) {
     const int fd = interest().fd;
     if (fd < 0) continue;
-    os::replace(fd, os::open_null());
+    // Any descriptor that is no socket will do.
+    os::replace(fd, os::Fd(os::check(eventfd(0, EFD_CLOEXEC), "drop a connection")));
     zookeeper_process(handle_, ZOOKEEPER_READ);
   }
 }
@@ -174,11 +176,11 @@ void Handle::send(core::RequestId id, const core::Request& request) {
       Match{
           [&](const core::Create& create) {
             return zoo_acreate2(handle_, create.path.c_str(), create.data.data(), size_of(create.data),
-                                AclView(endpoint_.acl).get(), mode_of(create.kind), Callbacks::created,
-                                call.get());
+                                AclView(endpoint_.access.for_node(create.path)).get(), mode_of(create.kind),
+                                Callbacks::created, call.get());
           },
           [&](const core::Multi& multi) {
-            const AclView acl(endpoint_.acl);
+            const AclView acl(endpoint_.access.own());
             const auto operations = operations_of(multi, acl);
             call->results.resize(operations.size());
             return zoo_amulti(handle_, static_cast<int>(operations.size()), operations.data(),

@@ -16,6 +16,14 @@ using core::Fault;
 
 core::Disconnected stranger() { return {Fault::not_zookeeper, "it answers, but is not ZooKeeper"}; }
 
+// ClickHouse Keeper ends a session with its connection, so no lease holds there. It greets as ZooKeeper did
+// before 3.4, and gives no password with which to resume.
+core::Disconnected imitation() {
+  return {Fault::not_zookeeper,
+          "it is ClickHouse Keeper, whose sessions cannot carry a lock, or a ZooKeeper that is too old "
+          "(zklock needs 3.5.3 or later)"};
+}
+
 core::Disconnected turned_away() {
   return {Fault::network,
           "it hung up (it may be at maxClientCnxns for this host, lack a quorum, or want --tls)"};
@@ -60,14 +68,18 @@ void Link::dial(const core::Dial& dial) {
     handle_.reset();
     key_ = {};
   }
-  state_ = Resolving{dial.server};
+  state_ = Preparing{dial.server, endpoint_.sasl.has_value()};
+  if (const auto& identity = endpoint_.sasl) {
+    login_.emplace(*identity, endpoint_.servers[dial.server].host);
+    if (identity->kerberos()) events_.emplace_back(core::Progressed{"no answer from the Kerberos KDC"});
+  }
   resolver_.refresh(dial.server);
-  connect_when_resolved();
+  connect_when_prepared();
 }
 
-void Link::connect_when_resolved() {
-  const std::size_t index = std::get<Resolving>(state_).server;
-  const auto found = resolver_.next_address(index);
+void Link::connect_when_prepared() {
+  const auto [index, awaits_token] = std::get<Preparing>(state_);
+  const auto found = awaits_token ? std::nullopt : resolver_.next_address(index);
   if (!found) return;
   if (!*found) return fail({Fault::network, found->problem().reason});
   const core::Server& server = endpoint_.servers[index];
@@ -90,7 +102,8 @@ void Link::connect_when_resolved() {
 
 std::vector<int> Link::descriptors() const {
   std::vector<int> open = tunnel_ ? tunnel_->descriptors() : std::vector<int>();
-  if (is<Connecting>(state_) || is<Up>(state_)) open.push_back(socket_);
+  if (is<Connecting>(state_) || is<LoggingIn>(state_) || is<Up>(state_)) open.push_back(socket_);
+  if (login_) open.push_back(login_->descriptor());
   return open;
 }
 
@@ -108,7 +121,7 @@ void Link::close() {
   if (handle_->interest().write) handle_->process(false, true);
   const Handle::Interest interest = handle_->interest();
   if (interest.fd < 0 || interest.write) return fail({Fault::network, "it takes no more requests"});
-  state_ = CloseRequest(os::duplicate(socket_));
+  state_ = RawRequest::close_session(socket_);
   handle_->disconnect();
 }
 
@@ -120,7 +133,8 @@ void Link::prepare(os::Poller& poller) {
     poller.wake_at(os::now() + interest.timeout);
     review();
   }
-  if (const auto* closing = std::get_if<CloseRequest>(&state_)) poller.watch(closing->fd());
+  if (const auto* closing = std::get_if<RawRequest>(&state_)) closing->prepare(poller);
+  if (login_) login_->prepare(poller);
   if (tunnel_) tunnel_->prepare(poller);
   resolver_.prepare(poller);
   if (!events_.empty()) poller.wake_at({});
@@ -129,16 +143,31 @@ void Link::prepare(os::Poller& poller) {
 std::vector<core::LinkEvent> Link::collect(const os::Poller& poller) {
   resolver_.collect();
   if (tunnel_) tunnel_->pump();
-  if (is<Resolving>(state_)) {
-    connect_when_resolved();
-  } else if (auto* closing = std::get_if<CloseRequest>(&state_)) {
-    const CloseRequest::State result = closing->read();
-    if (result == CloseRequest::State::confirmed) end_session();
-    if (result == CloseRequest::State::failed) fail({Fault::network, "it hung up"});
-  } else if (!is<Idle>(state_)) {
+  if (auto* closing = std::get_if<RawRequest>(&state_)) {
+    if (const auto answer = closing->answer())
+      answer->result == 0 ? end_session() : fail({Fault::network, "it hung up"});
+  } else if (is<Connecting>(state_) || is<Up>(state_)) {
     exchange(poller.events(socket_));
+  } else {
+    log_in();
+    if (is<Preparing>(state_)) connect_when_prepared();
   }
   return std::exchange(events_, {});
+}
+
+void Link::log_in() {
+  if (!login_) return;
+  std::visit(Match{
+                 [](const Login::Nothing&) {},
+                 [this](const Login::Ready&) {
+                   std::get<Preparing>(state_).awaits_token = false;
+                   events_.emplace_back(core::Progressed{});
+                 },
+                 [this](const core::Progressed& progress) { events_.emplace_back(progress); },
+                 [this](const Login::Accepted&) { come_up(); },
+                 [this](const core::Disconnected& why) { fail(why); },
+             },
+             login_->advance());
 }
 
 void Link::exchange(short events) {
@@ -151,7 +180,9 @@ void Link::exchange(short events) {
                       ? turned_away()
                       : core::Disconnected{Fault::network, std::strerror(error)});
     }
-    if (!may_be_handshake(socket_)) return fail(stranger());
+    const Greeting greeting = peek_at_greeting(socket_);
+    if (greeting != Greeting::plausible)
+      return fail(greeting == Greeting::outdated ? imitation() : stranger());
   }
   handle_->process(readable, (events & POLLOUT) != 0);
   review();
@@ -177,6 +208,18 @@ void Link::review() {
     fail(stranger());
     return handle_.reset();
   }
+  if (handle_->key().password == SessionKey{}.password) {
+    fail(imitation());
+    return handle_.reset();
+  }
+  if (!login_) return come_up();
+  state_ = LoggingIn{};
+  login_->begin(socket_);
+  events_.emplace_back(core::Progressed{});
+}
+
+void Link::come_up() {
+  login_.reset();
   key_ = handle_->key();
   state_ = Up{};
   events_.emplace_back(core::Connected{handle_->timeout()});
@@ -190,6 +233,7 @@ void Link::fail(core::Disconnected why) {
 
 void Link::end_session() {
   state_ = Idle{};
+  login_.reset();
   tunnel_.reset();
   handle_.reset();
   key_ = {};
@@ -198,6 +242,7 @@ void Link::end_session() {
 
 void Link::hang_up() {
   if (handle_) handle_->disconnect();
+  login_.reset();
   tunnel_.reset();
   state_ = Idle{};
 }

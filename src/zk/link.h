@@ -12,6 +12,7 @@
 #include "os/tls.h"
 #include "zk/endpoint.h"
 #include "zk/handle.h"
+#include "zk/login.h"
 #include "zk/resolver.h"
 #include "zk/wire.h"
 
@@ -34,16 +35,20 @@ class Link {
 
  private:
   struct Idle {};
-  struct Resolving {
+  struct Preparing {
     std::size_t server;
+    bool awaits_token;  // besides the address
   };
   struct Connecting {
     bool vetted = false;
   };
+  struct LoggingIn {};
   struct Up {};
 
   void dial(const core::Dial& dial);
-  void connect_when_resolved();
+  void connect_when_prepared();
+  void log_in();
+  void come_up();
   void close();
   void cork(bool on);
   void exchange(short events);
@@ -59,7 +64,8 @@ class Link {
   std::vector<core::LinkEvent> events_;
   std::optional<Handle> handle_;
   std::optional<os::Tunnel> tunnel_;
-  std::variant<Idle, Resolving, Connecting, Up, CloseRequest> state_;
+  std::optional<Login> login_;
+  std::variant<Idle, Preparing, Connecting, LoggingIn, Up, RawRequest> state_;  // the last while closing
   int socket_ = -1;  // the handle's, while connecting or up
   bool corked_ = false;
 };

@@ -12,7 +12,9 @@ Resolver::Resolver(const std::vector<core::Server>& servers) {
 void Resolver::refresh(std::size_t server) {
   Name& name = names_[server];
   const bool used_up = name.addresses.empty() || (name.turns > 0 && name.turns % name.addresses.size() == 0);
-  if (used_up && !name.lookup && !os::is_numeric_address(name.host)) name.lookup.emplace(name.host);
+  if (used_up && !name.lookup && !os::is_numeric_address(name.host)) {
+    name.lookup.emplace([host = name.host] { return os::look_up(host); });
+  }
 }
 
 std::optional<Result<std::string>> Resolver::next_address(std::size_t server) {
@@ -30,11 +32,14 @@ void Resolver::prepare(os::Poller& poller) const {
 
 void Resolver::collect() {
   for (Name& name : names_) {
-    auto answer = name.lookup ? name.lookup->answer() : std::nullopt;
+    const auto answer = name.lookup ? name.lookup->take() : std::nullopt;
     if (!answer) continue;
     name.lookup.reset();
-    name.error = answer->error;
-    if (!answer->addresses.empty()) name.addresses = std::move(answer->addresses);
+    if (*answer) {
+      name.addresses = **answer;
+    } else {
+      name.error = answer->problem().reason;
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "core/session/servers.h"
+#include "os/background.h"
 #include "os/lookup.h"
 #include "os/poller.h"
 
@@ -32,7 +33,7 @@ class Resolver {
     std::vector<std::string> addresses;
     std::size_t turns = 0;
     std::string error;
-    std::optional<os::Lookup> lookup;
+    std::optional<os::Background<os::Addresses>> lookup;
   };
 
   std::vector<Name> names_;

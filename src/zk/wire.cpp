@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdint>
 #include <cstring>
 
 namespace zklock::zk {
@@ -14,46 +13,78 @@ namespace {
 // A frame is its length and then its body, all in big-endian words. A reply's body starts: xid, zxid, error.
 constexpr std::size_t word = 4;
 constexpr std::size_t reply_header = 16;
-constexpr std::uint32_t close_xid = INT32_MAX;
-constexpr auto close_opcode = static_cast<std::uint32_t>(-11);
+constexpr std::uint32_t own_xid = INT32_MAX;
+constexpr std::int32_t close_opcode = -11;
+constexpr std::int32_t sasl_opcode = 102;
 
-std::uint32_t word_at(const std::string& bytes, std::size_t offset) {
+std::uint32_t word_at(std::string_view bytes, std::size_t offset) {
   std::uint32_t value = 0;
   std::memcpy(&value, bytes.data() + offset, word);
   return ntohl(value);
 }
 
+std::string as_word(std::size_t number) {
+  const std::uint32_t value = htonl(static_cast<std::uint32_t>(number));
+  return {reinterpret_cast<const char*>(&value), word};
+}
+
+std::string sized(const std::string& bytes) { return as_word(bytes.size()) + bytes; }
+
+RawRequest::Answer read_reply(std::string_view body) {
+  RawRequest::Answer answer{static_cast<std::int32_t>(word_at(body, reply_header - word))};
+  body.remove_prefix(reply_header);
+  // A null token has the length -1.
+  if (body.size() >= word && word_at(body, 0) <= body.size() - word)
+    answer.token = body.substr(word, word_at(body, 0));
+  return answer;
+}
+
 }  // namespace
 
-bool may_be_handshake(int fd) {
-  // The length of the frame, and protocol version 0.
-  constexpr std::array<char, 2 * word> expected{0, 0, 0, 37, 0, 0, 0, 0};
+Greeting peek_at_greeting(int fd) {
   std::array<char, 2 * word> seen{};
   const ssize_t size = recv(fd, seen.data(), seen.size(), MSG_PEEK | MSG_DONTWAIT);
-  return size <= 0 || std::memcmp(seen.data(), expected.data(), static_cast<std::size_t>(size)) == 0;
+  const std::string_view start(seen.data(), size > 0 ? static_cast<std::size_t>(size) : 0);
+  // The length of the frame, and protocol version 0.
+  if ((as_word(37) + as_word(0)).starts_with(start)) return Greeting::plausible;
+  return (as_word(36) + as_word(0)).starts_with(start) ? Greeting::outdated : Greeting::foreign;
 }
 
-CloseRequest::CloseRequest(os::Fd socket) : socket_(std::move(socket)) {
-  const std::array<std::uint32_t, 3> frame{htonl(2 * word), htonl(close_xid), htonl(close_opcode)};
-  // If this fails, no confirmation comes.
-  send(fd(), frame.data(), sizeof frame, MSG_NOSIGNAL);
+RawRequest RawRequest::close_session(int socket) { return {socket, close_opcode, ""}; }
+RawRequest RawRequest::sasl(int socket, const std::string& token) {
+  return {socket, sasl_opcode, sized(token)};
 }
 
-CloseRequest::State CloseRequest::read() {
+RawRequest::RawRequest(int socket, std::int32_t opcode, const std::string& body)
+    : socket_(os::duplicate(socket)), unsent_(sized(as_word(own_xid) + as_word(opcode) + body)) {
+  flush();
+}
+
+// If it fails for good, so does the next read.
+void RawRequest::flush() {
+  const ssize_t sent = unsent_.empty() ? 0 : send(fd(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
+  if (sent > 0) unsent_.erase(0, static_cast<std::size_t>(sent));
+}
+
+void RawRequest::prepare(os::Poller& poller) const {
+  poller.watch(fd(), unsent_.empty() ? POLLIN : POLLIN | POLLOUT);
+}
+
+std::optional<RawRequest::Answer> RawRequest::answer() {
+  flush();
   std::array<char, 4096> block;
   const ssize_t size = recv(fd(), block.data(), block.size(), 0);
-  if (size <= 0) return size < 0 && errno == EAGAIN ? State::waiting : State::failed;
+  if (size < 0 && errno == EAGAIN) return std::nullopt;
+  if (size <= 0) return Answer{};
   received_.append(block.data(), static_cast<std::size_t>(size));
-  // Replies to earlier requests come first, and so does the news of our own ticket's deletion.
-  while (received_.size() >= word + reply_header) {
-    if (word_at(received_, word) == close_xid) {
-      return word_at(received_, reply_header) == 0 ? State::confirmed : State::failed;
-    }
-    const std::size_t length = word + word_at(received_, 0);
-    if (received_.size() < length) break;
-    received_.erase(0, length);
+  // Before a close, replies to earlier requests come first, and so does the news of our own ticket's
+  // deletion.
+  while (received_.size() >= word && received_.size() - word >= word_at(received_, 0)) {
+    const auto body = std::string_view(received_).substr(word, word_at(received_, 0));
+    if (body.size() >= reply_header && word_at(body, 0) == own_xid) return read_reply(body);
+    received_.erase(0, word + body.size());
   }
-  return State::waiting;
+  return std::nullopt;
 }
 
 }  // namespace zklock::zk

@@ -1,28 +1,42 @@
-// The two places where zklock looks at ZooKeeper's wire format itself, because the C client cannot be trusted
-// with them: it takes any bytes for a handshake, and it closes a session without telling whether that worked.
+// The places where zklock handles ZooKeeper's wire format itself, because the C client cannot: it takes any
+// bytes for a handshake, it closes a session without telling whether that worked, and it has no SASL.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "os/fd.h"
+#include "os/poller.h"
 
 namespace zklock::zk {
 
-// Whether what is waiting on the socket, if anything, could be the start of a server's handshake. Only peeks.
-bool may_be_handshake(int fd);
+// By what is waiting on the socket, if anything. It only peeks.
+enum class Greeting { plausible, outdated, foreign };
+Greeting peek_at_greeting(int fd);
 
-class CloseRequest {
+// One request and its reply, past the library. The socket must be between requests.
+class RawRequest {
  public:
-  enum class State { waiting, confirmed, failed };
+  struct Answer {
+    std::optional<int> result;         // none if the server hung up
+    std::optional<std::string> token;  // for SASL
+  };
 
-  // Sends the request to close the session. The socket must be between requests.
-  explicit CloseRequest(os::Fd socket);
+  static RawRequest close_session(int socket);
+  static RawRequest sasl(int socket, const std::string& token);
 
+  void prepare(os::Poller& poller) const;
+  // None while it is awaited.
+  std::optional<Answer> answer();
   int fd() const { return socket_.get(); }
-  State read();
 
  private:
+  RawRequest(int socket, std::int32_t opcode, const std::string& body);
+  void flush();
+
   os::Fd socket_;
+  std::string unsent_;
   std::string received_;
 };
 

@@ -44,6 +44,27 @@ setup() {
   refuses 75 "held by" -n job --auth-file bob --nonblock -- touch ran
 }
 
+@test "teams have their roots side by side, under parents that the first of them created" {
+  # shellcheck disable=SC2153
+  zklock -n job --auth-file alice -z "$ZK_DIRECT$ZKLOCK_ROOT" --root /teams/a --record -- true
+  zklock -n job --auth-file bob -z "$ZK_DIRECT$ZKLOCK_ROOT" --root /teams/b -- true
+  zklock -n job --root "$ZKLOCK_ROOT/other" -- true
+  refuses 77 "denies access" -n job --auth-file bob --root "$ZKLOCK_ROOT/teams/a" -- touch ran
+  ZK_DIGEST=alice:hunter2 zk put "$ZKLOCK_ROOT/teams/empty" ""
+  ZK_DIGEST=bob:swordfish run -1 zk rm "$ZKLOCK_ROOT/teams/empty"
+  has "$output" NoAuthError
+  same "$(ZK_DIGEST=alice:hunter2 zk acl "$ZKLOCK_ROOT/teams")" "digest:alice:31 world:anyone:5"
+  same "$(ZK_DIGEST=alice:hunter2 zk acl "$ZKLOCK_ROOT/teams/a")" "digest:alice:31"
+}
+
+@test "an ACL may have the SHA-384 hash that its server is set to use" {
+  own_sandbox --set DigestAuthenticationProvider.digestAlg=SHA-384
+  acl="auth::cdrwa,digest:bob:$(printf bob:swordfish | openssl sha384 -binary | base64):cdrwa"
+  zklock -n job --auth-file alice --acl "$acl" -- true
+  zklock -n job --auth-file bob -- true
+  refuses 77 "denies access" -n job -- touch ran
+}
+
 @test "the identity survives a reconnect" {
   start_relay
   hold first -n job --auth-file alice -z "$RELAY" --session-timeout 4s --once key --report report

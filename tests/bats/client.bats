@@ -9,6 +9,30 @@ load helpers
   refuses 69 "it answers, but is not ZooKeeper" -z "$MOCK" --connect-timeout 1h -n job -- touch ran
 }
 
+@test "ClickHouse Keeper is refused by its greeting, and a server that is too old is called so" {
+  for size in 36 37; do
+    start_mock keeper "$size"
+    refuses 69 "ClickHouse Keeper" -z "$MOCK" --connect-timeout 1h -n job -- touch ran
+  done
+  start_mock error -6
+  refuses 78 "too old; zklock needs version 3.5.3" -z "$MOCK" -n job -- touch ran
+}
+
+@test "a holder on an observer keeps its lock, and is ended in time when that observer hangs" {
+  own_sandbox --nodes 3
+  for node in 1 2 3; do zklock-sandbox --stop "$node"; done
+  sed -i 's/^server.3=.*/&:observer/' "$ZKLOCK_SANDBOX"/*/zoo.cfg
+  echo peerType=observer >>"$ZKLOCK_SANDBOX/3/zoo.cfg"
+  for node in 1 2 3; do zklock-sandbox --start "$node"; done
+  export ZKLOCK_CONNECT_TIMEOUT=60
+  start holder zklock -z "${ZK_DIRECT##*,}" --session-timeout 8s -n job -- probe log holder deaf
+  eventually logged holder
+  outlives holder 8
+  kill -STOP "$(<"$ZKLOCK_SANDBOX/3/pid")"
+  zklock -z "${ZK_DIRECT%,*}" -n job -w 60 -- probe log next for=0.2
+  took_turns holder next
+}
+
 @test "of two or four hosts, the one that lives is found, wherever it stands" {
   reserve_dead_port
   a=127.0.0.1:$DEAD b=127.0.0.2:$DEAD c=127.0.0.3:$DEAD live=$ZK_DIRECT

@@ -83,5 +83,5 @@ END
 @test "the example config is valid, with every line switched on" {
   sed -nE 's/^#? ?([a-z-]+ = )/\1/p' "$PROJECT/packaging/zklock.conf" >config
   lines config 10
-  ZKLOCK_AUTH_FILE='' ZKLOCK_ACL='' ZKLOCK_TLS=no zklock leader -z "$ZK_DIRECT" --root "$ROOT" -n job -- true
+  ZKLOCK_AUTH_FILE='' ZKLOCK_ACL='' ZKLOCK_SASL='' ZKLOCK_TLS=no zklock leader -z "$ZK_DIRECT" --root "$ROOT" -n job -- true
 }

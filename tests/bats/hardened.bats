@@ -29,6 +29,7 @@ launch() {
 }
 
 @test "hidden: the keeper is stuck, and the tree is deep" {
+  need_shared_libraries
   cp "$(dirname "$(command -v probe)")/libmeddler.so" bin
   start holder "${HARDENED[@]}" "LD_PRELOAD=$PWD/bin/libmeddler.so" "MEDDLE_STUCK=$PWD/stuck" \
     zklock -n job --session-timeout 6s -- flock alive probe log holder deaf hidden chain=4

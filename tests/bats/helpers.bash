@@ -202,7 +202,13 @@ time.sleep(300)'
 }
 
 # meddle VARIABLE=VALUE: sets $MEDDLED to the words that run a command with tests/support/meddler.cpp preloaded.
-meddle() { MEDDLED=(env "LD_PRELOAD=$(dirname "$(command -v probe)")/libmeddler.so" "$@"); }
+meddle() {
+  need_shared_libraries
+  MEDDLED=(env "LD_PRELOAD=$(dirname "$(command -v probe)")/libmeddler.so" "$@")
+}
+
+is_static() { not ldd "$(command -v zklock)" &>/dev/null; }
+need_shared_libraries() { not is_static || skip "the static build loads no library"; }
 
 # own_sandbox OPTIONS...: switches this test to a server of its own.
 own_sandbox() {

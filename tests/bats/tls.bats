@@ -1,20 +1,12 @@
 #!/usr/bin/env bats
 # TLS and mutual TLS, against the real server's secure port.
 load helpers
-
-# issue NAME AUTHORITY DAYS [ADDRESS]: writes NAME.key and NAME.crt.
-issue() {
-  openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "$1.key" -subj "/CN=$1" \
-    -addext "subjectAltName=IP:${4:-127.0.0.1}" 2>/dev/null |
-    openssl x509 -req -CA "$2.crt" -CAkey "$2.key" -days "$3" -copy_extensions copy -out "$1.crt" 2>/dev/null
-}
+load certificates
 
 setup() {
   common_setup
-  for authority in ca other; do
-    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout $authority.key -out $authority.crt \
-      -subj /CN=$authority 2>/dev/null
-  done
+  authority ca
+  authority other
   issue client ca 1
   export ZKLOCK_CONNECT_TIMEOUT=60
   MUTUAL=(--tls-ca ca.crt --tls-cert client.crt --tls-key client.key)
@@ -83,10 +75,11 @@ secure_sandbox() {
   took_turns first holder next
 }
 
-@test "a run without TLS does not load OpenSSL" {
+@test "a run without TLS or SASL loads neither library" {
+  need_shared_libraries
   hold first -n job
   grep -q libc "/proc/$(keeper_of "$first")/maps"
-  not grep -q 'libssl\|libcrypto' "/proc/$(keeper_of "$first")/maps"
+  not grep -q 'libssl\|libcrypto\|libsasl\|krb5' "/proc/$(keeper_of "$first")/maps"
 }
 
 @test "a candidate reads its replaced certificate for the next connection" {
@@ -119,6 +112,29 @@ secure_sandbox() {
   sh -ec "$(example man/zklock.1 '--root /team-a')"
   same "$(<seen)" backup
   refuses 77 "denies access" "${stranger[@]}" -n backup -- touch ran
+}
+
+@test "a certificate alone protects nothing, as -v says; an ACL may name one whose subject has commas" {
+  secure_sandbox 1
+  SUBJECT='/C=SE/O=Acme, Inc' issue partner ca 1
+  issue stranger ca 1
+  as() { zklock --tls-ca ca.crt --tls-cert "$1.crt" --tls-key "$1.key" "${@:2}" -n job -- true; }
+  has "$(as client -v 2>&1)" "writable by anyone; --acl auth::cdrwa closes them"
+  as stranger
+  subject=$(openssl x509 -in partner.crt -noout -subject -nameopt RFC2253)
+  [[ $(as client -v --root /shut --acl "x509:${subject#subject=}:cdrwa,auth::cdrwa" 2>&1) != *anyone* ]]
+  as partner --root /shut
+  run -77 as stranger --root /shut
+}
+
+@test "the system's authorities can be named by OpenSSL's variable" {
+  secure_sandbox 1 --set ssl.clientAuth=none
+  SSL_CERT_FILE=ca.crt zklock --tls -n job -- true
+}
+
+@test "what a stronger source has overruled or implied reaches a nested zklock as it was settled" {
+  printf '%s\n' 'tls-ca = ca.crt' 'keytab = missing' >config
+  ZKLOCK_TLS=no ZKLOCK_SASL='' zklock --config config -n job -- zklock check
 }
 
 @test "a secure port that turns a connection away is told of with maxClientCnxns too" {

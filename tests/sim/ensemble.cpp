@@ -83,12 +83,12 @@ void Ensemble::greet(const Line& line) {
     if (other->session == line->session && line->session != 0) reset(other);
   }
   server.lines.push_back(line);
-  if (server.deposed && line->session != 0) return tell(line, Connected{timing_.timeout});
+  if (server.deposed && line->session != 0) return welcome(line, line->client.login_rounds);
   const auto admit = [this, line] {
     const bool known = sessions_.contains(line->session);
     if (known) sessions_[line->session] = {world_.now() + timing_.timeout, line->server};
     to_server(line->server, [this, line, known] {
-      tell(line, known ? LinkEvent(Connected{timing_.timeout}) : SessionEnded{});
+      known ? welcome(line, line->client.login_rounds) : tell(line, SessionEnded{});
     });
   };
   to_leader(line->server, [this, line, admit] {
@@ -98,6 +98,16 @@ void Ensemble::greet(const Line& line) {
       sessions_[line->session] = {};
       admit();
     });
+  });
+}
+
+void Ensemble::welcome(const Line& line, int rounds) {
+  if (rounds == 0) return tell(line, Connected{timing_.timeout});
+  tell(line, Progressed{});
+  line->down.send(world_, {}, {}, [this, line, rounds] {
+    if (!line->client_listens) return;
+    line->up.send(world_, timing_.latency, departure(line->client),
+                  [this, line, rounds] { welcome(line, rounds - 1); });
   });
 }
 

@@ -19,7 +19,8 @@ namespace zklock::sim {
 struct Peer {
   std::function<void(core::LinkEvent)> hear;
   Moment cut_until{};
-  Duration distance{};  // added to each trip to or from a server
+  Duration distance{};   // added to each trip to or from a server
+  int login_rounds = 0;  // the further exchanges that SASL needs on each connection
   bool first_release = false;
   bool lose_next_write_reply = false;
   SessionId session = 0;
@@ -94,6 +95,7 @@ class Ensemble {
   };
 
   void greet(const Line& line);
+  void welcome(const Line& line, int rounds);
   void accept(const Line& line, const core::LinkAction& action);
   void decide(const Line& line, const std::shared_ptr<Connection::Call>& call);
   void answer(const Line& line);

@@ -21,6 +21,7 @@ Host::Host(World& world, Ensemble& ensemble, Referee& referee, int number, Plan 
       rate_(0.98 + static_cast<double>(world.below(401)) / 10000),
       link_{ensemble} {
   referee.enrol(number, plan_);
+  if (world.one_in(8)) link_.peer.login_rounds = 3;
   link_.peer.hear = [this](LinkEvent event) {
     if (is<Connected>(event) && std::exchange(last_session_, link_.peer.session) != link_.peer.session)
       ++sessions_;

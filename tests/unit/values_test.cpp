@@ -61,6 +61,32 @@ TEST(Acls, AreSpelledAsInZkCli) {
   EXPECT_EQ(acl[1].permissions, 31);
 }
 
+TEST(Acls, MayNameACertificateWithCommas) {
+  const Acl acl = *parse_acl(R"(x509:CN = web 1, O=Acme\, Inc,C=SE:cdrwa, x509:CN=b:r,world:anyone:r)");
+  ASSERT_EQ(acl.size(), 3U);
+  EXPECT_EQ(acl[0].id, R"(CN=web 1,O=Acme\, Inc,C=SE)");
+  EXPECT_EQ(acl[1].id, "CN=b");
+  EXPECT_FALSE(parse_acl("x509:CN=a,O=b,world:anyone:cdrwa"));
+  EXPECT_FALSE(parse_acl("sasl:alice,auth::cdrwa"));
+  EXPECT_FALSE(parse_acl("auth::cdrwa,"));
+}
+
+TEST(Acls, MayHaveAnyHashButNoPassword) {
+  for (const std::string& hash :
+       {std::string(27, 'A') + '=', std::string(64, 'A'), std::string(86, 'A') + "=="}) {
+    EXPECT_EQ(parse_acl("digest:a,b:" + hash + ":cdrwa,auth::r")->front().id, "a,b:" + hash);
+  }
+  EXPECT_FALSE(parse_acl("digest:alice:correct-horse-battery-staple:cdrwa"));
+}
+
+TEST(Acls, LetOthersCreateOnlyAboveTheRoot) {
+  const AccessRules rules(*parse_acl("auth::cdrwa"), "/apps/teams/a");
+  for (const auto* path : {"/apps", "/apps/teams"})
+    EXPECT_EQ(rules.for_node(path).back().permissions, 0b101) << path;
+  for (const auto* path : {"/app", "/apps/teams/a", "/apps/teams/a/locks"})
+    EXPECT_EQ(rules.for_node(path).size(), 1U) << path;
+}
+
 TEST(Text, ThatCouldDisturbATerminalIsEscaped) {
   EXPECT_EQ(printable("é\033[2J\xc0\xaf\xed\xa0\x80"), "é\\x1b[2J\\xc0\\xaf\\xed\\xa0\\x80");
 }

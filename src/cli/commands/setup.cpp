@@ -229,7 +229,8 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
 
   Connection connection(settings);
   setup.endpoint = std::move(connection.endpoint);
-  plan.amends_ticket = plan.style != core::Style::curator_latch && core::allows_writing(setup.endpoint.acl);
+  plan.amends_ticket =
+      plan.style != core::Style::curator_latch && core::allows_writing(setup.endpoint.access.own());
   plan.session = connection.session;
   plan.layout = connection.layout;
   plan.keep_on_failure = settings.has("keep-on-failure");

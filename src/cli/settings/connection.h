@@ -9,7 +9,7 @@ namespace zklock::cli {
 
 struct Connection {
   // With -v, says where each setting came from.
-  explicit Connection(const Settings& settings);
+  explicit Connection(const Settings& given);
 
   core::AdminPlan admin_plan(bool watches = false) const {
     return {session, connect_timeout, layout, watches};
@@ -22,6 +22,6 @@ struct Connection {
 };
 
 // Puts them into the environment, so that a zklock inside the command reaches the same locks.
-void export_connection(const Settings& settings);
+void export_connection(const Settings& given);
 
 }  // namespace zklock::cli

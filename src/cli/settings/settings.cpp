@@ -41,6 +41,12 @@ Setting Settings::get(std::string_view key, std::string_view fallback) const {
   return has(key) ? *find(key) : Setting{std::string(fallback)};
 }
 
+Setting Settings::if_given(std::string_view key) const {
+  Setting setting = get(key, "");
+  if (setting.source == Source::flag && setting.text.empty()) setting.refuse_unseen("it is empty");
+  return setting;
+}
+
 std::optional<std::string> Settings::text(std::string_view key, std::size_t longest) const {
   const Setting* setting = find(key);
   if (setting == nullptr) return std::nullopt;

@@ -57,6 +57,8 @@ struct Settings {
   bool has(std::string_view key) const { return find(key) != nullptr; }
   bool has_flag(std::string_view key) const { return has(key) && find(key)->source == Source::flag; }
   Setting get(std::string_view key, std::string_view fallback) const;
+  // An empty variable or key switches off what a weaker source set. An empty flag is refused as a slip.
+  Setting if_given(std::string_view key) const;
 
   std::optional<std::string> text(std::string_view key, std::size_t longest) const;
   std::optional<Duration> duration(std::string_view key) const;

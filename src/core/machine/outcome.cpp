@@ -48,9 +48,10 @@ Outcome refusal(std::string_view action, std::string_view path, const Reply& rep
   }
   return {
       Ending::denied,
-      fmt::format("cannot {}: ZooKeeper denies access to {}; check --auth-file (a wrong password shows only "
-                  "in this way) and the ACL of that node and its parents",
-                  action, quote(path))};
+      fmt::format(
+          "cannot {}: ZooKeeper denies access to {}; check --sasl, --auth-file (a wrong password shows only "
+          "in this way) and the ACL of that node and its parents",
+          action, quote(path))};
 }
 
 }  // namespace zklock::core

@@ -80,6 +80,10 @@ using LinkAction = std::variant<Dial, HangUp, Send, Close>;
 struct Connected {
   Duration timeout{};  // as granted
 };
+// One of the exchanges that open a connection is over, and the next gets as long again.
+struct Progressed {
+  std::string if_silent = "no answer";  // the reason, should that one take too long
+};
 enum class Fault { network, not_zookeeper, denied };
 // Requests still unanswered get no reply, and may or may not have taken effect.
 struct Disconnected {
@@ -100,6 +104,6 @@ struct Changed {
   std::string path;
   bool deleted = false;
 };
-using LinkEvent = std::variant<Connected, Disconnected, SessionEnded, Reply, Changed>;
+using LinkEvent = std::variant<Progressed, Connected, Disconnected, SessionEnded, Reply, Changed>;
 
 }  // namespace zklock::core

@@ -12,10 +12,56 @@ namespace {
 // In the order of ZooKeeper's bits.
 constexpr std::string_view permission_letters = "rwcda";
 
+constexpr int read_and_create = 0b101;
+
+// Against a password that is given in clear by mistake. In base64, every hash that a server's digestAlg can
+// choose ends in padding, except that of 384 bits.
 bool names_hashed_password(std::string_view id) {
-  constexpr std::size_t shortest_hash = 28;  // SHA-1 in base64
+  constexpr std::size_t shortest_hash = 24;
+  constexpr std::size_t unpadded_hash = 64;
   const auto colon = id.find(':');
-  return colon != std::string_view::npos && id.size() - colon > shortest_hash && id.ends_with('=');
+  if (colon == std::string_view::npos) return false;
+  const std::string_view hash = id.substr(colon + 1);
+  return (hash.size() >= shortest_hash && hash.ends_with('=')) || hash.size() == unpadded_hash;
+}
+
+bool ends_in_permissions(std::string_view text) {
+  const auto colon = text.rfind(':');
+  return colon != text.find(':') &&
+         lower(trim(text.substr(colon + 1))).find_first_not_of(permission_letters) == std::string::npos;
+}
+
+// A comma ends an entry, unless it is inside a certificate's name or a user's.
+std::string_view take_entry(std::string_view& text) {
+  const std::string scheme = lower(trim(text.substr(0, text.find(':'))));
+  std::size_t end = text.find(',');
+  while ((scheme == "x509" || scheme == "digest") && end != std::string_view::npos &&
+         !ends_in_permissions(text.substr(0, end))) {
+    const std::size_t further = text.find(',', end + 1);
+    const std::string_view next = text.substr(end + 1, further - end - 1);
+    // That is an entry of its own, and this one lacks its permissions.
+    if (scheme == "x509" && next.find(':') < next.find('=') && ends_in_permissions(next)) break;
+    end = further;
+  }
+  const std::string_view entry = text.substr(0, end);
+  text.remove_prefix(entry.size());
+  return trim(entry);
+}
+
+// The server compares names letter by letter, and has no spaces around the separators.
+std::string compact_name(std::string_view name) {
+  std::string compact;
+  bool separated = false;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    if (name[i] == ' ') {
+      const std::string_view rest = trim(name.substr(i));
+      if (separated || rest.starts_with(',') || rest.starts_with('=')) continue;
+    }
+    separated = name[i] == ',' || name[i] == '=';
+    compact += name[i];
+    if (name[i] == '\\' && i + 1 < name.size()) compact += name[++i];
+  }
+  return compact;
 }
 
 Result<AclEntry> parse_entry(std::string_view text) {
@@ -34,13 +80,23 @@ Result<AclEntry> parse_entry(std::string_view text) {
     entry.id = lower(entry.id);
     if (entry.id != "anyone") return Problem{"must start with world:anyone"};
   }
+  if (entry.scheme == "x509") entry.id = compact_name(entry.id);
   if (entry.scheme == "digest" && !names_hashed_password(entry.id)) {
-    return Problem{"must be digest:user:HASH:perms, with the base64 SHA-1 of user:password as HASH"};
+    return Problem{
+        "must be digest:user:HASH:perms, with the base64 hash of user:password (SHA-1, or the server's "
+        "digestAlg)"};
   }
   return entry;
 }
 
 }  // namespace
+
+AccessRules::AccessRules(Acl own, std::string root)
+    : own_(std::move(own)), common_(own_), root_(std::move(root)) {
+  auto world = std::ranges::find(common_, "world", &AclEntry::scheme);
+  if (world == common_.end()) world = common_.insert(world, {"world", "anyone"});
+  world->permissions |= read_and_create;
+}
 
 bool allows_writing(const Acl& acl) {
   return std::ranges::any_of(acl, [](const AclEntry& entry) {
@@ -51,14 +107,14 @@ bool allows_writing(const Acl& acl) {
 Result<Acl> parse_acl(std::string_view text) {
   Acl acl;
   int granted = 0;
-  for (const auto& piece : split(text, ',')) {
-    const auto entry = parse_entry(piece);
+  for (;; text.remove_prefix(1)) {
+    const auto entry = parse_entry(take_entry(text));
     if (!entry) return Problem{fmt::format("entry {} {}", acl.size() + 1, entry.problem().reason)};
     acl.push_back(*entry);
     granted |= entry->permissions;
+    if (text.empty()) break;
   }
   // The first node created would be of no use, and stay.
-  constexpr int read_and_create = 0b101;
   if ((granted & read_and_create) != read_and_create)
     return Problem{"it must let somebody create and read; add c and r"};
   return acl;

@@ -16,6 +16,25 @@ struct AclEntry {
 };
 using Acl = std::vector<AclEntry>;
 
+// The ACL of each node that we create.
+class AccessRules {
+ public:
+  AccessRules() = default;
+  // The root has the chroot in front.
+  AccessRules(Acl own, std::string root);
+
+  const Acl& own() const { return own_; }
+  // Above the root, anybody may also look and create, so that other teams can have their roots beside ours.
+  const Acl& for_node(const std::string& path) const {
+    return root_.starts_with(path + '/') ? common_ : own_;
+  }
+
+ private:
+  Acl own_;
+  Acl common_;
+  std::string root_;
+};
+
 // Whether anybody at all may change the data of a node that has it.
 bool allows_writing(const Acl& acl);
 

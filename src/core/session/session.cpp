@@ -41,6 +41,11 @@ Session::News Session::handle(const LinkEvent& event) {
   if (is<SessionEnded>(event)) return on_ended();
   if (const auto* reply = std::get_if<Reply>(&event)) on_reply(*reply);
   if (const auto* why = std::get_if<Disconnected>(&event)) return on_disconnected(*why);
+  auto* dialing = std::get_if<Dialing>(&state_);
+  if (const auto* progress = std::get_if<Progressed>(&event); progress != nullptr && dialing != nullptr) {
+    dialing->until = step_.now() + dialing->limit;
+    dialing->last = *progress;
+  }
   return News::none;
 }
 
@@ -143,7 +148,8 @@ Session::News Session::advance() {
   }
   if (!closed() && !is<Resting>(state_) && overdue()) {
     step_.add(HangUp{});
-    news = on_disconnected({Fault::network, "no answer"});
+    const auto* dialing = std::get_if<Dialing>(&state_);
+    news = on_disconnected({Fault::network, (dialing != nullptr ? dialing->last : Progressed{}).if_silent});
   }
   if (goal_ == Goal::reopen && !alive_) goal_ = Goal::open;
   if (news == News::ended) {
@@ -163,7 +169,7 @@ void Session::dial() {
   } else if (hurry_ > step_.now()) {
     limit = std::min(limit, std::max({(hurry_ - step_.now()) / 4, patience(), 3 * round_trip()}));
   }
-  state_ = Dialing{step_.now(), step_.now() + limit};
+  state_ = Dialing{step_.now(), limit, step_.now() + limit};
   step_.add(Dial{servers_.current(), alive_});
   step_.wait_until(step_.now() + limit);
 }

@@ -73,7 +73,9 @@ class Session {
   };
   struct Dialing {
     Time since;
+    Duration limit;  // for each exchange
     Time until;
+    Progressed last;
   };
   struct Up {
     Time since;

@@ -1,0 +1,149 @@
+#include "cli/settings/security.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "base/text.h"
+#include "base/values.h"
+#include "cli/settings/config.h"
+#include "supervise/printer.h"
+
+namespace zklock::cli {
+namespace {
+
+using Mechanism = os::SaslIdentity::Mechanism;
+
+constexpr int all_permissions = 31;
+
+bool wants_tls(const Settings& settings) {
+  const Setting wanted = settings.if_given("tls");
+  return !wanted.text.empty() && wanted.accept(parse_switch(wanted.text));
+}
+
+std::optional<Mechanism> mechanism(const Settings& settings) {
+  if (settings.if_given("sasl").text.empty()) return std::nullopt;
+  return static_cast<Mechanism>(settings.choice("sasl", {"digest-md5", "gssapi"}));
+}
+
+struct Implication {
+  std::vector<std::string_view> options;
+  std::string_view key;
+  std::string value;
+  std::string_view name;  // for messages
+};
+
+void settle(Settings& settings, const Implication& rule) {
+  const Setting stated = settings.if_given(rule.key);
+  std::optional<Setting> strongest;
+  for (const auto key : rule.options) {
+    const Setting option = settings.if_given(key);
+    if (!option.text.empty() && (!strongest || option.source > strongest->source)) strongest = option;
+  }
+  if (!strongest) return;
+  if (strongest->source == stated.source)
+    stated.refuse(fmt::format("{} asks for {}; remove one of them", strongest->origin, rule.name));
+  if (strongest->source > stated.source) {
+    settings.values[rule.key] = {rule.value, strongest->source, strongest->origin};
+    return;
+  }
+  for (const auto key : rule.options) settings.values[key] = {};
+}
+
+std::optional<std::string> read_credentials(const Setting& file) {
+  if (file.text.empty()) return std::nullopt;
+  const auto credentials = core::parse_credentials(read_text_file(file.text, "auth file"));
+  if (credentials) return *credentials;
+  throw Refusal(
+      fmt::format("cannot use the auth file {}: {}", quote(file.text), credentials.problem().reason),
+      core::Ending::misconfigured);
+}
+
+os::SaslIdentity password_identity(const Settings& settings, const std::optional<std::string>& credentials) {
+  if (!credentials) settings.if_given("sasl").refuse("it needs a user and password; add --auth-file");
+  const auto colon = credentials->find(':');
+  return {Mechanism::digest_md5, "zookeeper", credentials->substr(0, colon), credentials->substr(colon + 1)};
+}
+
+os::SaslIdentity kerberos_identity(const Settings& settings) {
+  const auto word = [&](std::string_view key) { return std::string(trim(settings.if_given(key).text)); };
+  os::SaslIdentity identity{Mechanism::gssapi, word("sasl-service"), word("principal")};
+  if (identity.service.empty()) identity.service = "zookeeper";
+  if (identity.service.find_first_of("/@") != std::string::npos) {
+    settings.if_given("sasl-service")
+        .refuse("give only the part before the slash; the host is taken from --servers");
+  }
+  const std::string keytab = settings.if_given("keytab").text;
+  if (keytab.empty()) return identity;
+  if (access(keytab.c_str(), R_OK) != 0) {
+    throw Refusal(fmt::format("cannot read the keytab {}: {}", quote(keytab), std::strerror(errno)),
+                  core::Ending::misconfigured);
+  }
+  identity.keytab = std::filesystem::absolute(keytab);
+  return identity;
+}
+
+std::optional<os::TlsFiles> tls_files(const Settings& settings) {
+  if (!wants_tls(settings)) return std::nullopt;
+  const std::string certificate = settings.if_given("tls-cert").text;
+  const Setting key = settings.if_given("tls-key");
+  if (!key.text.empty() && certificate.empty()) key.refuse("it needs its certificate; add --tls-cert");
+  return os::TlsFiles{settings.if_given("tls-ca").text, certificate,
+                      key.text.empty() ? certificate : key.text};
+}
+
+core::Acl read_acl(const Settings& settings, bool authenticated) {
+  const Setting setting = settings.if_given("acl");
+  const bool has_certificate = !settings.if_given("tls-cert").text.empty();
+  if (setting.text.empty() && authenticated) return {{"auth", "", all_permissions}};
+  if (setting.text.empty()) {
+    if (has_certificate && settings.verbosity() == core::Level::detail) {
+      supervise::complain(
+          "a certificate alone leaves our nodes writable by anyone; --acl auth::cdrwa closes them");
+    }
+    return {{"world", "anyone", all_permissions}};
+  }
+  const auto acl = core::parse_acl(setting.text);
+  if (!acl) setting.refuse_unseen(acl.problem().reason);
+  if (std::ranges::count(*acl, "auth", &core::AclEntry::scheme) != 0 && !authenticated && !has_certificate) {
+    setting.refuse_unseen(
+        "auth: stands for our own identity, and there is none; add --auth-file, --sasl or --tls-cert");
+  }
+  return *acl;
+}
+
+}  // namespace
+
+Settings with_implications(Settings settings) {
+  if (!wants_tls(settings)) settle(settings, {{"tls-ca", "tls-cert", "tls-key"}, "tls", "true", "TLS"});
+  if (mechanism(settings) != Mechanism::gssapi)
+    settle(settings, {{"keytab", "principal"}, "sasl", "gssapi", "Kerberos"});
+  return settings;
+}
+
+void secure(zk::Endpoint& endpoint, const Settings& settings, const std::string& root) {
+  endpoint.credentials = read_credentials(settings.if_given("auth-file"));
+  const auto chosen = mechanism(settings);
+  // The digest scheme would send that password in clear.
+  if (chosen == Mechanism::digest_md5)
+    endpoint.sasl = password_identity(settings, std::exchange(endpoint.credentials, {}));
+  if (chosen == Mechanism::gssapi) {
+    endpoint.sasl = kerberos_identity(settings);
+  } else if (settings.has_flag("sasl-service")) {
+    settings.if_given("sasl-service").refuse("it is for Kerberos; add --sasl gssapi or --keytab");
+  }
+  const auto files = tls_files(settings);
+  try {
+    if (files) endpoint.tls.emplace(*files);
+    if (endpoint.sasl) os::load_sasl(*endpoint.sasl);
+  } catch (const std::runtime_error& error) {
+    throw Refusal(printable(error.what()), core::Ending::misconfigured);
+  }
+  endpoint.access = {read_acl(settings, endpoint.credentials || endpoint.sasl), root};
+}
+
+}  // namespace zklock::cli
