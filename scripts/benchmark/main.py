@@ -43,9 +43,9 @@ def print_server_work(client: KazooClient) -> None:
 def compare_all(client: KazooClient, stack: ExitStack, chart: Path) -> None:
     zklock, rivals = tools.zklock(client), tools.rivals(client, stack)
     new_lock = Tool("zklock on a new lock", lambda _: zklock.words(next(measures.fresh_names)))
-    runs = measures.uncontended([tools.floor(client), zklock, new_lock, *rivals, FLOCK], 300)
+    runs = measures.uncontended([tools.floor(client), zklock, tools.static(), new_lock, *rivals, FLOCK], 300)
     print_table("An uncontended run of true", runs)
-    del runs[new_lock.name]
+    del runs[new_lock.name], runs[tools.static().name]
 
     hand_offs = compare_hand_offs([zklock, *rivals, FLOCK], 30, 5)
     compare_hand_offs([zklock, rivals[0], FLOCK], 300, 2)

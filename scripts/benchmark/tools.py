@@ -86,6 +86,10 @@ def zklock(client: KazooClient, *options: str) -> Tool:
                 lambda name: children(client, f"/zklock/locks/{name}"))
 
 
+def static() -> Tool:
+    return Tool("zklock-static", lambda name: ["zklock-static", "-n", name, "--"])
+
+
 def floor(client: KazooClient) -> Tool:
     client.ensure_path("/floor")
     return Tool("floor", lambda _: ["floor", SERVERS])
