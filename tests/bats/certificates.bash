@@ -11,3 +11,9 @@ issue() {
     -addext "subjectAltName=${4:-IP:127.0.0.1}" 2>/dev/null |
     openssl x509 -req -CA "$2.crt" -CAkey "$2.key" -days "$3" -copy_extensions copy -out "$1.crt" 2>/dev/null
 }
+
+# server_keys DAYS [ALTERNATIVE_NAME]: writes keys.pem for a sandbox, from the authority ca.
+server_keys() {
+  issue server ca "$@"
+  cat server.key server.crt ca.crt >keys.pem
+}

@@ -162,6 +162,17 @@ passes_on_cleanly() {
   took_turns holder next
 }
 
+# For the first probe in the log, which holds job, and a sandbox of three.
+holds_through_rolling_restart() {
+  local node
+  for node in 1 2 3; do
+    zklock-sandbox --stop "$node"
+    zklock check -n job --token "$(head -n 1 log | cut -d' ' -f3)"
+    zklock-sandbox --start "$node"
+    zklock status -z "$(cut -d, -f"$node" <<<"$ZKLOCK_SERVERS")"
+  done
+}
+
 # Sets $RELAY to the address of a relay to the server, or to the port given. "relay COMMAND" then controls it.
 start_relay() {
   start relay_pid "$PYTHON" "$SUPPORT/relay.py" relay.port "${1:-${ZK_DIRECT##*:}}" "${@:2}"

@@ -173,17 +173,11 @@ tickets_issued() { grep -c "AS_REQ.*ISSUE.* $1@" kdc.log; }
 @test "Kerberos over TLS: a holder outlives a rolling restart, resets, and several of its tickets" {
   start_kdc
   authority ca
-  issue server ca 1 DNS:localhost
-  cat server.key server.crt ca.crt >keys.pem
+  server_keys 1 DNS:localhost
   sasl_sandbox --nodes 3 --tls keys.pem --set ssl.clientAuth=none
   export ZKLOCK_SERVERS=${ZKLOCK_SANDBOX_TLS//127.0.0.1/localhost} ZKLOCK_TLS_CA=ca.crt ZKLOCK_KEYTAB=brief.keytab
   hold first -v -n job --session-timeout 40s --record --report report
-  for node in 1 2 3; do
-    zklock-sandbox --stop "$node"
-    zklock check -n job --token "$(head -n 1 log | cut -d' ' -f3)"
-    zklock-sandbox --start "$node"
-    zklock status -z "$(cut -d, -f"$node" <<<"$ZKLOCK_SERVERS")"
-  done
+  holds_through_rolling_restart
   finish first
   logins first 2
   same "$(jq .recorded report)" true

@@ -49,8 +49,7 @@ need_chroot() { "${EMPTY[@]}" /zklock --version >/dev/null || skip "needs root, 
 @test "static: TLS trusts the authorities where other systems keep them" {
   need_chroot
   authority ca
-  issue server ca 1
-  cat server.key server.crt ca.crt >keys.pem
+  server_keys 1
   own_sandbox --tls keys.pem --set ssl.clientAuth=none
   words=("${EMPTY[@]}" /zklock -z "$ZKLOCK_SANDBOX_TLS" --connect-timeout 60 --tls status)
   unset SSL_CERT_FILE SSL_CERT_DIR

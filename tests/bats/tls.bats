@@ -14,8 +14,7 @@ setup() {
 
 # secure_sandbox DAYS OPTIONS...
 secure_sandbox() {
-  issue server ca "$1"
-  cat server.key server.crt ca.crt >keys.pem
+  server_keys "$1"
   own_sandbox --tls keys.pem "${@:2}"
   export ZKLOCK_SERVERS=$ZKLOCK_SANDBOX_TLS
 }
@@ -58,12 +57,7 @@ secure_sandbox() {
   secure_sandbox 1 --nodes 3 --set ssl.clientAuth=none
   export ZKLOCK_TLS_CA=ca.crt
   hold first -n job --session-timeout 30s
-  for node in 1 2 3; do
-    zklock-sandbox --stop "$node"
-    zklock check -n job --token "$(head -n 1 log | cut -d' ' -f3)"
-    zklock-sandbox --start "$node"
-    zklock status -z "$(cut -d, -f"$node" <<<"$ZKLOCK_SERVERS")"
-  done
+  holds_through_rolling_restart
   finish first
   start_relay "${ZKLOCK_SERVERS##*:}"
   start holder zklock -z "$RELAY" --session-timeout 8s -n job -- probe log holder deaf brood
