@@ -116,7 +116,10 @@ secure_sandbox() {
   has "$(as client -v 2>&1)" "writable by anyone; --acl auth::cdrwa closes them"
   as stranger
   subject=$(openssl x509 -in partner.crt -noout -subject -nameopt RFC2253)
-  [[ $(as client -v --root /shut --acl "x509:${subject#subject=}:cdrwa,auth::cdrwa" 2>&1) != *anyone* ]]
+  # For every caller: the server may remove the idle lock's node, and then the next one makes it again.
+  export ZKLOCK_ACL="x509:${subject#subject=}:cdrwa,auth::cdrwa"
+  as client -v --root /shut 2>closed.err
+  not grep anyone closed.err
   as partner --root /shut
   run -77 as stranger --root /shut
 }
