@@ -131,6 +131,17 @@ END
   [[ $(zklock -V) == "zklock "[0-9]* ]]
 }
 
+@test "--help leads with five options, and has the others in small groups" {
+  group() { zklock "${@:2}" --help | awk -v RS= "NR == $1" | grep -oE '^  (-., |    )--[a-z-]+' | cut -c 7- | xargs; }
+  same "$(group 2)" "--name --servers --nonblock --wait --every"
+  same "$(group 2 leader)" "--name --servers --on-elect --on-demote --fence"
+  same "$(group 2 acquire)" "--name --servers --nonblock --wait --pid"
+  same "$(group 2 evict)" "--name --servers --wait --token --to --force"
+  for word in "" leader acquire; do
+    zklock ${word:+"$word"} --help | awk -v RS= -F '\n' '$1 ~ /:$/ && (NF < 2 || NF > 11) { exit 1 }'
+  done
+}
+
 @test "the sandbox passes on input and status, and leaves nothing behind" {
   mkdir tmp
   run -7 env TMPDIR="$PWD/tmp" zklock-sandbox -- sh -c "cat \$ZKLOCK_SANDBOX/1/pid >pid; zklock -n job -- cat; exit 7" <<<hello

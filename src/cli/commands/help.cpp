@@ -1,12 +1,36 @@
 // --help and --version
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "supervise/printer.h"
 
 namespace zklock::cli {
 namespace {
+
+struct Heading {
+  std::string_view first_option;
+  std::string_view text;
+  bool for_all = false;  // else a command with few options does without it
+};
+
+constexpr auto headings = std::to_array<Heading>({
+    {"name", "Main options", true},
+    {"command", "While it is held"},
+    {"priority", "Who leads, and what the others do"},
+    {"conflict-exit-code", "Waiting"},
+    {"exclusive", "Sharing a lock"},
+    {"min-interval", "Skipping runs that are not needed"},
+    {"persist", "Holding through an outage, a reboot or a failure"},
+    {"id", "Telling who holds, and how it went"},
+    {"root", "Connecting (these and --servers are also ZKLOCK_SERVERS and so on, or in /etc/zklock.conf)",
+     true},
+    {"auth-file", "Authentication and TLS (likewise)", true},
+    {"verbose", "Messages", true},
+});
 
 std::string usage(const CommandInfo& info) {
   return fmt::format("zklock {}{}{}", info.word, info.word.empty() ? "" : " ", info.synopsis);
@@ -22,6 +46,18 @@ std::string option_line(const Option& option) {
   return fmt::format("  {:<32} {}\n", fmt::format("{} {}", names, option.value), option.help);
 }
 
+std::string option_groups(Command command) {
+  const bool has_many = (command & (run | leader | acquire)) != 0;
+  std::string text;
+  std::string heading;
+  for (const Option& option : options()) {
+    const auto* next = std::ranges::find(headings, option.key, &Heading::first_option);
+    if (next != headings.end() && (has_many || next->for_all)) heading = fmt::format("\n{}:\n", next->text);
+    if ((option.commands & command) != 0) text += std::exchange(heading, {}) + option_line(option);
+  }
+  return text;
+}
+
 }  // namespace
 
 core::Outcome help_command(const Settings& settings) {
@@ -30,13 +66,8 @@ core::Outcome help_command(const Settings& settings) {
     return {};
   }
   const auto& info = *std::ranges::find(commands(), settings.command, &CommandInfo::command);
-  std::string text = fmt::format("Usage: {}\n{}\n\nOptions:\n", usage(info), info.summary);
-  for (const Option& option : options()) {
-    if (option.key == "servers")
-      text += "\nConnection (also ZKLOCK_SERVERS and so on, or in /etc/zklock.conf):\n";
-    if (option.key == "verbose") text += '\n';
-    if ((option.commands & settings.command) != 0) text += option_line(option);
-  }
+  std::string text =
+      fmt::format("Usage: {}\n{}\n{}", usage(info), info.summary, option_groups(settings.command));
   if (settings.command == run) {
     text += "\nOther commands, each with its own --help:\n";
     for (const CommandInfo& other : commands().subspan(1))
