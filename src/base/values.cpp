@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
 
 #include "base/text.h"
 
@@ -48,7 +47,7 @@ Result<Duration> parse_duration(std::string_view text) {
     next_unit = unit + 1;
   } while (!rest.empty());
   if (total > static_cast<double>(longest_duration.count())) return Problem{"the longest duration is 3650d"};
-  return Duration(std::llround(total));
+  return std::chrono::round<Duration>(std::chrono::duration<double, Duration::period>(total));
 }
 
 Result<std::int64_t> parse_number(std::string_view text, std::int64_t least, std::int64_t most) {

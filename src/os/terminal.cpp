@@ -40,8 +40,9 @@ std::string_view fit(std::string_view text, std::size_t columns) {
   std::size_t size = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const std::string_view character = take_character(rest).bytes;
-    if (width(character) > columns) break;
-    columns -= width(character);
+    const std::size_t needed = width(character);
+    if (needed > columns) break;
+    columns -= needed;
     size += character.size();
   }
   return text.substr(0, size);
