@@ -3,31 +3,38 @@ add_executable(unit
   fuzz/parsers.cpp unit/client_test.cpp unit/fuzz_test.cpp unit/heartbeat_test.cpp unit/lease_test.cpp
   unit/period_test.cpp unit/queue_test.cpp unit/records_test.cpp unit/schedule_test.cpp unit/values_test.cpp)
 target_compile_definitions(unit PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_link_libraries(unit PRIVATE zklock_core zklock_os GTest::gtest_main)
+target_link_libraries(unit PRIVATE zklock_cli GTest::gtest_main)
 gtest_discover_tests(unit)
 
 add_library(simulation OBJECT
-  sim/audit.cpp sim/durable_rules.cpp sim/election_rules.cpp sim/ensemble.cpp sim/first_release.cpp sim/front.cpp
-  sim/history.cpp sim/host.cpp sim/main.cpp sim/membership.cpp sim/operator.cpp sim/plans.cpp sim/processes.cpp
-  sim/referee.cpp sim/run_rules.cpp sim/schedule.cpp sim/znodes.cpp)
+  sim/audit.cpp sim/durable_rules.cpp sim/election_events.cpp sim/election_rules.cpp sim/ensemble.cpp
+  sim/first_release.cpp sim/front.cpp sim/history.cpp sim/host.cpp sim/membership.cpp sim/operator.cpp sim/plans.cpp
+  sim/processes.cpp sim/referee.cpp sim/run_rules.cpp sim/scenario.cpp sim/weather.cpp sim/znodes.cpp)
 target_link_libraries(simulation PUBLIC zklock_core PRIVATE nlohmann_json::nlohmann_json)
+add_library(schedules OBJECT sim/main.cpp)
+target_link_libraries(schedules PUBLIC zklock_core)
 add_executable(simulate)
-target_link_libraries(simulate PRIVATE simulation)
+target_link_libraries(simulate PRIVATE schedules simulation)
 add_test(NAME Simulation.KeepsEveryInvariant COMMAND simulate $<IF:$<BOOL:${ZKLOCK_SANITIZE}>,300,10000>)
 add_test(NAME Simulation.ReplaysExactly
   COMMAND sh -c [[test "$($0 --trace 7)" = "$($0 --trace 7)" && test "$($0 --trace 7)" != "$($0 --trace 8)"]]
     $<TARGET_FILE:simulate>)
 
 # sim/bugs/NAME.cpp defines one function of the core again, wrongly, and the linker takes the first definition. The
-# simulation must then fail, with that symptom.
+# simulation must then fail, with that symptom. A theme may follow, if no other can show it.
 function(plant_bug name symptom)
   add_executable(simulate-${name} sim/bugs/${name}.cpp)
-  target_link_libraries(simulate-${name} PRIVATE simulation)
+  target_link_libraries(simulate-${name} PRIVATE schedules simulation)
   target_link_options(simulate-${name} PRIVATE LINKER:--allow-multiple-definition)
-  add_test(NAME Simulation.Catches.${name} COMMAND simulate-${name} --find "${symptom}")
+  add_test(NAME Simulation.Catches.${name} COMMAND simulate-${name} --find "${symptom}" ${ARGN})
 endfunction()
 
 if(NOT ZKLOCK_SANITIZE)
+  add_executable(costs costs/herds_test.cpp costs/round_trips_test.cpp costs/slow_links_test.cpp costs/stage.cpp)
+  target_include_directories(costs PRIVATE sim)
+  target_link_libraries(costs PRIVATE simulation GTest::gtest_main)
+  gtest_discover_tests(costs)
+
   # So that the compiler does not inline a function that may be replaced.
   set_target_properties(zklock_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
   set(overlap "while its tree lived")
@@ -61,12 +68,12 @@ if(NOT ZKLOCK_SANITIZE)
   plant_bug(hold_ends_with_session "an outage cost a durable hold")
   plant_bug(close_releases "left a durable ticket behind")
   plant_bug(slot_outlives_ticket "a slot stays without its ticket")
-  plant_bug(orphan_slot_stays "a caller is stuck")
+  plant_bug(orphan_slot_stays "a caller is stuck" owners)
   plant_bug(failure_releases "released after a failure")
   plant_bug(owner_unseen "an owner has two holds")
   plant_bug(pin_ignored "an earlier caller is waiting for")
   plant_bug(period_from_start "for one occasion")
-  plant_bug(rerun_outdoes_all "for one occasion")
+  plant_bug(rerun_outdoes_all "for one occasion" period)
   plant_bug(attempts_unlimited "attempts used up")
   plant_bug(any_clock_will_do "wrong clock")
   plant_bug(order_not_stored "a lower order came after")
@@ -75,10 +82,11 @@ if(NOT ZKLOCK_SANITIZE)
   plant_bug(result_not_in_history "history has a wrong result")
   plant_bug(no_fence "without a fence")
   plant_bug(any_end_is_clean "without a fence")
-  plant_bug(debt_forgiven "without a fence")
+  plant_bug(debt_forgiven "without a fence" election)
   plant_bug(term_never_ends "fenced a term that ended in order")
   plant_bug(forgets_live_term "forgot a term that was going")
   plant_bug(priority_ignored "a better candidate was passed over")
+  plant_bug(shortlist_of_one "a better candidate was passed over" election)
   plant_bug(choice_ignored "in place of the chosen one")
   plant_bug(always_gives_way "nobody leads")
   plant_bug(ready_too_soon "calls itself ready")

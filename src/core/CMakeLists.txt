@@ -6,7 +6,7 @@ add_library(zklock_core STATIC
   call/restart_policy.cpp call/side_hook.cpp call/term.cpp
   lock/entry.cpp lock/expiry.cpp lock/give_back.cpp lock/join.cpp lock/lock_record.cpp lock/order.cpp
   lock/position.cpp lock/queue.cpp lock/receipt.cpp lock/run_record.cpp lock/schedule.cpp lock/slot.cpp
-  lock/slot_watch.cpp lock/succession.cpp lock/sweeper.cpp lock/view.cpp
+  lock/slot_watch.cpp lock/succession.cpp lock/supersede.cpp lock/sweeper.cpp lock/view.cpp
   machine/outcome.cpp
   schema/acl.cpp schema/json.cpp schema/layout.cpp schema/records.cpp schema/runs.cpp schema/ticket.cpp
   session/client.cpp session/heartbeat.cpp session/lease.cpp session/server_choice.cpp session/servers.cpp

@@ -54,6 +54,7 @@ class Tunnel {
   // Moves what can be moved. After a breakdown, what was received is still passed on; then the pair is
   // closed.
   void pump();
+  bool established() const { return established_; }
   const std::optional<Breakdown>& breakdown() const { return breakdown_; }
 
  private:

@@ -142,7 +142,11 @@ void Link::prepare(os::Poller& poller) {
 
 std::vector<core::LinkEvent> Link::collect(const os::Poller& poller) {
   resolver_.collect();
-  if (tunnel_) tunnel_->pump();
+  if (tunnel_) {
+    const bool was_established = tunnel_->established();
+    tunnel_->pump();
+    if (tunnel_->established() && !was_established) events_.emplace_back(core::Progressed{});
+  }
   if (auto* closing = std::get_if<RawRequest>(&state_)) {
     if (const auto answer = closing->answer())
       answer->result == 0 ? end_session() : fail({Fault::network, "it hung up"});

@@ -36,13 +36,13 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
   same "$(past job 'map(.note) | join(" ")')" "$(seq -s' ' 105 -1 6)"
 }
 
-@test "a recorded run costs five transactions, with its history" {
+@test "a recorded run costs six transactions, with its history" {
   own_sandbox
   export ZKLOCK_SESSION_TIMEOUT=10m
   zk put "$ZKLOCK_ROOT/locks/job" ""
   zklock -n job --record -- true
   one=$(zklock -n job --record -- printenv ZKLOCK_TOKEN)
-  same $(($(zklock -n job --record -- printenv ZKLOCK_TOKEN) - one)) 5
+  same $(($(zklock -n job --record -- printenv ZKLOCK_TOKEN) - one)) 6
 }
 
 @test "forget drops all that is stored, but no ticket, and no receipt of a hold that goes on" {

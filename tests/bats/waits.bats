@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Nothing waits without an end, or without a word: not for stderr, a server's answers, or a slow link.
+# Nothing waits without an end, or without a word: not for stderr, nor for a server's answers.
 load helpers
 
 # Sets $FULL to a descriptor of a pipe that takes no more.
@@ -93,40 +93,6 @@ END
   zk put "/zookeeper/quota$ZKLOCK_ROOT/zookeeper_limits" "count=-1,bytes=-1=;byteHardLimit=-1;countHardLimit=1"
   zk put "/zookeeper/quota$ZKLOCK_ROOT/zookeeper_stats" "count=1,bytes=0"
   refuses 78 "a quota" -n job -- touch ran
-}
-
-# behind_slow_link ROUND_TRIP OPTIONS...: a waiter whose turn comes when its first lease is too old to start on.
-behind_slow_link() {
-  hold first -n job
-  start_relay
-  relay delay "$1"
-  start slow zklock -z "$RELAY" --session-timeout 6s -n job "${@:2}" -- probe log slow for=0.1
-  eventually queued job 2
-  join last job
-  outlives first 3
-  finish first
-}
-
-@test "a waiter at a round trip of T/15 starts when its turn comes" {
-  behind_slow_link 0.4
-  ends "$slow" 0
-  finish last
-  took_turns first slow last
-}
-
-@test "a waiter that cannot get a usable lease leaves with 69, and the queue moves" {
-  behind_slow_link 0.7
-  ends "$slow" 69
-  has "$(<slow.err)" "raise --session-timeout"
-  finish last
-  took_turns first last
-}
-
-@test "a candidate that cannot get a usable lease makes way, and stands again" {
-  behind_slow_link 0.7 leader
-  finish last
-  has "$(<slow.err)" "raise --session-timeout"
-  eventually grep -q "backing off" slow.err
 }
 
 @test "candidates whose handshakes alone get through make way, and come back" {

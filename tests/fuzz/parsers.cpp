@@ -1,18 +1,24 @@
 #include "parsers.h"
 
 #include <fmt/format.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "base/text.h"
 #include "base/values.h"
+#include "cli/settings/parse.h"
 #include "core/lock/queue.h"
 #include "core/schema/acl.h"
 #include "core/schema/layout.h"
 #include "core/schema/runs.h"
 #include "core/session/servers.h"
+#include "os/signals.h"
 #include "os/terminal.h"
+#include "zk/wire.h"
 
 namespace {
 
@@ -50,6 +56,42 @@ void try_values(std::string_view input) {
   expect(!credentials || credentials->find('\n') == std::string::npos, "credentials are one line", input);
 }
 
+void try_settings(std::string_view input) {
+  const auto signal = os::signal_named(input);
+  expect(!signal || (*signal > 0 && *signal < NSIG), "a signal is one", input);
+  // Neither a file that has been read nor an argument can have one.
+  if (input.find('\0') != std::string_view::npos) return;
+  const std::string_view line = input.substr(0, input.find('\n'));
+  const auto assignment = cli::parse_config_line(line);
+  expect(!assignment || assignment->value.size() <= line.size() + 4, "a value comes from its line", input);
+  try {
+    const cli::Settings settings = cli::parse_command_line(split(line, ' '));
+    for (const auto& [key, setting] : settings.values)
+      expect((cli::find_option(key)->commands & settings.command) != 0, "an option is its command's", input);
+  } catch (const cli::Refusal& refusal) {
+    expect(printable(refusal.what()) == refusal.what(), "a refusal is printable", input);
+  }
+}
+
+// As a server's answer to the handshake and to a SASL request; the second time, inside a frame that is for
+// us.
+void try_replies(std::string_view input) {
+  std::string framed("\0\0\0\0\x7f\xff\xff\xff", 8);
+  framed[3] = static_cast<char>(input.size() + 4);
+  for (const std::string& bytes : {std::string(input), framed.append(input)}) {
+    std::array<int, 2> ends{};
+    os::check(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), "make sockets");
+    const os::Fd ours(ends[0]);
+    const os::Fd theirs(ends[1]);
+    os::check(write(theirs.get(), bytes.data(), bytes.size()), "write a reply");
+    expect(zk::peek_at_greeting(ours.get()) == zk::Greeting::foreign || bytes.empty() || bytes[0] == '\0',
+           "text is no handshake", input);
+    const auto answer = zk::RawRequest::sasl(ours.get(), "").answer();
+    expect(!answer || !answer->token || input.find(*answer->token) != std::string_view::npos,
+           "a token comes from its reply", input);
+  }
+}
+
 void try_names(std::string_view input) {
   const std::string node = encode_name(input);
   expect(decode_name(node) == input, "a name survives encoding", input);
@@ -66,6 +108,11 @@ void try_names(std::string_view input) {
   const auto holds = holders(queue);
   for (std::size_t i = 0; i < queue.size(); ++i) {
     expect(queue[i].kind.limit >= 1 && queue[i].kind.limit <= largest_limit, "a limit is in range", input);
+    if (queue[i].style && !queue[i].foreign()) {
+      const auto again = parse_ticket(ticket_prefix(queue[i]) + "0000000001");
+      expect(again && again->rank == queue[i].rank && again->first_token == queue[i].first_token,
+             "a rank survives rewriting", input);
+    }
     const bool repeated = i > 0 && queue[i - 1].node == queue[i].node;
     // With pins, status goes by the slots.
     expect(holds[i] || repeated || std::ranges::any_of(queue, &Ticket::pinned) ||
@@ -106,6 +153,8 @@ void try_records(std::string_view input) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   try_values(input);
+  try_settings(input);
+  try_replies(input);
   try_names(input);
   try_records(input);
   return 0;

@@ -46,9 +46,9 @@ ServerTime Ensemble::clock() const {
 }
 
 Line Ensemble::dial(Peer& client, std::size_t server) {
-  auto line = std::make_shared<Connection>(Connection{client, server, client.session});
+  auto line = std::make_shared<Connection>(Connection{client, server % servers_.size(), client.session});
   // TCP has a handshake of its own.
-  line->up.send(world_, timing_.latency, departure(client) + 2 * client.distance,
+  line->up.send(world_, timing_.latency, departure(client) + 2 * client.distance + timing_.connect_time,
                 [this, line] { greet(line); });
   return line;
 }
@@ -78,6 +78,7 @@ void Ensemble::reset(const Line& line) {
 void Ensemble::greet(const Line& line) {
   Server& server = servers_.at(line->server);
   if (!server.serving || line->client.last_seen > server.applied) return reset(line);
+  if (line->session != 0 && line->session <= last_wiped_) return reset(line);
   std::erase_if(server.lines, [](const Line& other) { return !other->server_listens; });
   for (const Line& other : server.lines) {
     if (other->session == line->session && line->session != 0) reset(other);
@@ -93,7 +94,7 @@ void Ensemble::greet(const Line& line) {
   };
   to_leader(line->server, [this, line, admit] {
     if (line->session != 0) return admit();
-    with_quorum([this, line, admit] {
+    write([this, line, admit] {
       line->session = ++last_session_;
       sessions_[line->session] = {};
       admit();
@@ -123,7 +124,8 @@ void Ensemble::accept(const Line& line, const LinkAction& action) {
   }
   to_leader(line->server, [this, line, call] {
     const auto task = [this, line, call] { decide(line, call); };
-    is_write(call->action) || !stalled_.empty() ? with_quorum(task) : task();
+    if (is_write(call->action)) return write(task);
+    stalled_.empty() ? task() : with_quorum(task);
   });
 }
 
@@ -188,6 +190,11 @@ bool Ensemble::has_quorum() const {
            return &server != &servers_.at(leader_) && server.serving && !server.deposed &&
                   server.up_cut <= world_.now();
          });
+}
+
+void Ensemble::write(Task task) {
+  if (timing_.write_time == Duration::zero()) return with_quorum(std::move(task));
+  world_.after(timing_.write_time, [this, task = std::move(task)] { with_quorum(task); });
 }
 
 void Ensemble::with_quorum(Task task) {
@@ -264,7 +271,8 @@ void Ensemble::ping() {
     if (session.expires <= world_.now() + timing_.tick / 2)
       world_.at(session.expires, [this, id = id] { expire_if_due(id); });
   }
-  if (has_quorum() && stalled_.empty() && world_.one_in(4)) commit(truth_.empty_containers());
+  if (has_quorum() && stalled_.empty() && !timing_.keeps_containers && world_.one_in(4))
+    commit(truth_.empty_containers());
 }
 
 void Ensemble::administer(const Request& request) {
@@ -282,6 +290,9 @@ void Link::perform(const LinkAction& action) {
   } else if (is<HangUp>(action)) {
     hang_up();
   } else if (line) {
+    const auto* send = std::get_if<Send>(&action);
+    const auto* exists = send != nullptr ? std::get_if<Exists>(&send->request) : nullptr;
+    if (exists == nullptr || exists->path != "/") ++peer.requests;
     ensemble.send(line, peer.first_release ? restore_news(action) : action);
   }
 }

@@ -21,6 +21,7 @@ struct Peer {
   Moment cut_until{};
   Duration distance{};   // added to each trip to or from a server
   int login_rounds = 0;  // the further exchanges that SASL needs on each connection
+  int requests = 0;      // sent so far, without the heartbeats of a waiter
   bool first_release = false;
   bool lose_next_write_reply = false;
   SessionId session = 0;
@@ -51,7 +52,10 @@ struct Timing {
   Duration tick;
   Duration sync_limit;
   Duration latency;
-  bool root_is_closed;  // as it can be from version 3.9 on
+  bool root_is_closed = false;  // as it can be from version 3.9 on
+  bool keeps_containers = false;
+  Duration connect_time{};  // on top of the round trips
+  Duration write_time{};
 };
 
 class Ensemble {
@@ -65,6 +69,8 @@ class Ensemble {
   void cut(std::size_t server, Duration length, bool only_upward);
   void restart(std::size_t server, Duration length);
   void elect(Duration length);
+  // As if rebuilt from nothing: it hangs up on whoever comes back with a session.
+  void wipe();
   void administer(const core::Request& request);
   void set_clock_ahead(Duration by) { jumped_ += by; }
   ServerTime clock() const;
@@ -103,6 +109,7 @@ class Ensemble {
 
   void to_leader(std::size_t server, Task task);
   void to_server(std::size_t server, Task task);
+  void write(Task task);
   void with_quorum(Task task);
   bool has_quorum() const;
   void commit(Transaction changes);
@@ -131,6 +138,7 @@ class Ensemble {
   std::vector<Transaction> log_;
   std::map<SessionId, Session> sessions_;
   SessionId last_session_ = 0;
+  SessionId last_wiped_ = 0;
   std::deque<Task> stalled_;
 };
 

@@ -16,6 +16,8 @@ struct Disguise {
 };
 constexpr auto disguises = std::to_array<Disguise>({{".p", ".P"},
                                                     {".o", ".O"},
+                                                    {".r", ".R"},
+
                                                     {"\"durable\"", "\"DURABLE\""},
                                                     {"\"candidate\"", "\"CANDIDATE\""},
                                                     {"\"order\"", "\"ORDER\""},

@@ -69,7 +69,7 @@ void Host::hand_over() {
   on_token(token);
   if (!plan_.detaches()) return;
   front_alive_ = false;
-  world_.after(world_.up_to(3 * timeout), [this, token] {
+  world_.after(lifetime.value_or(world_.up_to(3 * timeout)), [this, token] {
     if (running()) referee_.history().tickets().at(token).owner_ended = true;
     deliver(OwnerGone{});
   });

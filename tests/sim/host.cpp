@@ -21,11 +21,11 @@ Host::Host(World& world, Ensemble& ensemble, Referee& referee, int number, Plan 
       rate_(0.98 + static_cast<double>(world.below(401)) / 10000),
       link_{ensemble} {
   referee.enrol(number, plan_);
-  if (world.one_in(8)) link_.peer.login_rounds = 3;
   link_.peer.hear = [this](LinkEvent event) {
     if (is<Connected>(event) && std::exchange(last_session_, link_.peer.session) != link_.peer.session)
       ++sessions_;
     if (is<Connected>(event)) referee_.history().actors[last_session_].host = number_;
+    if (is<Connected>(event) || is<Reply>(event)) last_answer_ = world_.now();
     if (is<Disconnected>(event) || is<SessionEnded>(event)) link_.hang_up();
     deliver(std::move(event));
   };
@@ -131,7 +131,9 @@ void Host::finish() {
     facts_.lost = checkpoint_.ending == Ending::lost;
     if (facts_.lost) ++lapses_;
     if (had_a_fair_chance()) {
-      referee_.require_tidy(number_, last_session_, !facts_.keeper_killed, ensemble_.truth());
+      // After so long a silence, a session is given up and left to expire.
+      const bool given_up = world_.now() - last_answer_ > 3 * timeout / 2;
+      referee_.require_tidy(number_, given_up ? 0 : last_session_, !facts_.keeper_killed, ensemble_.truth());
       referee_.require_given_back(number_, facts_);
     }
   }

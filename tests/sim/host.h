@@ -26,10 +26,17 @@ class Host {
 
   // Called when an acquire has printed its token.
   std::function<void(core::Token)> on_token;
+  // Called when the command, or on-elect, starts.
+  std::function<void()> on_start;
+  // If set, the command or the owner of an acquire lasts just so long, and hooks take no time.
+  std::optional<Duration> lifetime;
+  int command_status = 0;  // under that
 
   void cut(Duration length) { link_.cut(world_.now() + length); }
   void slow_down(Duration round_trip) { link_.peer.distance = round_trip / 2; }
   Duration round_trip() const { return 2 * link_.peer.distance; }
+  void log_in_by_sasl() { link_.peer.login_rounds = 3; }
+  int requests() const { return link_.peer.requests; }
   void lose_reply() { link_.peer.lose_next_write_reply = true; }
   void reset_connection() const { link_.reset(); }
   void signal(int signal);
@@ -88,7 +95,8 @@ class Host {
   void perform(const core::Announce& /*role*/) {}
 
   void require_free_to_start(core::Role role) const;
-  void spawn(Process process, Duration lifetime, core::Exit exit);
+  void spawn_any(Process process);
+  void spawn(Process process, Duration length, core::Exit exit);
   void end_process(int id, core::Exit exit);
   void signal_processes(int signal, const std::function<bool(const Process&)>& which);
   bool runs(core::Role role) const;
@@ -104,6 +112,7 @@ class Host {
   double rate_;
   Link link_;
   SessionId last_session_ = 0;
+  Moment last_answer_{};
   int sessions_ = 0;
   int lapses_ = 0;  // jobs that were ended for want of a lease
 

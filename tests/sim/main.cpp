@@ -1,22 +1,21 @@
 // simulate COUNT [FIRST_SEED]  runs so many schedules, and stops at the first that breaks an invariant
 // simulate --trace SEED        replays one, and tells what happens
-// simulate --find TEXT         succeeds if some schedule has a violation with that text, as a planted bug
-// must
+// simulate --find TEXT [THEME] succeeds if a schedule has a violation with that text, as a planted bug must
 #include <fmt/format.h>
 
 #include <string>
 #include <vector>
 
-#include "schedule.h"
-#include "world.h"
+#include "scenario.h"
 
 namespace {
 
 // A bug can break several invariants, and which comes first is a matter of chance.
-int find_violation(const std::string& text) {
-  for (std::uint64_t seed = 1; seed <= 100'000; ++seed) {
+int find_violation(const std::string& text, const std::string& theme) {
+  for (std::uint64_t seed = 1; seed <= 300'000; ++seed) {
     try {
-      zklock::sim::run_schedule(seed, false);
+      zklock::sim::Scenario scenario(seed, false);
+      if (theme.empty() || scenario.theme() == theme) scenario.run();
     } catch (const zklock::sim::Violation& violation) {
       fmt::print("violation at seed {}: {}\n", seed, violation.what());
       if (std::string(violation.what()).find(text) != std::string::npos) return 0;
@@ -31,7 +30,7 @@ int main(int argc, char** argv) {
   std::uint64_t seed = 0;
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
-    if (arguments.at(0) == "--find") return find_violation(arguments.at(1));
+    if (arguments.at(0) == "--find") return find_violation(arguments.at(1), argc > 3 ? arguments[2] : "");
     const bool traced = arguments.at(0) == "--trace";
     const std::uint64_t count = traced ? 1 : std::stoull(arguments[0]);
     const std::uint64_t first = arguments.size() > 1 ? std::stoull(arguments[1]) : 1;
@@ -39,7 +38,7 @@ int main(int argc, char** argv) {
     std::uint64_t runs = 0;
     std::uint64_t fingerprint = 0;
     for (seed = first; seed < first + count; ++seed) {
-      const auto summary = zklock::sim::run_schedule(seed, traced);
+      const auto summary = zklock::sim::Scenario(seed, traced).run();
       faults += summary.faults;
       runs += summary.runs;
       fingerprint ^= summary.fingerprint;

@@ -35,6 +35,12 @@ void Ensemble::elect(Duration length) {
   world_.at(electing_until_, [this] { review(); });
 }
 
+void Ensemble::wipe() {
+  elect({});
+  for (const auto& [id, session] : std::exchange(sessions_, {})) commit(truth_.ephemerals_of(id));
+  last_wiped_ = last_session_;
+}
+
 void Ensemble::cut(std::size_t index, Duration length, bool only_upward) {
   trouble(length);
   const Moment end = world_.now() + length;

@@ -105,6 +105,11 @@ Operator& Operator::be_first_release() {
   return *this;
 }
 
+Operator& Operator::slow_down(Duration round_trip) {
+  link_.peer.distance = round_trip / 2;
+  return *this;
+}
+
 StopPlan Operator::stop_plan(StopKind kind, std::optional<Token> token, bool force) {
   StopPlan plan{"a", token, {kind, std::to_string(plan_.session.seed)}, force};
   if (kind == StopKind::evict && (link_.peer.first_release || world_.one_in(4)))
@@ -209,6 +214,7 @@ void Operator::step() {
   }
   if (work.done) {
     const Ending ending = admin_->outcome().ending;
+    ending_ = ending;
     admin_.reset();
     link_.hang_up();
     if (mild_ && ending == Ending::unreachable) throw Violation("a short outage ended an admin command");

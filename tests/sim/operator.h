@@ -31,6 +31,9 @@ class Operator {
   // Before any of those. It does not wait for long, as no keeper may be there to answer.
   Operator& be_first_release();
 
+  Operator& slow_down(Duration round_trip);
+  std::optional<core::Ending> ending() const { return ending_; }
+
   // It has ended or, if it watches, it shows the present.
   bool content() const;
 
@@ -51,6 +54,7 @@ class Operator {
   Moment began_;
   Link link_;
   std::optional<core::Admin> admin_;
+  std::optional<core::Ending> ending_;
   std::function<void(core::Ending)> judge_;
   std::vector<core::LinkEvent> events_;
   bool connected_ = false;

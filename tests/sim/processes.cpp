@@ -37,22 +37,28 @@ void Host::perform(const Start& start) {
   }
   if (guarded) referee_.started(number_, start, ensemble_.clock(), ensemble_.truth());
   referee_.election_rules().started(number_, start, ensemble_.truth());
-  const bool troubled = !mild_ && !calm_ && world_.one_in(start.role == Role::check ? 20 : 6);
-  Duration lifetime = world_.up_to(troubled ? 2 * timeout : timeout / 16);
-  if (start.role == Role::command && !world_.one_in(3)) lifetime = world_.up_to(3 * timeout);
-  if (start.role == Role::command && plan_.purpose == Purpose::lead && (mild_ || !world_.one_in(8)))
-    lifetime = 1h;
-  const bool fails = (troubled || plan_.schedule.attempts) && world_.one_in(2);
-  spawn({start.role, world_.one_in(2), guarded, start.role}, lifetime, {fails ? 1 : 0});
-  if (guarded && start.role != Role::on_demote && plan_.leftovers != Leftovers::leave && world_.one_in(2)) {
-    spawn({std::nullopt, world_.one_in(2), true, start.role},
-          std::min(lifetime, 3 * timeout) + world_.up_to(timeout), {});
-  }
+  if (on_start && (start.role == Role::command || start.role == Role::on_elect)) on_start();
+  const Process process{start.role, !lifetime && world_.one_in(2), guarded, start.role};
+  if (!lifetime) return spawn_any(process);
+  start.role == Role::command ? spawn(process, *lifetime, {command_status}) : spawn(process, {}, {});
 }
 
-void Host::spawn(Process process, Duration lifetime, Exit exit) {
+void Host::spawn_any(Process process) {
+  const Role role = process.origin;
+  const bool troubled = !mild_ && !calm_ && world_.one_in(role == Role::check ? 20 : 6);
+  Duration length = world_.up_to(troubled ? 2 * timeout : timeout / 16);
+  if (role == Role::command && !world_.one_in(3)) length = world_.up_to(3 * timeout);
+  if (role == Role::command && plan_.purpose == Purpose::lead && (mild_ || !world_.one_in(8))) length = 1h;
+  const bool fails = (troubled || plan_.schedule.attempts) && world_.one_in(2);
+  spawn(process, length, {fails ? 1 : 0});
+  if (process.guarded && role != Role::on_demote && plan_.leftovers != Leftovers::leave && world_.one_in(2))
+    spawn({std::nullopt, world_.one_in(2), true, role}, std::min(length, 3 * timeout) + world_.up_to(timeout),
+          {});
+}
+
+void Host::spawn(Process process, Duration length, Exit exit) {
   processes_[++last_process_] = process;
-  world_.after(lifetime, [this, id = last_process_, exit] { end_process(id, exit); });
+  world_.after(length, [this, id = last_process_, exit] { end_process(id, exit); });
 }
 
 void Host::end_process(int id, Exit exit) {

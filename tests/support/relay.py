@@ -79,9 +79,11 @@ class Relay:
         self.connections += 1
         writers = [writer]
         self._clients.add(writer)
-        state = {"unparsed": b"", "greeted": False, "doomed": None, "asked": time.monotonic()}
+        state = {"unparsed": b"", "greeted": False, "doomed": None, "asked": time.monotonic() + 3 * self._one_way}
         try:
             await self._open.wait()
+            # In place of TCP's own handshake.
+            await asyncio.sleep(2 * self._one_way)
             far_reader, far_writer = await self._connect()
             writers.append(far_writer)
             await asyncio.gather(
@@ -134,7 +136,7 @@ class Relay:
         state["asked"] = None
 
     def _inspect_requests(self, data, state):
-        state["asked"] = state["asked"] or time.monotonic()
+        state["asked"] = state["asked"] or time.monotonic() + self._one_way
         if self.record:
             self.sent += data
         if self.rewrite:

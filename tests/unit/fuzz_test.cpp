@@ -8,7 +8,8 @@
 TEST(Parsers, KeepTheirPromisesOnMutatedInput) {
   auto seeds = zklock::split(fixture("../fuzz/seeds.txt"), '\n');
   for (const std::string name : {"runs.json", "slot.json", "ticket-names.txt", "ticket-stopping.json",
-                                 "ticket-durable.json", "ticket-name-durable.txt"}) {
+                                 "ticket-durable.json", "ticket-name-durable.txt", "ticket-name-ranked.txt",
+                                 "ticket-candidate.json", "runs-history.json", "term.json"}) {
     seeds.push_back(fixture("v1/" + name));
     ASSERT_FALSE(seeds.back().empty());
   }

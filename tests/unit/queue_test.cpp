@@ -19,9 +19,13 @@ Queue queue_of(std::string_view kinds) {
     if (letter == 's' || letter == 'x') kind = {letter == 's' ? Mode::shared : Mode::exclusive};
     const auto pin = letter <= '2' ? std::optional<std::size_t>(letter - '0') : std::nullopt;
     // The ids fall, so that sorting by name would be wrong.
-    nodes.push_back(fmt::format(
-        "{}{:010}", ticket_prefix(Style::curator, std::to_string(99 - nodes.size()), kind, false, pin),
-        nodes.size()));
+    nodes.push_back(fmt::format("{}{:010}",
+                                ticket_prefix({.id = std::to_string(99 - nodes.size()),
+                                               .kind = kind,
+                                               .style = Style::curator,
+                                               .slot = pin,
+                                               .pinned = pin.has_value()}),
+                                nodes.size()));
   }
   std::ranges::sort(nodes);
   Queue queue = make_queue(nodes);

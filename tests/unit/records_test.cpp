@@ -23,7 +23,8 @@ TEST(FormatOne, TicketNames) {
     EXPECT_EQ(queue[i].kind, kinds[i]);
     EXPECT_EQ(queue[i].supersedes, i == 3);
     // An older release must be able to read what this one writes, too.
-    EXPECT_EQ(ticket_prefix(styles[i], queue[i].id, kinds[i], i == 3) + "000000000" + std::to_string(i),
+    EXPECT_EQ(ticket_prefix({.id = queue[i].id, .kind = kinds[i], .supersedes = i == 3, .style = styles[i]}) +
+                  "000000000" + std::to_string(i),
               queue[i].node);
   }
 }
@@ -49,8 +50,23 @@ TEST(FormatOne, DurableTickets) {
   const Ticket ticket = parse_ticket(fixture("v1/ticket-name-durable.txt")).value();
   EXPECT_TRUE(ticket.pinned);
   EXPECT_EQ(ticket.slot, 1);
-  EXPECT_EQ(ticket_prefix(Style::curator, ticket.id, ticket.kind, false, 1, "ci/7") + "0000000007",
+  EXPECT_EQ(ticket_prefix({.id = ticket.id,
+                           .kind = ticket.kind,
+                           .style = Style::curator,
+                           .slot = 1,
+                           .pinned = true,
+                           .owner = owner_digest("ci/7")}) +
+                "0000000007",
             ticket.node);
+}
+
+TEST(FormatOne, RanksAndChoices) {
+  const Ticket ticket = parse_ticket(fixture("v1/ticket-name-ranked.txt")).value();
+  EXPECT_EQ(ticket.rank, -5);
+  EXPECT_EQ(ticket.first_token, 4294967301);
+  EXPECT_EQ(ticket_prefix(ticket) + "0000000009", ticket.node);
+  EXPECT_EQ(read_slot(fixture("v1/choice.json")), ticket.node);
+  EXPECT_EQ(write_slot(ticket.node), fixture("v1/choice.json"));
 }
 
 TEST(Records, ADurableTicketThatIsNotUnderstoodNeverExpires) {

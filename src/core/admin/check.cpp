@@ -1,5 +1,5 @@
-// zklock check. It says that a token, an owner or a candidate holds only after a transaction has found the
-// ticket, since a server that is cut off from its ensemble goes on answering reads.
+// zklock check. It says that a token, an owner or a candidate holds only if its ticket is found by a
+// transaction or right behind one, since a server that is cut off from its ensemble goes on answering reads.
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -10,6 +10,7 @@ namespace zklock::core {
 namespace {
 
 Task<> confirm(Client& zk, const LockView& view, const Entry& entry, std::string no) {
+  if (view.confirmed) co_return Done{};
   const Reply reply = co_await zk.confirm(entry.path);
   if (reply.code == Code::no_node) co_return Outcome{Ending::lost, no};
   if (reply.code != Code::ok) co_return refusal("check lock " + quote(view.name), entry.path, reply);
@@ -20,7 +21,11 @@ Task<> check_one(AdminContext& context, Holding holding) {
   const std::string who =
       holding.owner ? "owner " + quote(*holding.owner) : fmt::format("token {}", holding.token);
   const std::string no = fmt::format("{} does not hold {}", who, quote(holding.name));
-  const ViewScope holders_only{.waiters = false, .slots = holding.tells_slot, .owner = holding.owner};
+  const ViewScope holders_only{.waiters = false,
+                               .confirms = true,
+                               .slots_ahead = holding.tells_slot,
+                               .clock_ahead = holding.owner.has_value(),
+                               .narrow = only_of(holding.owner)};
   const LockView view = co_await view_lock(context.zk, context.plan.layout, holding.name, holders_only);
   if (view.refused) co_return *view.refused;
   if (view.members.empty()) co_return Outcome{Ending::lost, no + ": it is free"};
@@ -47,7 +52,7 @@ Task<> check(AdminContext& context, std::vector<Holding> holdings) {
 
 Task<> check_leader(AdminContext& context, std::string name, std::string id) {
   const std::string no = fmt::format("{} does not lead {}", quote(id), quote(name));
-  const ViewScope holders_only{.waiters = false};
+  const ViewScope holders_only{.waiters = false, .confirms = true};
   const LockView view = co_await view_lock(context.zk, context.plan.layout, name, holders_only);
   if (view.refused) co_return *view.refused;
   if (view.members.empty()) co_return Outcome{Ending::lost, no + ": nobody does"};

@@ -1,6 +1,7 @@
 // zklock evict. It writes a request into one ticket, whose keeper is watching it, and waits for the ticket to
 // go. Only the keeper can know that the command is dead, so only it releases, unless the user gives --force.
-// A durable ticket under which nothing can be running has no keeper, and is simply deleted.
+// A durable ticket under which nothing can be running has no keeper, and is simply deleted. So is any
+// hold of acquire by its release, which saves the round trips of asking.
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -20,13 +21,17 @@ Outcome cannot(const StopPlan& plan, Ending ending, fmt::format_string<Args...> 
   return {ending, "cannot " + action(plan) + ": " + fmt::format(why, std::forward<Args>(args)...)};
 }
 
-Task<std::optional<Entry>> find_ticket(AdminContext& context, const StopPlan& plan) {
-  const ViewScope scope{.waiters = plan.token.has_value(), .owner = plan.owner};
+Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& plan) {
+  const bool releases = plan.request.kind == StopKind::release;
+  const ViewScope scope{.waiters = plan.token.has_value(),
+                        .slots_ahead = releases,
+                        .clock_ahead = releases,
+                        .narrow = only_of(plan.owner)};
   const LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
   if (view.refused) co_return *view.refused;
   if (plan.owner && !plan.token) {
     const Member* member = view.find(*plan.owner);
-    co_return member != nullptr ? std::optional(member->entry) : std::nullopt;
+    co_return member != nullptr ? std::optional(*member) : std::nullopt;
   }
   // That was the holder meant, and not whoever has come after it.
   if (!plan.token && view.expired)
@@ -39,7 +44,15 @@ Task<std::optional<Entry>> find_ticket(AdminContext& context, const StopPlan& pl
                      view.members.size());
   }
   const Member* member = plan.token ? view.find(*plan.token) : view.members.data();
-  co_return member != nullptr ? std::optional(member->entry) : std::nullopt;
+  co_return member != nullptr ? std::optional(*member) : std::nullopt;
+}
+
+// The receipt shows that it holds. Its keeper ends on seeing the ticket go.
+Multi end_of_hold(const Layout& layout, const std::string& name, const Member& member) {
+  const Entry& entry = member.entry;
+  Multi transaction{{Delete{entry.path, entry.stat.version}, Delete{layout.receipt(name, entry.token())}}};
+  if (member.slot) transaction.steps.emplace_back(Delete{layout.slot(name, *member.slot)});
+  return transaction;
 }
 
 // False if the ticket must be looked at again: it has changed, or the reply was lost.
@@ -125,11 +138,19 @@ Task<std::optional<Entry>> follow_ticket(Client& zk, Entry entry, bool (*wanted)
 
 Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan) {
   for (std::optional<Stopped> seen;;) {
-    const std::optional<Entry> entry = co_await find_ticket(context, plan);
-    if (!entry) co_return seen;
+    const std::optional<Member> member = co_await find_ticket(context, plan);
+    if (!member) co_return seen;
+    const Entry* entry = &member->entry;
     seen = {*entry};
     // From here on the token is fixed, so that another try cannot hit the successor.
     plan.token = entry->token();
+    if (plan.request.kind == StopKind::release && entry->info.detached && !entry->info.durable &&
+        !entry->info.stop) {
+      const Reply reply = co_await context.zk.commit(end_of_hold(context.plan.layout, plan.name, *member));
+      seen->deleted = reply.code == Code::ok;
+      if (seen->deleted) co_return seen;
+      if (reply.code == Code::unanswered) continue;
+    }
     const bool asked = co_await ask_to_stop(context, plan, *entry);
     if (!asked) continue;
     seen->deleted = plan.force || entry->at_rest();

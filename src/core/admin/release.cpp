@@ -37,7 +37,7 @@ Task<> release(AdminContext& context, StopPlan plan) {
   }
   if (held) {
     const std::string own = layout.receipt(plan.name, stopped->entry.token(), stopped->entry.owner());
-    // That of a durable hold has gone with its ticket.
+    // It has gone with its ticket, if this command has deleted that.
     stopped->deleted ? void(receipts.erase(own)) : void(receipts.insert(own));
   }
   for (const std::string& path : receipts) co_await remove_receipt(context.zk, plan.name, path);

@@ -86,7 +86,8 @@ Task<> read_stale(AdminContext& context, bool only_one, Index& index, Locks& loc
                           .slots = true,
                           .aside = only_one || index.aside.contains(name),
                           .watch = watch,
-                          .watch_if_absent = watch && (only_one || name.starts_with('/'))};
+                          .watch_if_absent = watch && (only_one || name.starts_with('/')),
+                          .slots_ahead = only_one};
     views.push_back(view_lock(context.zk, context.plan.layout, name, scope));
   }
   for (; !views.empty(); views.pop_front()) {

@@ -147,17 +147,17 @@ std::optional<Outcome> Acquisition::hopeless() {
 std::optional<Outcome> Acquisition::out_of_time() {
   Time limit = never;
   const bool nonblock = plan_.wait == 0s;
-  if (plan_.connect_timeout && (!session_.ever_answered() || nonblock))
-    limit = since() + *plan_.connect_timeout;
   if (plan_.wait && !nonblock) {
     const Duration allowed =
         session_.connected() ? *plan_.wait + time_to_answer : std::max(*plan_.wait, time_to_answer);
-    limit = std::min(limit, since() + allowed);
+    limit = since() + allowed;
   }
   // From the end of its period on, a call is like one with --nonblock.
   if (period_end_ != never)
     limit = std::min(limit, period_end_ + plan_.connect_timeout.value_or(time_to_answer));
-  if (!step_.wait_until(limit)) return std::nullopt;
+  const bool over = step_.wait_until(limit);
+  const bool impatient = plan_.connect_timeout && (!session_.ever_answered() || nonblock);
+  if (!over && !(impatient && step_.wait_until(since() + *plan_.connect_timeout))) return std::nullopt;
   if (const Entry* holder = known_holder(); holder != nullptr &&
                                             attempt_->position().standing() > Standing::holds &&
                                             arrival_.runs.awaits_start_of(*holder)) {
@@ -169,7 +169,15 @@ std::optional<Outcome> Acquisition::out_of_time() {
     return Outcome{Ending::busy,
                    fmt::format("cannot take lock {}: no slot is free", quote(plan_.names.front()))};
   }
+  if (!over && makes_headway()) return std::nullopt;
   return session_.servers().failure();
+}
+
+// --connect-timeout is for silence, and not for many or slow answers.
+bool Acquisition::makes_headway() {
+  if (!session_.alive() || step_.wait_until(session_.last_reply() + *plan_.connect_timeout)) return false;
+  return !session_.connected() || session_.awaits_reply() ||
+         (attempt_ && attempt_->position().standing() == Standing::holds);
 }
 
 std::string Acquisition::situation(const Entry* holder) const {

@@ -34,6 +34,7 @@ class Acquisition {
   Task<> withdraw();
   std::optional<Outcome> pursue();
   std::optional<Outcome> out_of_time();
+  bool makes_headway();
   std::optional<Outcome> hopeless();
   const Entry* known_holder() const;
   Outcome busy(const Entry* holder) const;

@@ -29,15 +29,19 @@ Attempt::Attempt(Step& step, Session& session, Client& zk, const Plan& plan, Arr
   if (plan.persist && stands) arrival.stake = Stake::place;
   heartbeat_.reconnected();
   join_next();
+  if (stands) preparing_.emplace(prepare());
 }
 
 // What comes between getting the lock and starting the job. It runs beside the wait in the queue.
 Task<> Attempt::prepare() {
   const std::string& name = plan_.names.front();
+  // Right behind the ticket. Its watch tells of any change before the turn comes.
+  std::optional<Task<>> first_read;
+  if (plan_.schedule.keeps_record()) first_read.emplace(arrival_.runs.refresh());
   if (plan_.info.candidate) co_await look_for_better();
   if (gives_way_) co_return Done{};
   if (plan_.info.order) co_await enter_order();
-  if (plan_.schedule.keeps_record()) co_await start_unless_needless();
+  if (first_read) co_await start_unless_needless(std::move(*first_read));
   if (plan_.persist) {
     co_await hold_durably();
   } else {
@@ -51,15 +55,13 @@ Task<> Attempt::prepare() {
     }
   }
   prepared_ = true;
-  // This goes on beside the job. With the record at hand, its result can be sent the moment that it ends.
-  if (plan_.schedule.keeps_record()) co_await arrival_.runs.refresh();
   co_return Done{};
 }
 
 Task<> Attempt::look_for_better() {
   co_await zk_.until([this] { return holds(); });
   const Entry own = position().own();
-  const auto better = co_await find_better(zk_, plan_, own.token(), arrival_.ways_given);
+  const auto better = co_await find_better(zk_, plan_, own, arrival_.ways_given);
   if (!better) co_return Done{};
   step_.say(Level::detail, "giving way to " + describe(*better));
   gives_way_ = true;
@@ -69,7 +71,6 @@ Task<> Attempt::look_for_better() {
 }
 
 Task<> Attempt::enter_order() {
-  co_await zk_.until([this] { return position().queued(); });
   const std::function<const Entry*()> holder = [this] { return ticket_in_turn(); };
   co_await keep_order(zk_, plan_, holder);
   ordered_ = true;
@@ -103,11 +104,20 @@ bool Attempt::may_yet_skip() const {
   return plan_.schedule.keeps_record() && ordered_ && !prepared_ && (!plan_.schedule.once || holds());
 }
 
-Task<> Attempt::start_unless_needless() {
+Task<> Attempt::start_unless_needless(Task<> first_read) {
   RunRecorder& runs = arrival_.runs;
+  co_await first_read;
+  // Far back, a waiter follows two runs at most: each of a herd's would wake all the rest. It then skips when
+  // it has moved up.
+  int reads_left = plan_.schedule.once ? 0 : 4;
   for (bool recorded = false; !recorded;) {
-    co_await zk_.until([this] { return may_yet_skip(); });
-    co_await runs.refresh();
+    co_await zk_.until(
+        [&] { return runs.current() ? may_yet_skip() : reads_left > 0 || position().attentive(); });
+    if (!runs.current()) {
+      --reads_left;
+      co_await runs.refresh();
+      if (!may_yet_skip()) continue;
+    }
     co_await runs.leave_if_needless(*arrival_.first_ticket, holds());
     co_await zk_.until([&] { return !runs.current() || (may_start_ && holds() && lease_is_fresh()); });
     if (!runs.current()) continue;
@@ -149,7 +159,7 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   zk_.advance();
   if (gives_way_) return Progress::gives_way;
   // The lock is not called busy, nor the turn passed up, while the record may yet show a reason to skip.
-  if (may_yet_skip() && !arrival_.runs.current()) return Progress::waiting;
+  if (may_yet_skip() && !arrival_.runs.current() && position().attentive()) return Progress::waiting;
   if (durable_ && durable_->adopted()) return Progress::ready;
   if (durable_ && durable_->owners_hold() != nullptr) return Progress::waiting;
   if (!holds()) return position().standing() ? Progress::blocked : Progress::waiting;
@@ -229,7 +239,7 @@ std::optional<Outcome> Attempt::outcome() const {
   for (const Position& each : positions_) {
     if (auto outcome = each.outcome()) return outcome;
   }
-  return preparing_.outcome() ? preparing_.outcome() : failure_;
+  return preparing_ && preparing_->outcome() ? preparing_->outcome() : failure_;
 }
 
 std::vector<Entry> Attempt::tickets() const {

@@ -67,7 +67,7 @@ class Attempt {
 
  private:
   Task<> prepare();
-  Task<> start_unless_needless();
+  Task<> start_unless_needless(Task<> first_read);
   Task<> enter_order();
   Task<> look_for_better();
   Task<> hold_durably();
@@ -100,7 +100,7 @@ class Attempt {
   std::optional<Time> stale_since_;  // its turn has come, but the lease is too old to start on
   int tries_before_ = 0;             // the heartbeat's, by then
   std::optional<Outcome> failure_;
-  Task<> preparing_ = prepare();
+  std::optional<Task<>> preparing_;
 };
 
 }  // namespace zklock::core

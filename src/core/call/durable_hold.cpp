@@ -67,7 +67,7 @@ Task<Reply> DurableHold::mark(std::optional<FreeSlot> slot) {
   std::vector<Task<>> directories;
   if (slot) {
     create_durable_slot(transaction, slot->path, own().ticket.node);
-    if (slot->directory.known_missing)
+    if (slot->directory.likely_missing)
       directories.push_back(zk_.make_container(slot->directory.path, action(plan_)));
   }
   if (plan_.purpose == Purpose::acquire) {

@@ -19,7 +19,17 @@ Task<bool> misses_keeper(Client& zk, Entry entry, bool watch) {
   co_return reply.code == Code::no_node;
 }
 
+Task<std::optional<ServerTime>> try_clock(Client& zk, const Layout& layout) {
+  const auto touched = zk.touch(layout.companions());
+  const Reply reply = co_await zk.get(layout.companions());
+  const Reply written = co_await touched;
+  co_return written.code == Code::ok&& reply.code == Code::ok ? std::optional(reply.stat.modified)
+                                                              : std::nullopt;
+}
+
 Task<ServerTime> read_clock(Client& zk, const Layout& layout) {
+  const auto time = co_await try_clock(zk, layout);
+  if (time) co_return *time;
   const std::string action = "read ZooKeeper's clock";
   const Client::Directory node{layout.companions(), NodeKind::persistent};
   const Multi touch{{Set{node.path}}};

@@ -21,6 +21,8 @@ Task<bool> misses_keeper(Client& zk, Entry entry, bool watch);
 
 // Only a write tells the time. This one changes no data.
 Task<ServerTime> read_clock(Client& zk, const Layout& layout);
+// In one round trip, and none if that fails. It creates nothing.
+Task<std::optional<ServerTime>> try_clock(Client& zk, const Layout& layout);
 
 // With its slot, and the receipt at that path. False if it must be looked at again: it has changed or gone,
 // or the reply was lost.

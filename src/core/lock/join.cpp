@@ -22,6 +22,22 @@ Task<Reply> find_ticket(Client& zk, std::string lock, std::string prefix, std::s
   co_return Reply{.code = Code::no_node};
 }
 
+std::string name_ticket(const LockPlan& plan, const std::string& id, const TicketInfo& info) {
+  Ticket ticket{.id = id,
+                .kind = plan.kind,
+                .supersedes = plan.supersede,
+                .style = plan.style,
+                .slot = pin_of(plan),
+                .rank = info.order};
+  ticket.pinned = ticket.slot.has_value();
+  if (plan.owner) ticket.owner = owner_digest(*plan.owner);
+  if (info.candidate) {
+    ticket.rank = info.candidate->priority;
+    ticket.first_token = info.first_token;
+  }
+  return ticket_prefix(ticket);
+}
+
 }  // namespace
 
 NodeKind ticket_kind(const LockPlan& plan) {
@@ -39,18 +55,21 @@ Task<> make_companion(Client& zk, const LockPlan& plan, std::string id) {
 }
 
 Task<Entry> join_queue(Client& zk, const LockPlan& plan, std::string name, std::string id, TicketInfo info) {
+  std::optional<Task<>> companion;
   if (plan.persist) {
-    // First, or a waiter behind would take the ticket for that of a dead one.
-    co_await make_companion(zk, plan, id);
+    // Just ahead, or a waiter behind would take the ticket for that of a dead one. Only the first in a root
+    // comes late, for want of its directory; at worst the call then queues again.
+    companion.emplace(make_companion(zk, plan, id));
     info.durable = {HoldState::waiting, *plan.persist, plan.layout.companion(id), plan.owner};
   }
   const std::string data = write_ticket(info);
   const std::string action = "take lock " + quote(name);
-  const std::string prefix =
-      ticket_prefix(plan.style, id, plan.kind, plan.supersede, pin_of(plan), plan.owner);
+  const std::string prefix = name_ticket(plan, id, info);
   // kazoo creates a lock's node once and then takes it for granted, so the server must not remove that one.
+  // It removes any other after a minute's disuse, which is the rule for a scheduled run or a lasting hold.
   const Client::Directory lock{plan.layout.lock(name),
-                               plan.style == Style::kazoo ? NodeKind::persistent : NodeKind::container};
+                               plan.style == Style::kazoo ? NodeKind::persistent : NodeKind::container,
+                               plan.schedule.keeps_record() || plan.persist};
   const Create create{lock.path + '/' + prefix, data, ticket_kind(plan)};
   Reply reply;
   std::string path;
@@ -60,6 +79,7 @@ Task<Entry> join_queue(Client& zk, const LockPlan& plan, std::string name, std::
     if (reply.code == Code::unanswered) reply = co_await find_ticket(zk, lock.path, prefix, path);
     if (is_refusal(reply) || reply.code == Code::bad_version) co_return refusal(action, lock.path, reply);
   } while (reply.code != Code::ok);
+  if (companion) co_await *companion;
 
   const std::string_view node = last_component(path);
   const auto ticket = parse_ticket(node);

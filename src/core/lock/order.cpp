@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "core/lock/lock_record.h"
 
@@ -11,6 +13,24 @@ bool gives_way(const Entry& own, const Entry& rival, bool force) {
   if (own.info.order && force) return false;
   if (own.info.order && own.info.order != rival.info.order) return rival.info.order > own.info.order;
   return rival.seniority() > own.seniority();
+}
+
+std::vector<const Ticket*> possible_rivals(const Queue& queue, const Entry& own, bool holds, bool force) {
+  std::vector<const Ticket*> rivals;
+  const auto& order = own.info.order;
+  for (auto rival = queue.rbegin(); rival != queue.rend() && !(order && force); ++rival) {
+    const bool behind = rival->sequence > own.ticket.sequence;
+    if (!rival->supersedes || rival->kind != own.ticket.kind || rival->node == own.ticket.node ||
+        (holds && behind))
+      continue;
+    const bool may_be_younger = behind || own.info.first_token;
+    const bool may_win =
+        order && rival->rank != order ? rival->rank.value_or(INT64_MAX) >= *order : may_be_younger;
+    // One with a twin has only come to renew its owner's hold.
+    if (may_win && find_twin(queue, *rival) == nullptr) rivals.push_back(&*rival);
+  }
+  if (order) std::ranges::stable_sort(rivals, std::greater(), &Ticket::rank);
+  return rivals;
 }
 
 // A holder writes before its ticket goes, so the watch tells of that before our turn comes. If the reply to

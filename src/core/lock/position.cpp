@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "core/lock/join.h"
-#include "core/lock/order.h"
 
 namespace zklock::core {
 namespace {
@@ -18,7 +17,8 @@ constexpr Duration noticeable_wait = std::chrono::seconds(1);
 
 Position::Position(Step& step, Session& session, Client& zk, const LockPlan& plan, std::string name,
                    const std::string& id, const TicketInfo& info, Follows follows)
-    : session_(session),
+    : step_(step),
+      session_(session),
       plan_(plan),
       name_(std::move(name)),
       path_(plan.layout.lock(name_)),
@@ -41,8 +41,10 @@ std::string Position::action() const { return "take lock " + quote(name_); }
 
 void Position::advance() {
   if (!session_.connected() || outcome() || gone()) return;
+  judge_rivals();
+  if (outcome_ || rivalry_ == Rivalry::unread) return;
   // The first listing goes right behind the creation of the ticket, and counts only if that has succeeded.
-  if (listing_ == Listing::stale && !settled_) list();
+  if (listing_ == Listing::stale && !settled_ && step_.wait_until(list_after_)) list();
   if (queued()) watch(own().ticket);
   if (queued()) amend();
   if (slots_.take_news()) reviewed_ = false;
@@ -62,10 +64,14 @@ void Position::reconnected() {
   unread_.clear();
   amended_.reset();
   listing_ = Listing::stale;
+  listed_at_.reset();
+  list_after_ = {};
 }
 
 void Position::look() {
   follows_ = std::max(follows_, Follows::head);
+  looked_ = true;
+  list_after_ = {};
   reviewed_ = false;
   if (listing_ == Listing::current) listing_ = Listing::stale;
 }
@@ -89,6 +95,7 @@ void Position::on_listed(const Reply& reply) {
   if (!accept(reply) && outcome_) return;
   // A watch fires before the reply that shows its change, so this is current even if one fired meanwhile.
   listing_ = Listing::current;
+  listed_at_ = step_.now();
   reviewed_ = false;
   queue_ = make_queue(reply.children);
   std::erase_if(read_, [&](const auto& known) { return !watched_.contains(known.first); });
@@ -152,23 +159,7 @@ void Position::review() {
     if (known != read_.end() && known->second.info.durable) durable.insert(*known);
   }
   sweeper_.follow(durable);
-  if (plan_.supersede && dissent_.empty() && find_twin(queue_, ticket) == nullptr) judge_rivals();
-}
-
-void Position::judge_rivals() {
-  for (const Ticket& rival : queue_) {
-    if (!rival.supersedes || rival.kind != plan_.kind || rival.node == own().ticket.node) continue;
-    // It has only come to renew its owner's hold.
-    if (find_twin(queue_, rival) != nullptr) continue;
-    watch(rival);
-    const auto known = read_.find(rival.node);
-    if (known == read_.end()) {
-      undecided_ = true;
-    } else if (gives_way(own(), known->second, plan_.schedule.force)) {
-      outcome_ = {Ending::superseded,
-                  fmt::format("cannot {}: superseded by {}", action(), describe(known->second))};
-    }
-  }
+  judge_rivals();
 }
 
 void Position::watch(const Ticket& ticket) {
@@ -186,8 +177,11 @@ void Position::watch(const Ticket& ticket) {
 }
 
 void Position::changed(const Changed& change) {
-  if (change.path == path_ && listing_ == Listing::current) listing_ = Listing::stale;
+  // A holder stays a holder, whoever comes.
+  if (change.path == path_ && listing_ == Listing::current && last_standing_ != Standing::holds)
+    listing_ = Listing::stale;
   if (parent_of(change.path) != path_) return;
+  list_after_ = {};
   const std::string node(last_component(change.path));
   if (!change.deleted && ignore_renewals(node)) return;
   watched_.erase(node);
@@ -223,11 +217,17 @@ void Position::drop(const std::string& node) {
   watched_.erase(node);
   read_.erase(node);
   if (queued() && node == own().ticket.node) state_ = Gone{};
-  const bool was_known = std::erase_if(queue_, [&](const Ticket& other) { return other.node == node; }) != 0;
-  if (!was_known || listing_ != Listing::current) return;
+  const bool was_head = !queue_.empty() && queue_.front().node == node;
+  if (std::erase_if(queue_, [&](const Ticket& other) { return other.node == node; }) == 0) return;
   if (queued()) last_standing_ = core::standing(queue_, own().ticket);
+  list_after_ = {};
+  if (listing_ != Listing::current) return;
   // Others that we know of may be gone too. One listing tells, where asking after each could take many.
   if (last_standing_ == Standing::waits || !dissent_.empty()) listing_ = Listing::stale;
+  // Far back, it looks for the next head no more often than it sends a heartbeat.
+  if (was_head && queued() && !attentive() && follows_ == Follows::head && !plan_.supersede &&
+      number_in_line() > front_places)
+    list_after_ = *listed_at_ + session_.span().timeout / 8;
 }
 
 void Position::record_wait(Duration waited) {
@@ -261,7 +261,7 @@ void Position::wrote(const Set& write) {
 
 std::optional<Standing> Position::standing() const {
   if (!queued() || listing_ != Listing::current || undecided_ || outcome_) return std::nullopt;
-  if (!slots_.current() || !sweeper_.settled()) return std::nullopt;
+  if (rivalry_ != Rivalry::none || !slots_.current() || !sweeper_.settled()) return std::nullopt;
   return last_standing_;
 }
 

@@ -53,6 +53,8 @@ class Position {
   std::optional<Standing> standing() const;
   // Whether it held or was next when last known.
   bool near() const { return settled_ || last_standing_ != Standing::waits; }
+  // Whether it must be up to date, as it is near or has been asked to look.
+  bool attentive() const { return near() || looked_; }
   // Only while it has a standing.
   const Queue& queue() const { return queue_; }
   // The first ticket or, for a pinned one, the first with its slot.
@@ -74,6 +76,7 @@ class Position {
   struct Looking {};
   struct Gone {};
   enum class Listing { stale, pending, current };
+  enum class Rivalry { none, unread, lost };  // under --supersede
 
   Task<> join(Client& zk, std::string id, TicketInfo info);
   void list();
@@ -87,11 +90,15 @@ class Position {
   const Entry* read(const Ticket& ticket) const;
   void watch(const Ticket& ticket);
   void drop(const std::string& node);
-  void judge_rivals();
   void amend();
   bool accept(const Reply& reply);
   std::string action() const;
 
+  // In supersede.cpp.
+  void judge_rivals();
+  bool lock_is_in_use();
+
+  Step& step_;
   Session& session_;
   const LockPlan& plan_;
   std::string name_;
@@ -99,6 +106,8 @@ class Position {
   Follows follows_;
   std::variant<Joining, Entry, Looking, Gone> state_;
   Listing listing_ = Listing::stale;
+  std::optional<Time> listed_at_;  // on this connection
+  Time list_after_;
   Queue queue_;
   Standing last_standing_ = Standing::waits;
   std::set<std::string> watched_;
@@ -108,7 +117,10 @@ class Position {
   SlotWatch slots_;
   Sweeper sweeper_;
   bool reviewed_ = false;   // nothing has changed since the watches were last brought up to date
-  bool undecided_ = false;  // a ticket in the way, or a rival for --supersede, is still to be read
+  bool undecided_ = false;  // a ticket in the way is still to be read
+  Rivalry rivalry_ = Rivalry::none;
+  std::pair<std::string, Time> last_holder_;  // its node, and since when it is known as that
+  bool looked_ = false;
   bool settled_ = false;
   std::optional<Duration> waited_;
   Phase phase_ = Phase::standing;

@@ -19,6 +19,9 @@ namespace zklock::core {
 using Queue = std::vector<Ticket>;
 Queue make_queue(const std::vector<std::string>& children);
 
+// So many places at the front get care that would cost too much if every waiter of a herd had it.
+inline constexpr std::size_t front_places = 16;
+
 enum class Standing {
   holds,
   next,  // any one departure ahead may admit it

@@ -9,7 +9,7 @@ namespace zklock::core {
 
 Task<> leave_receipt(Client& zk, const Layout& layout, std::string name, Token token) {
   const std::string action = "acquire lock " + quote(name);
-  const Client::Directory receipts{layout.receipts(name), NodeKind::container};
+  const Client::Directory receipts{layout.receipts(name), NodeKind::container, true};
   const Create create{layout.receipt(name, token), write_receipt()};
   // Nobody else has this token, so a receipt that exists already is from an earlier try.
   const Reply reply = co_await zk.create(create, receipts, action);

@@ -112,7 +112,12 @@ Task<bool> RunRecorder::record_start(Entry holder) {
   const std::vector<Run> changed = add_start(record, run);
   // It has got its place in the history just now.
   if (displaced_ && !displaced_->number) displaced_->number = *record.last_run->number - 1;
-  co_return co_await write(holder.path, record, changed);
+  const Task<bool> writing = write(holder.path, record, changed);
+  // In the same round trip. With the record at hand, the result can be sent the moment that the job ends.
+  const Task<> reading = refresh();
+  const bool written = co_await writing;
+  co_await reading;
+  co_return written;
 }
 
 Task<> RunRecorder::record_end(Entry holder, RunResult result, std::optional<int> exit_status) {

@@ -60,7 +60,7 @@ Task<FreeSlot> find_slot(Client& zk, const LockPlan& plan, const Queue& queue, T
   for (;;) {
     const Reply listing = co_await zk.list(slots.path, true);
     if (is_refusal(listing)) co_return refusal(slot_action(plan), slots.path, listing);
-    slots.known_missing = listing.code == Code::no_node;
+    slots.likely_missing = listing.code == Code::no_node;
     const std::set<std::string> used(listing.children.begin(), listing.children.end());
     const auto allowed = allowed_slots(plan, queue, holder);
     auto free = allowed;

@@ -1,10 +1,20 @@
 #include "core/lock/succession.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include "base/text.h"
 
 namespace zklock::core {
+namespace {
+
+Task<> read_choice(Client& zk, std::string path, std::string& node) {
+  const Reply reply = co_await zk.get(path);
+  node = read_slot(reply.text);
+  co_return Done{};
+}
+
+}  // namespace
 
 bool outranks(const Entry& rival, const Entry& own) {
   const auto rank = [](const Entry& entry) {
@@ -15,10 +25,33 @@ bool outranks(const Entry& rival, const Entry& own) {
 
 bool may_give_way(int times) { return times < 4; }
 
-Task<std::optional<Entry>> find_better(Client& zk, const LockPlan& plan, Token token, int times) {
-  const ViewScope all;
-  const LockView view = co_await view_lock(zk, plan.layout, plan.names.front(), all);
-  const Member* own = view.find(token);
+void shortlist(Queue& queue, const Entry& own, const std::string& named) {
+  // More than one, as the best may turn out to be leaving.
+  constexpr std::size_t best_few = 3;
+  if (queue.size() <= front_places) return;
+  // One that has not queued again came after own.
+  const auto rank = [](const Ticket& each) {
+    return std::pair(each.rank, ~each.first_token.value_or(INT64_MAX));
+  };
+  const std::pair own_rank(own.ticket.rank, ~own.seniority());
+  std::ranges::stable_sort(queue, std::greater(), rank);
+  Queue kept;
+  std::size_t better = 0;
+  for (const Ticket& each : queue) {
+    const bool may_win = !each.rank || (!each.supersedes && rank(each) > own_rank && ++better <= best_few);
+    if (may_win || each.node == named || each.node == own.ticket.node) kept.push_back(each);
+  }
+  std::ranges::sort(kept, {}, &Ticket::sequence);
+  queue = std::move(kept);
+}
+
+Task<std::optional<Entry>> find_better(Client& zk, const LockPlan& plan, Entry holder, int times) {
+  std::string named;
+  // Its answer comes just ahead of the listing.
+  const Task<> reading = read_choice(zk, plan.layout.choice(plan.names.front()), named);
+  const ViewScope scope{.narrow = [&](Queue& queue) { shortlist(queue, holder, named); }};
+  const LockView view = co_await view_lock(zk, plan.layout, plan.names.front(), scope);
+  const Member* own = view.find(holder.token());
   if (own == nullptr || !own->entry.info.candidate) co_return std::optional<Entry>();
   const Entry* best = &own->entry;
   for (const Member& member : view.members) {

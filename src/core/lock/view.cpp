@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "core/lock/expiry.h"
-#include "core/lock/queue.h"
 
 namespace zklock::core {
 namespace {
@@ -28,18 +27,31 @@ Task<std::int64_t> read_run_record(Client& zk, std::string path, ViewScope scope
   co_return reply.stat.modified_by;
 }
 
+struct Children {
+  Reply listing;
+  std::map<std::string, Reply> replies;  // by name
+};
+
+Task<Children> read_children(Client& zk, std::string directory, bool watch) {
+  Children children;
+  children.listing = co_await zk.list(directory, watch);
+  std::map<std::string, Client::Answer> answers;
+  for (const auto& node : children.listing.children) answers.emplace(node, zk.get(directory + '/' += node));
+  for (const auto& answer : answers) {
+    const Reply reply = co_await answer.second;
+    children.replies.emplace(answer.first, reply);
+  }
+  co_return children;
+}
+
 // Returns the name of each ticket's slot.
 Task<std::map<std::string, std::string>> read_slots(Client& zk, std::string directory, ViewScope scope,
                                                     LockView& view) {
   if (scope.watch) zk.watch(directory);
-  const Reply listing = co_await zk.list(directory, scope.watch);
-  found(view, directory, listing);
-  std::vector<Client::Answer> answers;
-  for (const auto& node : listing.children) answers.push_back(zk.get(directory + '/' += node));
+  const Children children = co_await read_children(zk, directory, scope.watch);
+  found(view, directory, children.listing);
   std::map<std::string, std::string> slots;
-  for (std::size_t i = 0; i < answers.size(); ++i) {
-    const Reply reply = co_await answers[i];
-    const std::string& node = listing.children[i];
+  for (const auto& [node, reply] : children.replies) {
     if (found(view, directory + '/' += node, reply)) slots[read_slot(reply.text)] = decode_name(node);
   }
   co_return slots;
@@ -48,20 +60,23 @@ Task<std::map<std::string, std::string>> read_slots(Client& zk, std::string dire
 // What may not be read is left out: it says nothing of who holds.
 Task<> read_aside(Client& zk, std::string directory, ViewScope scope, LockView& view) {
   if (scope.watch_if_absent) zk.watch(directory);
-  const Reply listing = co_await zk.list(directory, scope.watch);
-  view.aside_exists = listing.code == Code::ok;
-  std::vector<Client::Answer> answers;
-  for (const auto& node : listing.children) answers.push_back(zk.get(directory + '/' += node));
-  for (std::size_t i = 0; i < answers.size(); ++i) {
-    const Reply reply = co_await answers[i];
-    if (reply.code == Code::ok) view.aside.emplace_back(directory, Ticket{listing.children[i]}, reply);
+  const Children children = co_await read_children(zk, directory, scope.watch);
+  view.aside_exists = children.listing.code == Code::ok;
+  for (const auto& [node, reply] : children.replies) {
+    if (reply.code == Code::ok) view.aside.emplace_back(directory, Ticket{node}, reply);
   }
   std::ranges::sort(view.aside, {}, &Entry::token);
   co_return Done{};
 }
 
 // False if a holder left meanwhile, so that one that was not read may hold now.
-Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockView& view) {
+Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockView& view,
+                        std::optional<ServerTime>& clock) {
+  std::optional<Task<std::map<std::string, std::string>>> reading_slots;
+  const auto ask_for_slots = [&] {
+    if (!reading_slots) reading_slots.emplace(read_slots(zk, layout.slots(view.name), scope, view));
+  };
+  if (scope.slots_ahead) ask_for_slots();
   if (scope.watch_if_absent) zk.watch(view.path);
   const Reply listing = co_await zk.list(view.path, scope.watch);
   view.exists = found(view, view.path, listing);
@@ -71,22 +86,31 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
   if (!scope.waiters && !pins)
     listed.resize(static_cast<std::size_t>(std::ranges::count(holders(listed), true)));
 
-  if (scope.owner && !listed.empty()) {
-    const auto others = [digest = owner_digest(*scope.owner)](const Ticket& each) {
-      return each.owner != digest;
-    };
-    listed.erase(std::remove_if(listed.begin() + 1, listed.end(), others), listed.end());
-  }
+  if (scope.narrow) scope.narrow(listed);
 
+  if (pins || (scope.slots && counted)) ask_for_slots();
   std::map<std::string, std::string> slots;
   // Here the slots tell who holds. They come first, so that a holder which leaves is not taken for a waiter.
-  if (pins) slots = co_await read_slots(zk, layout.slots(view.name), scope, view);
+  if (pins && !scope.slots_ahead) {
+    slots = co_await *reading_slots;
+    reading_slots.reset();
+  }
+  std::optional<Task<std::optional<ServerTime>>> reading_clock;
+  if (scope.clock_ahead && !listed.empty()) reading_clock.emplace(try_clock(zk, layout));
+  std::optional<Client::Answer> barrier;
+  if (scope.confirms && !listed.empty()) barrier = zk.confirm(view.path);
   std::vector<Client::Answer> answers;
   for (const Ticket& ticket : listed) answers.push_back(zk.get(view.path + '/' + ticket.node, scope.watch));
-  if (scope.slots && counted && !pins) slots = co_await read_slots(zk, layout.slots(view.name), scope, view);
+  if (reading_slots) slots = co_await *reading_slots;
+  if (reading_clock) clock = co_await *reading_clock;
+  if (barrier) {
+    const Reply written = co_await *barrier;
+    view.confirmed = written.code == Code::ok && (scope.slots_ahead || !reading_slots);
+  }
   Queue present;
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const Reply reply = co_await answers[i];
+    view.confirmed &= !reply.repeated;
     if (!found(view, view.path + '/' + listed[i].node, reply)) continue;
     present.push_back(listed[i]);
     view.members.push_back({Entry(view.path, listed[i], reply)});
@@ -101,13 +125,16 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
 }
 
 // Sets `changed` if the lock must be read again.
-Task<> sweep(Client& zk, const Layout& layout, LockView& view, bool& changed) {
-  std::optional<ServerTime> clock;
+Task<> sweep(Client& zk, const Layout& layout, LockView& view, std::optional<ServerTime> clock,
+             bool& changed) {
   std::vector<std::pair<const Entry*, Task<bool>>> removals;
   for (const Member& member : view.members) {
     const ServerTime due = removable_from(member.entry);
     if (due == ServerTime::max()) continue;
-    if (!clock && due != ServerTime::min()) clock = co_await read_clock(zk, layout);
+    if (!clock && due != ServerTime::min()) {
+      view.confirmed = false;
+      clock = co_await read_clock(zk, layout);
+    }
     if (due <= clock.value_or(due)) {
       removals.emplace_back(&member.entry, remove_ticket(zk, member.entry, std::nullopt));
     } else {
@@ -125,17 +152,19 @@ Task<> sweep(Client& zk, const Layout& layout, LockView& view, bool& changed) {
 }
 
 // False if the lock must be read again.
-Task<bool> examine_durable(Client& zk, const Layout& layout, ViewScope scope, LockView& view) {
+Task<bool> examine_durable(Client& zk, const Layout& layout, ViewScope scope, LockView& view,
+                           std::optional<ServerTime> clock) {
   std::vector<std::pair<Entry*, Task<bool>>> searches;
   for (Member& member : view.members) {
-    if (member.entry.info.durable)
-      searches.emplace_back(&member.entry, misses_keeper(zk, member.entry, scope.watch));
+    if (!member.entry.info.durable) continue;
+    view.confirmed &= member.entry.at_rest();
+    searches.emplace_back(&member.entry, misses_keeper(zk, member.entry, scope.watch));
   }
   if (searches.empty()) co_return true;
   for (auto& search : searches) search.first->out_of_touch = co_await search.second;
   // To one who may only read, the tickets are shown as they are.
   bool changed = false;
-  const Task<> sweeping = sweep(zk, layout, view, changed);
+  const Task<> sweeping = sweep(zk, layout, view, clock, changed);
   co_await zk.until([&] { return sweeping.done(); });
   co_return !changed;
 }
@@ -174,6 +203,14 @@ bool LockView::crashed() const {
   return runs.last_run && runs.last_run->result == RunResult::running && !is_going(runs.last_run);
 }
 
+std::function<void(Queue&)> only_of(const std::optional<std::string>& owner) {
+  if (!owner) return {};
+  return [digest = owner_digest(*owner)](Queue& listed) {
+    const auto others = [&](const Ticket& each) { return each.owner != digest; };
+    if (!listed.empty()) listed.erase(std::remove_if(listed.begin() + 1, listed.end(), others), listed.end());
+  };
+}
+
 Task<LockView> view_lock(Client& zk, const Layout& layout, std::string name, ViewScope scope) {
   for (std::optional<Entry> expired;;) {
     LockView view{.name = name, .path = layout.lock(name), .expired = expired};
@@ -181,9 +218,10 @@ Task<LockView> view_lock(Client& zk, const Layout& layout, std::string name, Vie
     if (scope.runs) record.emplace(read_run_record(zk, layout.run_record(name), scope, view));
     std::optional<Task<>> aside;
     if (scope.aside) aside.emplace(read_aside(zk, layout.aside(name), scope, view));
-    const bool complete = co_await read_members(zk, layout, scope, view);
+    std::optional<ServerTime> clock;
+    const bool complete = co_await read_members(zk, layout, scope, view, clock);
     if (!complete) continue;
-    const bool current = co_await examine_durable(zk, layout, scope, view);
+    const bool current = co_await examine_durable(zk, layout, scope, view, clock);
     expired = view.expired;
     if (!current) continue;
     if (aside) co_await *aside;

@@ -3,12 +3,14 @@
 // shown.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/lock/entry.h"
+#include "core/lock/queue.h"
 #include "core/schema/layout.h"
 #include "core/schema/runs.h"
 #include "core/session/client.h"
@@ -35,6 +37,8 @@ struct LockView {
   std::optional<std::string> record_problem;
   std::optional<Outcome> refused;  // if some of it could not be read
 
+  bool confirmed = false;  // the last thing read was the tickets, behind a write
+
   std::optional<Entry> expired;         // one that was deleted
   std::optional<Duration> next_expiry;  // from now
 
@@ -58,9 +62,17 @@ struct ViewScope {
   bool watch = false;
   // Such a watch stays until the node appears, so it is for one name, not for many.
   bool watch_if_absent = false;
-  // Of the other tickets only the first is read.
-  std::optional<std::string> owner;
+  // The tickets are read behind a write, which a server that is cut off could not answer.
+  bool confirms = false;
+  // Each saves a round trip if it is needed, and wastes a request if not. So they too are for one name.
+  bool slots_ahead = false;
+  bool clock_ahead = false;
+  // Takes those out of the listing that need not be read.
+  std::function<void(Queue&)> narrow;
 };
+
+// For that: it leaves the first ticket, and any of the owner, if one is given.
+std::function<void(Queue&)> only_of(const std::optional<std::string>& owner);
 
 Task<LockView> view_lock(Client& zk, const Layout& layout, std::string name, ViewScope scope);
 

@@ -50,6 +50,12 @@ std::string_view take_field(std::string_view& text) {
   return field;
 }
 
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
 // Reads "zkl.ID.KIND[.FLAG]..."; a later release may add flags.
 void parse_traits(std::string_view text, Ticket& ticket) {
   if (!text.starts_with(brand)) return;
@@ -60,6 +66,8 @@ void parse_traits(std::string_view text, Ticket& ticket) {
     const std::string_view flag = take_field(text);
     ticket.supersedes |= flag == "u";
     if (flag.starts_with('o')) ticket.owner = flag.substr(1);
+    if (flag.starts_with('r')) ticket.rank = whole_number(flag.substr(1));
+    if (flag.starts_with('f')) ticket.first_token = whole_number(flag.substr(1));
     if (!flag.starts_with('p') || ticket.kind.mode != Mode::counted) continue;
     if (const auto pin = parse_number(flag.substr(1), 0, ticket.kind.limit - 1)) ticket.slot = *pin;
     ticket.pinned = ticket.slot.has_value();
@@ -85,14 +93,15 @@ Kind counted_kind(std::vector<std::string> slots) {
   return {Mode::counted, static_cast<int>(slots.size()), digest};
 }
 
-std::string ticket_prefix(Style style, std::string_view id, const Kind& kind, bool supersedes,
-                          std::optional<std::size_t> pin, const std::optional<std::string>& owner) {
-  const Spelling& spelling = spellings.at(static_cast<std::size_t>(style));
-  std::string flags = supersedes ? ".u" : "";
-  if (pin) flags += fmt::format(".p{}", *pin);
-  if (owner) flags += ".o" + owner_digest(*owner);
-  return fmt::format("{}{}{}.{}{}{}", spelling.lead, brand, id, format_kind(kind), flags,
-                     kind.mode == Mode::shared ? spelling.shared : spelling.exclusive);
+std::string ticket_prefix(const Ticket& ticket) {
+  const Spelling& spelling = spellings.at(static_cast<std::size_t>(*ticket.style));
+  std::string flags = ticket.supersedes ? ".u" : "";
+  if (ticket.pinned) flags += fmt::format(".p{}", *ticket.slot);
+  if (!ticket.owner.empty()) flags += ".o" + ticket.owner;
+  if (ticket.rank) flags += fmt::format(".r{}", *ticket.rank);
+  if (ticket.first_token) flags += fmt::format(".f{}", *ticket.first_token);
+  return fmt::format("{}{}{}.{}{}{}", spelling.lead, brand, ticket.id, format_kind(ticket.kind), flags,
+                     ticket.kind.mode == Mode::shared ? spelling.shared : spelling.exclusive);
 }
 
 std::string owner_digest(std::string_view owner) {

@@ -46,13 +46,16 @@ struct Ticket {
   std::optional<std::size_t> slot;
   bool pinned = false;
   std::string owner;  // a digest, if it has one
+  // These spare its rivals a read. The rank is its --order or a candidate's --priority; earlier releases give
+  // neither.
+  std::optional<std::int64_t> rank;
+  std::optional<Token> first_token;  // of a candidate that has queued again
 
   bool foreign() const { return id.empty(); }
 };
 
-// A node name that lacks only the sequence number.
-std::string ticket_prefix(Style style, std::string_view id, const Kind& kind, bool supersedes,
-                          std::optional<std::size_t> pin = {}, const std::optional<std::string>& owner = {});
+// Its name, but for the sequence number. It must have a style.
+std::string ticket_prefix(const Ticket& ticket);
 
 // Stands for an owner in the names of nodes, so that a listing shows which are its own.
 std::string owner_digest(std::string_view owner);

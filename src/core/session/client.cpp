@@ -52,7 +52,7 @@ void Client::advance() {
 
 // A container can be removed between any two requests, so the request goes right behind its directory's.
 Task<Reply> Client::create(Request request, Directory directory, std::string action) {
-  for (int tries = directory.known_missing ? 1 : 0;; ++tries) {
+  for (int tries = directory.likely_missing ? 1 : 0;; ++tries) {
     std::vector<std::pair<std::string, Answer>> parents;
     const auto make = [&](const std::string& path, NodeKind kind) {
       parents.emplace_back(path, send(Create{path, "", kind}));
@@ -80,6 +80,8 @@ Task<Reply> Client::create(Request request, Directory directory, std::string act
     const Reply reply = co_await created;
     if (reply.code != Code::no_node) co_return reply;
     if (refused) co_return *refused;
+    // With its directory there to stay, the transaction has missed some other node.
+    if (tries > 1 && is<Multi>(request) && directory.kind == NodeKind::persistent) co_return reply;
   }
 }
 

@@ -61,6 +61,7 @@ class Client {
   Answer sync() { return send(Sync{}); }
   Answer commit(const Multi& transaction) { return send(transaction, "", true); }
   Answer confirm(const std::string& path) { return send(Multi{{Check{path}}}); }
+  Answer touch(const std::string& path) { return send(Multi{{Set{path}}}); }
   Answer remove(const std::string& path) { return send(Multi{{Delete{path}}}); }
 
   // Sends a request that creates a node in the directory, and creates that too for as long as it is missing.
@@ -68,7 +69,8 @@ class Client {
   struct Directory {
     std::string path;
     NodeKind kind;  // those above it are persistent
-    bool known_missing = false;
+    // It is then created at once, which saves a round trip and may waste a request.
+    bool likely_missing = false;
   };
   Task<Reply> create(Request request, Directory directory, std::string action);
   // For a request that is sent right behind it, and needs that directory.

@@ -8,7 +8,7 @@ void Heartbeat::reconnected() {
   busy_ = false;
   refused_ = false;
   ++tries_;
-  schedule();
+  schedule(false);
 }
 
 void Heartbeat::advance(const std::vector<std::string>& tickets) {
@@ -39,11 +39,16 @@ void Heartbeat::beat(Request request) {
   session_.send(std::move(request), [this, regular, syncs](const Reply& reply) {
     busy_ = false;
     refused_ = syncs && reply.code != Code::ok;
-    if (regular) schedule();
+    if (regular) schedule(syncs);
   });
 }
 
-// Counted from the answer, so that two beats on, this one is just old enough to count.
-void Heartbeat::schedule() { next_ = step_.now() + session_.span().timeout / 8 + Duration(2); }
+// Counted from the answer, so that two beats on, this one is just old enough to count. A slow link leaves a
+// lease no time for such a pause, and itself keeps the requests few.
+void Heartbeat::schedule(bool leased) {
+  const Duration timeout = session_.span().timeout;
+  const bool slow = leased && session_.round_trip() > timeout / 24;
+  next_ = step_.now() + (slow ? timeout / 48 : timeout / 8 + Duration(2));
+}
 
 }  // namespace zklock::core

@@ -24,7 +24,7 @@ class Heartbeat {
 
  private:
   void beat(Request request);
-  void schedule();
+  void schedule(bool leased);
 
   Step& step_;
   Session& session_;

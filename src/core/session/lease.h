@@ -23,11 +23,11 @@ struct LeaseSpan {
 
   // Heartbeats keep the base within about 3T/8. A command starts only this close to that, which leaves T/3
   // for an outage and some time to reconnect. Slow answers age every lease, so there it may start later, as
-  // long as the next renewal still comes in time.
+  // long as the next renewal still comes in time, and those after it, which take T/4 and five round trips.
   Time fresh_until(Duration round_trip) const {
-    const Duration usual = timeout * 3 / 8 + 3 * round_trip;
-    const Duration renewable = stop_at() - base - timeout / 8 - 2 * round_trip;
-    return base + std::max(timeout * 2 / 5, std::min(usual, renewable));
+    const Time prompt = base + timeout * 2 / 5;
+    if (base + timeout / 4 + 5 * round_trip > stop_at()) return prompt;
+    return std::clamp(base + timeout * 3 / 8 + 3 * round_trip, prompt, stop_at() - 2 * round_trip);
   }
   // The command is told to stop.
   Time stop_at() const { return base + timeout * 4 / 5; }

@@ -19,7 +19,9 @@ void ServerChoice::failed(const Disconnected& why) {
   ++failures_;
 }
 
-Duration ServerChoice::dial_time() const { return 750ms * (1 << std::min<std::size_t>(round(), 3)); }
+Duration ServerChoice::dial_time() const {
+  return silences_ == 0 ? 750ms : 2500ms * static_cast<int>(std::min<std::size_t>(silences_, 3));
+}
 
 Duration ServerChoice::pause() const {
   // The second round follows at once: it may be for another address of the same name.

@@ -20,10 +20,12 @@ class ServerChoice {
 
   // A handshake proves too little: a server may turn us away at the first request.
   void answered();
-  void proved_stable() { failures_ = 0; }
+  void proved_stable() { failures_ = silences_ = 0; }
+  void dial_timed_out() { ++silences_; }
   void failed(const Disconnected& why);
 
-  // Short at first, so that a silent server costs little; then longer, so that a slow one gets its chance.
+  // Short at first, so that a silent server costs little. But if one is slow so may all be, and the next gets
+  // longer.
   Duration dial_time() const;
   Duration pause() const;
 
@@ -38,6 +40,7 @@ class ServerChoice {
   std::vector<std::optional<Disconnected>> faults_;
   std::size_t current_;
   std::size_t failures_ = 0;
+  std::size_t silences_ = 0;
 };
 
 }  // namespace zklock::core

@@ -8,7 +8,7 @@
 namespace zklock::core {
 namespace {
 
-constexpr std::size_t kept_round_trips = 8;
+constexpr std::size_t kept_round_trips = 2;
 
 // Far more than an election, or a race with other callers, has been seen to take.
 constexpr int most_lost_connections = 10;
@@ -56,7 +56,7 @@ Session::News Session::on_disconnected(const Disconnected& why) {
   if (turned_away) return on_ended();
   // An ensemble that was rebuilt from nothing hangs up on a client that has seen later transactions, and
   // never says "expired". And a handshake that is too slow for us still renews the session, with its tickets.
-  if (!alive_ || step_.now() - last_heard_ <= 4 * span().timeout) return News::none;
+  if (!alive_ || step_.now() - last_heard_ <= 3 * span().timeout / 2) return News::none;
   step_.say(Level::detail, "giving up the session; if it still exists, it will expire");
   return on_ended();
 }
@@ -74,6 +74,7 @@ Session::News Session::on_connected(Duration timeout) {
             fmt::format("connected to {}, with a session timeout of {}{}", servers_.current_name(),
                         format_duration(timeout), timeout == asked_timeout_ ? "" : " (the server's limit)"));
   state_ = Up{step_.now(), never};
+  handshake_ = step_.now() - dialed;
   last_heard_ = step_.now();
   alive_ = true;
   return goal_ == Goal::open ? News::connected : News::none;
@@ -149,6 +150,7 @@ Session::News Session::advance() {
   if (!closed() && !is<Resting>(state_) && overdue()) {
     step_.add(HangUp{});
     const auto* dialing = std::get_if<Dialing>(&state_);
+    if (dialing != nullptr) servers_.dial_timed_out();
     news = on_disconnected({Fault::network, (dialing != nullptr ? dialing->last : Progressed{}).if_silent});
   }
   if (goal_ == Goal::reopen && !alive_) goal_ = Goal::open;
@@ -165,10 +167,12 @@ void Session::dial() {
   Duration limit = servers_.dial_time();
   // Haste is for saving the session. After T without a reply, it would only keep a slow server out.
   if (alive_ && step_.now() - last_reply_ < span().timeout) {
-    limit = std::min(limit, std::max(patience(), 3 * round_trip()));
+    limit = std::min(limit, patience());
   } else if (hurry_ > step_.now()) {
-    limit = std::min(limit, std::max({(hurry_ - step_.now()) / 4, patience(), 3 * round_trip()}));
+    limit = std::min(limit, std::max((hurry_ - step_.now()) / 4, patience()));
   }
+  // TCP and the handshake take one each.
+  limit = std::max(limit, 3 * round_trip());
   state_ = Dialing{step_.now(), limit, step_.now() + limit};
   step_.add(Dial{servers_.current(), alive_});
   step_.wait_until(step_.now() + limit);
@@ -181,10 +185,11 @@ bool Session::overdue() {
 }
 
 Duration Session::patience() const {
-  const Duration usual = span().timeout / 6;
-  if (hurry_ <= step_.now() || hurry_ == never) return usual;
-  const Duration least = std::max(span().timeout / 50, 2 * round_trip());
-  return std::min(std::max((hurry_ - step_.now()) / 3, least), usual);
+  Duration limit = span().timeout / 6;
+  if (hurry_ > step_.now()) limit = std::clamp((hurry_ - step_.now()) / 3, span().timeout / 50, limit);
+  // A slow answer is not thrown away for a new connection that is no faster. If none has come yet to tell how
+  // slow, the handshake does.
+  return std::max({limit, 2 * round_trip(), setbacks_.connections >= 2 ? handshake_ : Duration::zero()});
 }
 
 Duration Session::round_trip() const {

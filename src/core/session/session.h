@@ -58,8 +58,10 @@ class Session {
   bool closed() const { return goal_ == Goal::closed && !alive_; }
   bool alive() const { return alive_; }
   bool ever_answered() const { return ever_answered_; }
+  // Or when this session began, if it has had none.
+  Time last_reply() const { return last_reply_; }
   bool awaits_reply() const { return !pending_.empty(); }
-  // The least of the latest, so that one hiccup does not count.
+  // The lesser of the latest two: a change of the link counts soon, and one hiccup not at all.
   Duration round_trip() const;
   // Why trying on is of no use, if the servers take us in but what we need never gets done.
   std::optional<Outcome> no_progress() const;
@@ -121,6 +123,7 @@ class Session {
   bool ever_answered_ = false;
   Setbacks setbacks_;
   std::deque<Duration> round_trips_;
+  Duration handshake_{};  // how long the last connection took to open
   Time last_heard_;
   Time last_reply_;
   Time hurry_;

@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-void Heartbeat::schedule() { next_ = step_.now() + session_.span().timeout / 3; }
+void Heartbeat::schedule(bool /*leased*/) { next_ = step_.now() + session_.span().timeout / 3; }
 
 }  // namespace zklock::core

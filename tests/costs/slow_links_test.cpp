@@ -1,0 +1,130 @@
+// What a slow link, or a slow ensemble, may and may not cost.
+#include <gtest/gtest.h>
+
+#include "scenario.h"
+#include "stage.h"
+
+namespace zklock::sim {
+namespace {
+
+using namespace core;
+using namespace std::chrono_literals;
+
+constexpr Duration session = 30s;
+
+Timing with_tick(Duration tick) {
+  Timing timing = usual_timing();
+  timing.tick = tick;
+  timing.sync_limit = 5 * tick;
+  return timing;
+}
+
+void expect_calls_to_work(const Timing& timing, std::size_t servers) {
+  Stage stage(1ms, timing);
+  Plan plan = stage.run();
+  plan.session.servers.resize(servers, "more");
+  EXPECT_EQ(stage.finish(stage.call(plan)), Ending::ran);
+  plan.wait = 0s;
+  EXPECT_EQ(stage.finish(stage.call(plan, 2 * session)), Ending::ran);
+  Operator& admin = stage.admin();
+  admin.status("a", false);
+  stage.until([&] { return admin.ending().has_value(); });
+  EXPECT_EQ(admin.ending(), Ending::done);
+}
+
+TEST(SlowServers, FiveThatTakeTwoSecondsToConnect) {
+  Timing timing = usual_timing();
+  timing.connect_time = 2s;
+  expect_calls_to_work(timing, 5);
+}
+
+TEST(SlowServers, ThreeWhoseWritesTakeThreeSeconds) {
+  Timing timing = usual_timing();
+  timing.write_time = 3s;
+  expect_calls_to_work(timing, 3);
+}
+
+TEST(SlowServers, SilenceStillEndsACallAtConnectTimeout) {
+  Stage stage(100ms);
+  Host& host = stage.call(stage.run());
+  host.cut(1h);
+  EXPECT_EQ(stage.finish(host), Ending::unreachable);
+  EXPECT_LT(stage.world().now(), 11s);
+}
+
+TEST(SlowLink, SixtyFourFreeLocksAreTakenWithNonblock) {
+  Stage stage(100ms);
+  Plan plan = stage.run();
+  plan.wait = 0s;
+  for (int index = 1; index < 64; ++index) plan.names.push_back("a" + std::to_string(index));
+  EXPECT_EQ(stage.finish(stage.call(plan)), Ending::ran);
+}
+
+using Fault = std::function<void(Stage&, Host&)>;
+
+constexpr int trials = 100;
+
+// Each holder meets the fault at another moment. With `waits`, every other one has waited for its turn.
+int survivors(Duration round_trip, const Fault& fault, bool waits = true) {
+  int count = 0;
+  for (int seed = 0; seed < trials; ++seed) {
+    Stage stage(round_trip, with_tick(seed % 4 < 2 ? 2s : session / 2), seed);
+    Host& first = stage.call(stage.run(), waits && seed % 2 == 1 ? stage.world().up_to(2 * session) : 0s);
+    first.slow_down(1ms);
+    stage.until([&] { return stage.started(first); });
+    Plan plan = stage.run();
+    plan.connect_timeout.reset();
+    Host& host = stage.call(plan, 5 * session);
+    stage.until([&] { return stage.started(host) || host.ended(); });
+    stage.pass(stage.world().up_to(2 * session));
+    fault(stage, host);
+    count += stage.finish(host) == Ending::ran ? 1 : 0;
+  }
+  return count;
+}
+
+TEST(SlowLink, AHolderLivesUpToARoundTripOfATenthOfTheTimeout) {
+  const Fault none = [](Stage& /*stage*/, Host& /*host*/) {};
+  for (const int part : {25, 20, 15, 12, 11}) EXPECT_EQ(survivors(session / part, none), trials) << part;
+  EXPECT_EQ(survivors(session / 10, none, false), trials);
+}
+
+TEST(SlowLink, AHolderAtATwentiethOutlivesAReset) {
+  EXPECT_EQ(survivors(session / 20, [](Stage& /*stage*/, Host& host) { host.reset_connection(); }), trials);
+}
+
+std::vector<Fault> outages(Duration length) {
+  return {[length](Stage& /*stage*/, Host& host) { host.cut(length); },
+          [length](Stage& /*stage*/, Host& host) {
+            host.reset_connection();
+            host.cut(length);
+          },
+          [length](Stage& stage, Host& /*host*/) { stage.ensemble().elect(length); }};
+}
+
+TEST(Outages, WithinTheRuleCostNoLockAndLongerOnesDo) {
+  for (const Duration round_trip : {1ms, 20ms, 100ms, 300ms, 500ms}) {
+    const Duration limit = survivable_outage(session, round_trip);
+    for (const Fault& fault : outages(limit))
+      EXPECT_EQ(survivors(round_trip, fault), trials) << round_trip.count();
+    for (const Fault& fault : outages(limit + session / 5))
+      EXPECT_LT(survivors(round_trip, fault), trials) << round_trip.count();
+  }
+}
+
+TEST(Wipe, WaitersAndCandidatesAreBackWithinTwoTimeouts) {
+  for (const bool elects : {false, true}) {
+    Stage stage(20ms);
+    Plan first = stage.run();
+    first.continue_on_loss = true;
+    stage.hold(first);
+    const Host& next = stage.call(elects ? stage.candidate(0) : stage.run());
+    stage.pass(session);
+    stage.ensemble().wipe();
+    stage.pass(2 * session);
+    EXPECT_TRUE(stage.started(next));
+  }
+}
+
+}  // namespace
+}  // namespace zklock::sim

@@ -1,0 +1,95 @@
+// One schedule: a kind of lock, a few callers or a crowd, and faults, all drawn from a seed.
+#pragma once
+
+#include <cstdint>
+#include <list>
+
+#include "host.h"
+#include "operator.h"
+#include "plans.h"
+
+namespace zklock::sim {
+
+struct Summary {
+  std::uint64_t fingerprint = 0;
+  int faults = 0;
+  int runs = 0;
+};
+
+inline constexpr Duration stormy_time = 5 * timeout;
+
+// The rule of the second guarantee.
+constexpr Duration survivable_outage(Duration session, Duration round_trip) {
+  return 2 * session / 5 - 13 * round_trip;
+}
+
+enum class Weather {
+  mild,     // outages that must cost nothing
+  undying,  // keepers are killed, and their trees take long to die; there is no other fault
+  outages,  // long ones, which must cost callers with --persist no job
+  slow,     // a storm, and some links are slow
+  stormy,
+};
+
+class Scenario {
+ public:
+  Scenario(std::uint64_t seed, bool traced);
+
+  std::string_view theme() const;
+
+  // Throws a Violation if an invariant is broken.
+  Summary run();
+
+ private:
+  void add_host();
+  Host& add_host(core::Plan plan, std::optional<Duration> delay = {});
+  void set_clock(core::Plan& plan, Duration start, bool wrong);
+  void follow_runs();
+  static core::Plan as_at_first(core::Plan plan);
+  void tidy_up();
+  void await_expiries();
+  void plant(std::initializer_list<const char*> paths);
+  void plant_future_run();
+  void inspect();
+  void judge(const Host& host) const;
+  static bool finds_run_of_today(const Host& host);
+  bool all_ended() const;
+  bool has_ephemerals() const;
+  bool has_durable() const;
+  Host& host(int number);
+  Host& any_host();
+  Operator& add_operator();
+  std::optional<std::string> any_name();
+  std::optional<core::Token> any_token();
+  void look();
+
+  // In weather.cpp.
+  void reboot();
+  void disturb();
+  Duration brief_outage();
+  Duration long_outage();
+  void fault();
+  void depose(Duration length);
+  void kill_keepers();
+  void evict();
+
+  // In election_events.cpp.
+  void follow_election();
+  void meddle_in_election(const Change& change);
+  void tease();
+  void end_election();
+
+  World world_;
+  Plans plans_;
+  Weather weather_;
+  bool mixed_ = false;   // some callers and operators are of the first release
+  Duration farthest_{};  // the longest round trip in mild weather
+  Referee referee_;
+  Ensemble ensemble_;
+  std::list<Host> hosts_;
+  std::list<Operator> operators_;
+  Host* teaser_ = nullptr;
+  int faults_ = 0;
+};
+
+}  // namespace zklock::sim
