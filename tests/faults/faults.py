@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from cluster import NODES, eventually
-from fleet import HARDENED, HOSTS, LASTING
+from kinds import HARDENED, HOSTS, LASTING, NEAR, OLD
 
 NOBODY, ANYBODY = "nobody", "anybody"
 
@@ -39,7 +39,7 @@ class Faults:
         return self.random.choice(self.fleet.holders())
 
     def _victims_relays(self):
-        return self.fleet.relays(self._victim().host)
+        return self.fleet.relays(self._victim().host, *self.random.choice([[], [OLD]]))
 
     async def _busiest_follower(self):
         followers = sorted(set(NODES) - {await self.cluster.whole()})
@@ -74,7 +74,7 @@ class Faults:
             return log.exists()
 
         await eventually(grown, "the big tree to grow")
-        successor = await self.fleet.spawn(0, "exclusive", *lock, "--nonblock", "alive", "true")
+        successor = await self.fleet.spawn(NEAR, "exclusive", *lock, "--nonblock", "alive", "true")
         await self._cut(self.fleet.relays(HARDENED), self._long())
 
         async def both_ended():
@@ -147,6 +147,16 @@ class Faults:
         victim = self._victim()
         victim.keeper_killed = True
         os.kill(victim.keeper(), signal.SIGKILL)
+        return victim
+
+    async def both_killed(self):
+        """The descendants of the command live on, and only the next leader's fence ends them."""
+        victim = next(call for call in self.fleet.holders() if call.kind == "fenced")
+        victim.killed, victim.holds = True, False
+        keeper = victim.keeper()
+        os.kill(victim.process.pid, signal.SIGSTOP)
+        for pid in (keeper, victim.process.pid):
+            os.kill(pid, signal.SIGKILL)
         return victim
 
     async def zklock_stopped(self):

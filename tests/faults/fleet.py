@@ -1,14 +1,8 @@
-"""Three hosts that call zklock again and again for every kind of lock, each kind through its own relays.
-
-A command runs until it is told to finish, so that whoever holds a lock when a fault begins is still there to be
-killed in time, or needlessly. One host is hardened: its calls are an ordinary user's, under a /proc that hides
-their commands from them.
-"""
+"""Hosts that call zklock again and again for every kind of lock, each kind through its own relays."""
 
 import asyncio
 import functools
 import itertools
-import json
 import os
 import re
 import shutil
@@ -19,28 +13,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import timeline
 from cluster import eventually
+from kinds import ACQUIRED, CLIENTS, FAR, HARDENED, KINDS, LASTING, OLD, command_for
 from pace import Pace
 from relay import Relay
 
-HOSTS = range(3)
-HARDENED = 2
-KINDS = ("exclusive", "shared", "slots", "pair", "once", "interval", "supersede", "steps", "election",
-         "expiring", "lasting", "owner")
-# These run no command, and hear of a loss only at their release.
-ACQUIRED = ("steps", "owner")
-# Their --persist is so long that no outage may cost them a hold.
-LASTING = ("lasting", "owner")
 LOSS = re.compile(r"lost (lock|the leadership)|session has expired|had lost it already")
-STEPS = """token=$(zklock acquire -v -n steps --pid $$) || exit
-until [ -e "$0.stop" ]; do sleep 0.1; done
-zklock release -n steps --token "$token\""""
-OWNER = """zklock acquire -v -n owner --owner "$1" --persist forever >token.$0 || exit
-until [ -e "$0.stop" ]; do sleep 0.1; done
-[ "$(zklock acquire -n owner --owner "$1" --persist forever)" = "$(cat token.$0)" ] || exit 1
-zklock release -n owner --owner "$1\""""
-HOOK = 'echo "{0} $ZKLOCK_TOKEN" >>hooks; probe election.log {1} for=0.02'
 
 
 @functools.cache
@@ -53,33 +31,6 @@ def hardening():
     return []
 
 
-def command_for(kind, host, tag, successes, timeout):
-    probe = ["--", "probe", f"{kind}.log", tag, "deaf", "hidden", f"until={tag}.stop"]
-    lock = ["zklock", "-v", "--kill-after", "1", "-n", kind]
-    if kind == "steps":
-        return ["sh", "-c", STEPS, tag]
-    if kind == "owner":
-        return ["sh", "-c", OWNER, tag, f"host{host}"]
-    if kind == "election":
-        return [*lock, "leader", "--on-elect", HOOK.format("up", tag), "--on-demote", HOOK.format("down", tag),
-                *probe, "brood"]
-    if kind == "pair":
-        # The tokens of two different locks cannot be compared.
-        names = ["-n", "left", "-n", "right"] if host % 2 else ["-n", "right", "-n", "left"]
-        return ["zklock", "-v", *names, "--", "env", "-u", "ZKLOCK_TOKEN", *probe[1:]]
-    options = {
-        "exclusive": ["--leftovers", "kill", *probe, "brood"],
-        "shared": ["--shared" if tag.startswith("reader") else "--exclusive", *probe],
-        "slots": ["--slots", "a,b", *probe],
-        "once": ["--once", f"key{successes}", "--report", f"{tag}.key{successes}.report", *probe],
-        "interval": ["--min-interval", "1ms", "--retry-failed", *probe],
-        "supersede": ["--supersede", *probe] if host else probe,
-        "expiring": ["--persist", str(timeout), "--slots", "a,b", *(["--slot", "a"] if host == 1 else []), *probe],
-        "lasting": ["--persist", str(10 * timeout), *probe],
-    }
-    return lock + options[kind]
-
-
 @dataclass(eq=False)
 class Call:
     kind: str
@@ -87,6 +38,7 @@ class Call:
     tag: str
     process: asyncio.subprocess.Process
     holds: bool = False
+    has_held: bool = False
     killed: bool = False
     keeper_killed: bool = False
     server: int = 0
@@ -99,10 +51,11 @@ class Call:
     def may_end_with(self, status):
         """69 is judged later, as a loss is."""
         said = "".join(self.said)
-        if self.kind in LASTING and status == 76:
+        if self.kind in LASTING and self.host != OLD and status == 76:
             return self.keeper_killed
-        return {0: True, 69: True, 75: "superseded by" in said and self.kind == "supersede",
-                76: bool(LOSS.search(said)), -signal.SIGKILL: self.killed}.get(status, False)
+        if status == 75:
+            return {"supersede": "superseded" in said, "period": "period has ended" in said}.get(self.kind, False)
+        return {0: True, 69: True, 76: bool(LOSS.search(said)), -signal.SIGKILL: self.killed}.get(status, False)
 
     def keeper(self):
         pid = self.process.pid
@@ -131,19 +84,23 @@ class Fleet:
         for program in ("zklock", "probe"):
             shutil.copy(shutil.which(program), "bin")
         self.environment["PATH"] = f"{os.getcwd()}/bin:{os.environ['PATH']}"
-        for client in itertools.product(HOSTS, KINDS):
+        for client in CLIENTS:
             waited = functools.partial(self.pace.waited, client)
             self._relays[client] = {node: await Relay(port, waited=waited).start()
                                     for node, port in self.cluster.ports.items()}
             self._workers.append(asyncio.create_task(self._work(*client)))
+        for relay in self.relays(FAR):
+            relay.delay(self.pace.far)
         await self._await_starts(Counter())
 
     def relays(self, *hosts):
-        return [relay for client in itertools.product(hosts, KINDS) for relay in self._relays[client].values()]
+        return [relay for client in CLIENTS if client[0] in hosts for relay in self._relays[client].values()]
 
     async def spawn(self, host, kind, *command):
         """On that host, and through the relays of that kind of lock."""
         servers = ",".join(f"127.0.0.1:{relay.port}" for relay in self._relays[host, kind].values())
+        if host == OLD:
+            command = [f"{os.environ['FIRST_RELEASE']}/zklock", *command[1:]]
         return await asyncio.create_subprocess_exec(
             *(hardening() if host == HARDENED else []), *command, stderr=asyncio.subprocess.PIPE,
             start_new_session=True, env={**self.environment, "ZKLOCK_SERVERS": servers})
@@ -164,21 +121,21 @@ class Fleet:
             if status == 69:
                 self.losses.append((call, time.monotonic()))
             successes += status == 0
-            await asyncio.sleep(1 if status else 0)
+            await asyncio.sleep(1 if status or (kind == "period" and not call.has_held) else 0)
 
     def _hear(self, call, line):
         call.said.append(f"{time.monotonic():.3f} {line}")
         if port := re.search(r"connected to [\d.]+:(\d+)", line):
             call.server = next(node for node, relay in self._relays[call.client].items() if relay.port == int(port[1]))
         if re.search(r"(holding|leading) '", line):
-            call.holds = True
+            call.holds = call.has_held = True
             self.starts[call.kind] += 1
         if LOSS.search(line):
             call.holds = False
             self.losses.append((call, time.monotonic()))
 
     def holders(self):
-        return sorted((call for call in self.calls if call.holds and call.kind not in ACQUIRED),
+        return sorted((call for call in self.calls if call.holds and call.kind not in ACQUIRED and call.host != OLD),
                       key=lambda call: call.tag)
 
     def _finish_holders(self):
@@ -223,19 +180,3 @@ class Fleet:
             if call.process.returncode is None:
                 call.killed = True
                 call.process.kill()
-
-
-def violations():
-    """What the commands' own logs, in the current directory, show to have gone wrong."""
-    found = []
-    for kind in set(KINDS) - set(ACQUIRED):
-        found += timeline.violations(timeline.read_spans(f"{kind}.log"), 2 if kind in ("slots", "expiring") else 1)
-    hooks = Path("hooks").read_text().splitlines()
-    if hooks[1::2] != [line.replace("up", "down") for line in hooks[::2] if line.startswith("up")]:
-        found.append(f"on-elect and on-demote do not alternate: {hooks}")
-    reports = [(path.suffixes[0], json.loads(path.read_text() or "{}")) for path in Path().glob("*.report")]
-    for key, report in reports:
-        if report.get("recorded") and report["exit_status"] == 0:
-            found += [f"{key} ran again after its success: {each}" for other, each in reports
-                      if other == key and int(each.get("token") or 0) > int(report["token"])]
-    return found

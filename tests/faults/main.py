@@ -21,7 +21,8 @@ from collections import Counter
 
 from cluster import Cluster, Stuck, eventually
 from faults import ANYBODY, BRIEF, NAMES, NOBODY, Faults
-from fleet import ACQUIRED, Fleet, violations
+from fleet import Fleet
+from kinds import ACQUIRED, OLD, violations
 
 ROUND = 25
 # Session timeouts. An election, or a wait for a busy processor, takes as long whatever T is, so only in a long
@@ -32,12 +33,12 @@ SHORT, LONG = 6, 18
 def judge_losses(fleet, name, began, excused):
     """Fails unless the fault or slow answers excuse each. Returns how many there were, and how many for slowness."""
     losses, fleet.losses = fleet.losses, []
-    needless = [(call, heard) for call, heard in losses if excused not in (ANYBODY, call)]
+    needless = [(call, heard) for call, heard in losses if excused not in (ANYBODY, call) and call.host != OLD]
     for call, heard in needless:
         # The loss of an acquired lock is heard of only at its release.
         delay = fleet.pace.delay(call.client, (began if call.kind in ACQUIRED else heard) - fleet.timeout, heard)
         story = f"{name} at {began:.3f} and {delay:.2f} s of delays cost {call.tag} its lock:\n{''.join(call.said)}"
-        assert delay > fleet.pace.spare, story
+        assert delay > fleet.pace.spare(call.client), story
         print(story, end="")
     return len(losses), len(needless)
 

@@ -7,7 +7,10 @@ import asyncio
 import time
 from collections import defaultdict
 
+from kinds import FAR
+
 EVERYBODY = "everybody"
+ROUND_TRIPS = 13
 
 
 def covered(spans, start, end):
@@ -23,11 +26,16 @@ def covered(spans, start, end):
 
 class Pace:
     def __init__(self, timeout):
-        # What the guarantee assumes: the time for an answer, and what the lease has left over after an outage.
-        self.prompt, self.spare = timeout / 200, timeout / 15
+        self.timeout = timeout
+        # The time in which a server answers, and the round trip of the far host.
+        self.prompt, self.far = timeout / 200, timeout / 400
         self.last_outage = 0
         self._delays = defaultdict(list)
         self._outages = []
+
+    def spare(self, client):
+        """What the guarantee's rule leaves over after an outage of T/3."""
+        return self.timeout / 15 - (ROUND_TRIPS * self.far if client[0] == FAR else 0)
 
     def waited(self, client, since):
         if (now := time.monotonic()) - since > self.prompt:
@@ -49,4 +57,4 @@ class Pace:
         return covered(delays + self._outages, start, end) - covered(self._outages, start, end)
 
     def calm(self, start, end):
-        return all(self.delay(client, start, end) < self.spare for client in list(self._delays))
+        return all(self.delay(client, start, end) < self.spare(client) for client in list(self._delays))
