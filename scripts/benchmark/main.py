@@ -23,6 +23,16 @@ def compare_hand_offs(contenders: list[Tool], waiters: int, rounds: int) -> Samp
     return samples
 
 
+def compare_at_distance(contenders: list[Tool], stack: ExitStack, milliseconds: int) -> Samples:
+    """Returns the times of those contenders."""
+    scheduled = [tools.recorded("zklock --once", lambda: next(measures.fresh_names)),
+                 tools.recorded("zklock, a skip", lambda: "done")]
+    distant = [tools.distant(tool, stack, milliseconds / 1000) for tool in contenders + scheduled]
+    samples = measures.uncontended(distant, 21 if milliseconds >= 100 else 51)
+    print_table(f"An uncontended run of true, at a round trip of {milliseconds} ms", samples)
+    return {tool.name: samples[tool.name] for tool in contenders}
+
+
 def print_server_work(client: KazooClient) -> None:
     print(f"\nServer work{'requests':>28}{'transactions':>14}")
     words = ["zklock", "-n", next(measures.fresh_names), "--", "true"]
@@ -47,6 +57,9 @@ def compare_all(client: KazooClient, stack: ExitStack, chart: Path) -> None:
     print_table("An uncontended run of true", runs)
     del runs[new_lock.name], runs[tools.static().name]
 
+    far = {milliseconds: compare_at_distance([tools.floor(client), zklock, rivals[0]], stack, milliseconds)
+           for milliseconds in (1, 20, 100)}
+
     hand_offs = compare_hand_offs([zklock, *rivals, FLOCK], 30, 5)
     compare_hand_offs([zklock, rivals[0], FLOCK], 300, 2)
     compare_hand_offs([zklock, FLOCK], 1000, 1)
@@ -63,8 +76,10 @@ def compare_all(client: KazooClient, stack: ExitStack, chart: Path) -> None:
         print("{:28}{:11.1f}{:14.1f}".format(tool.name, *measures.memory(tool)))
     print_server_work(client)
     print_table("zklock status", {"10,000 held locks": measures.status_of_many(client, 10000)})
-    draw_chart(chart, {"One uncontended run": runs, "Hand-off among 30 waiters": hand_offs,
-                       "Next start after KILL of the wrapper": kills})
+    draw_chart(chart, [
+        {"One uncontended run": runs, "Hand-off among 30 waiters": hand_offs,
+         "Next start after KILL of the wrapper": kills},
+        {f"One run at a round trip of {milliseconds} ms": samples for milliseconds, samples in far.items()}])
 
 
 def main() -> None:

@@ -13,6 +13,8 @@ from pathlib import Path
 
 from kazoo.client import KazooClient
 
+from distance import at_distance
+
 SERVERS = os.environ["ZKLOCK_SERVERS"]
 DIRECTORY = Path(os.environ["ZKLOCK_SANDBOX"])
 
@@ -24,6 +26,8 @@ class Tool:
     words: Callable[[str], list[str]]
     # How many hold that lock or wait for it, where the server can tell.
     queued: Callable[[str], int] | None = None
+    # Its server's, where that is among its words.
+    address: str = ""
 
 
 def wait_for(condition: Callable[[], object], what: str) -> None:
@@ -63,7 +67,8 @@ def etcd(stack: ExitStack) -> Tool:
     def queued(name: str) -> int:
         return len(subprocess.check_output([*client, "get", "--prefix", "--keys-only", f"{name}/"]).split())
 
-    return stack.enter_context(serving(server, Tool("etcdctl", lambda name: [*client, "lock", name, "--"], queued)))
+    tool = Tool("etcdctl", lambda name: [*client, "lock", name, "--"], queued, clients.removeprefix("http://"))
+    return stack.enter_context(serving(server, tool))
 
 
 def consul(stack: ExitStack) -> Tool:
@@ -82,17 +87,26 @@ def children(client: KazooClient, path: str) -> int:
 
 
 def zklock(client: KazooClient, *options: str) -> Tool:
-    return Tool("zklock", lambda name: ["zklock", *options, "-n", name, "--"],
-                lambda name: children(client, f"/zklock/locks/{name}"))
+    return Tool("zklock", lambda name: ["zklock", "-z", SERVERS, *options, "-n", name, "--"],
+                lambda name: children(client, f"/zklock/locks/{name}"), SERVERS)
+
+
+def distant(tool: Tool, stack: ExitStack, round_trip: float) -> Tool:
+    proxy = stack.enter_context(at_distance(tool.address, round_trip))
+    return Tool(tool.name, lambda name: [word.replace(tool.address, proxy) for word in tool.words(name)])
+
+
+def recorded(name: str, key: Callable[[], str]) -> Tool:
+    return Tool(name, lambda _: ["zklock", "-z", SERVERS, "--once", key(), "-n", name, "--"], address=SERVERS)
 
 
 def static() -> Tool:
-    return Tool("zklock-static", lambda name: ["zklock-static", "-n", name, "--"])
+    return Tool("zklock-static", lambda name: ["zklock-static", "-z", SERVERS, "-n", name, "--"])
 
 
 def floor(client: KazooClient) -> Tool:
     client.ensure_path("/floor")
-    return Tool("floor", lambda _: ["floor", SERVERS])
+    return Tool("floor", lambda _: ["floor", SERVERS], address=SERVERS)
 
 
 def rivals(client: KazooClient, stack: ExitStack) -> list[Tool]:
