@@ -41,7 +41,7 @@ add_library(zklock_settings INTERFACE)
 target_include_directories(zklock_settings INTERFACE src)
 # The compiled fmt is a shared library, and would bring the shared C++ library with it.
 target_link_libraries(zklock_settings INTERFACE fmt::fmt-header-only)
-# Formatting a long double is all that would load libm.
+# Formatting a long double would load libm.
 target_compile_definitions(zklock_settings INTERFACE FMT_USE_LONG_DOUBLE=0)
 target_compile_options(zklock_settings INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdlib>
 
 #include "base/text.h"
 
@@ -34,10 +35,11 @@ Result<Duration> parse_duration(std::string_view text) {
   const auto* next_unit = units.begin();
   double total = 0;
   do {
-    const std::string_view digits = take_span(rest, "0123456789.");
-    double number = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-    if (error != std::errc() || end != digits.end()) return malformed;
+    const std::string digits(take_span(rest, "0123456789."));
+    // from_chars would load libm.
+    char* end = nullptr;
+    const double number = std::strtod(digits.c_str(), &end);
+    if (digits.empty() || *end != '\0') return malformed;
     auto name = take_span(rest, "dhms");
     // Only a lone number means seconds: "1h30" could as well mean minutes.
     if (name.empty() && rest.empty() && next_unit == units.begin()) name = "s";
