@@ -96,6 +96,22 @@ TEST_P(Herds, KeepToOneBudgetForEachCallerAt50AndAt500) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Herds, testing::ValuesIn(herds()));
 
+TEST(Handover, ToTheLastOfAHerdKeepsToABudgetForEach) {
+  for (const int size : {50, 500}) {
+    Stage stage(2ms);
+    stage.hold(stage.candidate(0));
+    for (int index = 1; index < size; ++index) stage.call(stage.candidate(0), 1h);
+    stage.pass(1s);
+    const Host& heir = stage.call(stage.candidate(0), 1h);
+    stage.pass(1s);
+    const int before = stage.requests();
+    stage.admin().hand_over(std::to_string(size));
+    stage.until([&] { return stage.starts() == 2; });
+    EXPECT_TRUE(stage.started(heir));
+    EXPECT_LE((stage.requests() - before) / size, 32) << size;
+  }
+}
+
 TEST(Supersede, AStreamOfCallersDoesNotKeepAllFromRunning) {
   Stage stage(100ms);
   Plan plan = stage.run();

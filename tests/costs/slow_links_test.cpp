@@ -44,6 +44,18 @@ TEST(SlowServers, ThreeWhoseWritesTakeThreeSeconds) {
   expect_calls_to_work(timing, 3);
 }
 
+// A name's second address is tried only in the second round.
+TEST(SlowServers, SilentAddressesLeaveTimeForTheOthers) {
+  ServerChoice choice({"0", "1", "2", "3", "4"}, 0);
+  Duration spent{};
+  for (int dials = 1; dials <= 5; ++dials) {
+    spent += choice.dial_time();
+    EXPECT_LE(spent, dials <= 2 ? 1500ms : 7s);
+    choice.dial_timed_out();
+    choice.failed({Fault::network, "no answer"});
+  }
+}
+
 TEST(SlowServers, SilenceStillEndsACallAtConnectTimeout) {
   Stage stage(100ms);
   Host& host = stage.call(stage.run());
@@ -60,12 +72,12 @@ TEST(SlowLink, SixtyFourFreeLocksAreTakenWithNonblock) {
   EXPECT_EQ(stage.finish(stage.call(plan)), Ending::ran);
 }
 
-using Fault = std::function<void(Stage&, Host&)>;
+using Trouble = std::function<void(Stage&, Host&)>;
 
 constexpr int trials = 100;
 
 // Each holder meets the fault at another moment. With `waits`, every other one has waited for its turn.
-int survivors(Duration round_trip, const Fault& fault, bool waits = true) {
+int survivors(Duration round_trip, const Trouble& fault, bool waits = true) {
   int count = 0;
   for (int seed = 0; seed < trials; ++seed) {
     Stage stage(round_trip, with_tick(seed % 4 < 2 ? 2s : session / 2), seed);
@@ -84,7 +96,7 @@ int survivors(Duration round_trip, const Fault& fault, bool waits = true) {
 }
 
 TEST(SlowLink, AHolderLivesUpToARoundTripOfATenthOfTheTimeout) {
-  const Fault none = [](Stage& /*stage*/, Host& /*host*/) {};
+  const Trouble none = [](Stage& /*stage*/, Host& /*host*/) {};
   for (const int part : {25, 20, 15, 12, 11}) EXPECT_EQ(survivors(session / part, none), trials) << part;
   EXPECT_EQ(survivors(session / 10, none, false), trials);
 }
@@ -93,7 +105,7 @@ TEST(SlowLink, AHolderAtATwentiethOutlivesAReset) {
   EXPECT_EQ(survivors(session / 20, [](Stage& /*stage*/, Host& host) { host.reset_connection(); }), trials);
 }
 
-std::vector<Fault> outages(Duration length) {
+std::vector<Trouble> outages(Duration length) {
   return {[length](Stage& /*stage*/, Host& host) { host.cut(length); },
           [length](Stage& /*stage*/, Host& host) {
             host.reset_connection();
@@ -105,9 +117,9 @@ std::vector<Fault> outages(Duration length) {
 TEST(Outages, WithinTheRuleCostNoLockAndLongerOnesDo) {
   for (const Duration round_trip : {1ms, 20ms, 100ms, 300ms, 500ms}) {
     const Duration limit = survivable_outage(session, round_trip);
-    for (const Fault& fault : outages(limit))
+    for (const Trouble& fault : outages(limit))
       EXPECT_EQ(survivors(round_trip, fault), trials) << round_trip.count();
-    for (const Fault& fault : outages(limit + session / 5))
+    for (const Trouble& fault : outages(limit + session / 5))
       EXPECT_LT(survivors(round_trip, fault), trials) << round_trip.count();
   }
 }

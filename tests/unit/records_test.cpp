@@ -60,13 +60,11 @@ TEST(FormatOne, DurableTickets) {
             ticket.node);
 }
 
-TEST(FormatOne, RanksAndChoices) {
+TEST(FormatOne, Ranks) {
   const Ticket ticket = parse_ticket(fixture("v1/ticket-name-ranked.txt")).value();
   EXPECT_EQ(ticket.rank, -5);
   EXPECT_EQ(ticket.first_token, 4294967301);
   EXPECT_EQ(ticket_prefix(ticket) + "0000000009", ticket.node);
-  EXPECT_EQ(read_slot(fixture("v1/choice.json")), ticket.node);
-  EXPECT_EQ(write_slot(ticket.node), fixture("v1/choice.json"));
 }
 
 TEST(Records, ADurableTicketThatIsNotUnderstoodNeverExpires) {

@@ -2,8 +2,6 @@
 // that was read. After that, or a lost reply, it looks again.
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "core/admin/commands.h"
 #include "core/lock/lock_record.h"
@@ -18,7 +16,6 @@ struct Belongings {
   Reply history;
   Reply order;
   Reply term;
-  Reply choice;
   Reply receipts;
   LockView view;
 };
@@ -31,13 +28,11 @@ Task<Belongings> read_belongings(AdminContext& context, std::string action, std:
   const auto history = zk.list(layout.run_record(name));
   const auto order = zk.get(layout.order(name));
   const auto term = zk.get(layout.term(name));
-  const auto choice = zk.get(layout.choice(name));
   const auto receipts = zk.list(layout.receipts(name));
   found.record = co_await record;
   found.history = co_await history;
   found.order = co_await order;
   found.term = co_await term;
-  found.choice = co_await choice;
   found.receipts = co_await receipts;
   if (is_refusal(found.record)) co_return refusal(action, layout.run_record(name), found.record);
   if (is_refusal(found.order)) co_return refusal(action, layout.order(name), found.order);
@@ -67,11 +62,6 @@ Multi drop_all(const Layout& layout, const Belongings& found) {
   const auto term = read_term(found.term.text);
   if (found.term.code == Code::ok && !(term && found.view.is_in_use(term->token)))
     transaction.steps.emplace_back(Delete{layout.term(name), found.term.stat.version});
-  const auto is_heir = [node = read_slot(found.choice.text)](const Member& each) {
-    return each.entry.ticket.node == node;
-  };
-  if (found.choice.code == Code::ok && std::ranges::none_of(found.view.members, is_heir))
-    transaction.steps.emplace_back(Delete{layout.choice(name), found.choice.stat.version});
   for (const auto& node : found.receipts.children) {
     const auto token = parse_number(node.substr(0, node.find('.')), 0, INT64_MAX);
     // That of a hold which goes on is how release would tell of its loss.

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "core/admin/commands.h"
-#include "core/lock/lock_record.h"
 
 namespace zklock::core {
 namespace {
@@ -61,9 +60,10 @@ std::optional<Outcome> obstacle(const Handover& handover, const LockView& view, 
   return std::nullopt;
 }
 
-// It fails if another has been chosen meanwhile.
+// It fails if the leader has gone, as the next may have looked already; or if another has been chosen
+// meanwhile.
 Multi choice(const LockView& view, const Entry& heir) {
-  Multi transaction;
+  Multi transaction{{Check{view.members.front().entry.path}}};
   for (const Member& member : std::span(view.members).subspan(1)) {
     const Entry& entry = member.entry;
     if (!entry.info.candidate) continue;
@@ -82,9 +82,7 @@ Multi choice(const LockView& view, const Entry& heir) {
 // again.
 Task<Entry> choose(Handover& handover) {
   AdminContext& context = handover.context;
-  const std::string path = context.plan.layout.choice(handover.plan.name);
   for (const ViewScope scope{.aside = true};;) {
-    const auto read = context.zk.get(path);
     const LockView view = co_await view_lock(context.zk, context.plan.layout, handover.plan.name, scope);
     if (view.refused) co_return *view.refused;
     const Entry* heir = find_heir(handover, view);
@@ -94,13 +92,9 @@ Task<Entry> choose(Handover& handover) {
     const Entry& leader = view.members.front().entry;
     if (&leader == heir) co_return *heir;
     handover.heir = heir->token();
-    // The record names the heir for those who do not read every ticket. The write fails if the leader has
-    // gone, as the next may have looked already.
-    const Reply stored = co_await read;
-    if (is_refusal(stored)) co_return refusal(handover.action(), path, stored);
-    const bool chosen = co_await write_as_holder(context.zk, handover.action(), leader.path, path, stored,
-                                                 write_slot(heir->ticket.node), choice(view, *heir));
-    if (!chosen) continue;
+    const Reply reply = co_await context.zk.commit(choice(view, *heir));
+    if (is_refusal(reply)) co_return refusal(handover.action(), heir->path, reply);
+    if (reply.code != Code::ok) continue;
     handover.plan.token = leader.token();
     co_return *heir;
   }

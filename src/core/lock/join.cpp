@@ -60,6 +60,8 @@ Task<Entry> join_queue(Client& zk, const LockPlan& plan, std::string name, std::
     // Just ahead, or a waiter behind would take the ticket for that of a dead one. Only the first in a root
     // comes late, for want of its directory; at worst the call then queues again.
     companion.emplace(make_companion(zk, plan, id));
+    // Nobody must be sent away by a call that is then denied.
+    if (plan.supersede) co_await *companion;
     info.durable = {HoldState::waiting, *plan.persist, plan.layout.companion(id), plan.owner};
   }
   const std::string data = write_ticket(info);
@@ -79,7 +81,7 @@ Task<Entry> join_queue(Client& zk, const LockPlan& plan, std::string name, std::
     if (reply.code == Code::unanswered) reply = co_await find_ticket(zk, lock.path, prefix, path);
     if (is_refusal(reply) || reply.code == Code::bad_version) co_return refusal(action, lock.path, reply);
   } while (reply.code != Code::ok);
-  if (companion) co_await *companion;
+  if (companion && !plan.supersede) co_await *companion;
 
   const std::string_view node = last_component(path);
   const auto ticket = parse_ticket(node);

@@ -8,10 +8,37 @@
 namespace zklock::core {
 namespace {
 
-Task<> read_choice(Client& zk, std::string path, std::string& node) {
-  const Reply reply = co_await zk.get(path);
-  node = read_slot(reply.text);
-  co_return Done{};
+// Leaves own, the best few by their names, and those whose names do not tell.
+void shortlist(Queue& queue, const Entry& own) {
+  // More than one, as the best may turn out to be leaving.
+  constexpr std::size_t best_few = 3;
+  // One that has not queued again came after own.
+  const auto rank = [](const Ticket& each) {
+    return std::pair(each.rank, ~each.first_token.value_or(INT64_MAX));
+  };
+  const std::pair own_rank(own.ticket.rank, ~own.seniority());
+  std::ranges::stable_sort(queue, std::greater(), rank);
+  Queue kept;
+  std::size_t better = 0;
+  for (const Ticket& each : queue) {
+    const bool may_win = !each.rank || (!each.supersedes && rank(each) > own_rank && ++better <= best_few);
+    if (may_win || each.node == own.ticket.node) kept.push_back(each);
+  }
+  std::ranges::sort(kept, {}, &Ticket::sequence);
+  queue = std::move(kept);
+}
+
+std::optional<Entry> best_rival(const LockView& view, Token token, int times) {
+  const Member* own = view.find(token);
+  if (own == nullptr || !own->entry.info.candidate) return std::nullopt;
+  const Entry* best = &own->entry;
+  for (const Member& member : view.members) {
+    const Entry& rival = member.entry;
+    if (!rival.in_phase(Phase::standing) || rival.info.stop || rival.out_of_touch) continue;
+    // A choice needs no limit, as it goes with the ticket that it was written to.
+    if ((rival.chosen() || may_give_way(times)) && outranks(rival, *best)) best = &rival;
+  }
+  return best != &own->entry ? std::optional(*best) : std::nullopt;
 }
 
 }  // namespace
@@ -25,42 +52,19 @@ bool outranks(const Entry& rival, const Entry& own) {
 
 bool may_give_way(int times) { return times < 4; }
 
-void shortlist(Queue& queue, const Entry& own, const std::string& named) {
-  // More than one, as the best may turn out to be leaving.
-  constexpr std::size_t best_few = 3;
-  if (queue.size() <= front_places) return;
-  // One that has not queued again came after own.
-  const auto rank = [](const Ticket& each) {
-    return std::pair(each.rank, ~each.first_token.value_or(INT64_MAX));
-  };
-  const std::pair own_rank(own.ticket.rank, ~own.seniority());
-  std::ranges::stable_sort(queue, std::greater(), rank);
-  Queue kept;
-  std::size_t better = 0;
-  for (const Ticket& each : queue) {
-    const bool may_win = !each.rank || (!each.supersedes && rank(each) > own_rank && ++better <= best_few);
-    if (may_win || each.node == named || each.node == own.ticket.node) kept.push_back(each);
-  }
-  std::ranges::sort(kept, {}, &Ticket::sequence);
-  queue = std::move(kept);
-}
-
+// In a long queue, a few tickets most often show a reason to give way. Only one that is about to lead reads
+// them all, as no name tells of a choice.
 Task<std::optional<Entry>> find_better(Client& zk, const LockPlan& plan, Entry holder, int times) {
-  std::string named;
-  // Its answer comes just ahead of the listing.
-  const Task<> reading = read_choice(zk, plan.layout.choice(plan.names.front()), named);
-  const ViewScope scope{.narrow = [&](Queue& queue) { shortlist(queue, holder, named); }};
-  const LockView view = co_await view_lock(zk, plan.layout, plan.names.front(), scope);
-  const Member* own = view.find(holder.token());
-  if (own == nullptr || !own->entry.info.candidate) co_return std::optional<Entry>();
-  const Entry* best = &own->entry;
-  for (const Member& member : view.members) {
-    const Entry& rival = member.entry;
-    if (!rival.in_phase(Phase::standing) || rival.info.stop || rival.out_of_touch) continue;
-    // A choice needs no limit, as it goes with the ticket that it was written to.
-    if ((rival.chosen() || may_give_way(times)) && outranks(rival, *best)) best = &rival;
+  bool partial = false;
+  ViewScope scope{.narrow = [&](Queue& queue) {
+    partial = queue.size() > front_places;
+    if (partial) shortlist(queue, holder);
+  }};
+  for (;; scope.narrow = nullptr) {
+    const LockView view = co_await view_lock(zk, plan.layout, plan.names.front(), scope);
+    const auto better = best_rival(view, holder.token(), times);
+    if (better || !std::exchange(partial, false)) co_return better;
   }
-  co_return best != &own->entry ? std::optional(*best) : std::nullopt;
 }
 
 // Nobody else has this id, so a node that exists already is our own. If it is denied, only status is the

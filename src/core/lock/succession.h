@@ -17,10 +17,6 @@ bool outranks(const Entry& rival, const Entry& own);
 // that keeps coming back without ever leading must not keep all the others from it.
 bool may_give_way(int times);
 
-// Leaves in a long queue only the tickets that are worth reading: own, the one that evict --to has named, the
-// best few by their names, and those whose names do not tell.
-void shortlist(Queue& queue, const Entry& own, const std::string& named);
-
 // The candidate that the holder of that ticket is to give way to, if any.
 Task<std::optional<Entry>> find_better(Client& zk, const LockPlan& plan, Entry holder, int times);
 

@@ -45,9 +45,6 @@ struct Layout {
   std::string term(std::string_view name) const {
     return chroot + root + "/state/terms/" + encode_name(name);
   }
-  std::string choice(std::string_view name) const {
-    return chroot + root + "/state/choices/" + encode_name(name);
-  }
   std::string asides() const { return chroot + root + "/state/aside"; }
   std::string aside(std::string_view name) const { return asides() + '/' + encode_name(name); }
   std::string slots(std::string_view name) const;

@@ -74,8 +74,7 @@ struct TicketInfo {
 TicketInfo read_ticket(std::string_view data);
 std::string write_ticket(const TicketInfo& info, std::string_view previous = {});
 
-// The data of a slot names the ticket that has it, and that of a choice the heir's. A receipt says nothing
-// but its version.
+// The data of a slot names the ticket that has it. A receipt says nothing but its version.
 std::string write_slot(std::string_view ticket_node);
 std::string read_slot(std::string_view data);
 std::string write_receipt();

@@ -20,7 +20,9 @@ void ServerChoice::failed(const Disconnected& why) {
 }
 
 Duration ServerChoice::dial_time() const {
-  return silences_ == 0 ? 750ms : 2500ms * static_cast<int>(std::min<std::size_t>(silences_, 3));
+  const Duration usual = 750ms * (1 << std::min<std::size_t>(round(), 3));
+  if (silences_ % 3 != 2) return usual;
+  return silences_ == 2 ? std::max<Duration>(usual, 4s) : 8s;
 }
 
 Duration ServerChoice::pause() const {

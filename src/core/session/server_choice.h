@@ -24,8 +24,8 @@ class ServerChoice {
   void dial_timed_out() { ++silences_; }
   void failed(const Disconnected& why);
 
-  // Short at first, so that a silent server costs little. But if one is slow so may all be, and the next gets
-  // longer.
+  // Short at first, so that a silent server costs little. But all may be slow, so after two silences one gets
+  // long, and each round is more patient.
   Duration dial_time() const;
   Duration pause() const;
 
