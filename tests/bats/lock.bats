@@ -155,11 +155,15 @@ load helpers
   same "$(sqlite3 ledger.db 'SELECT balance FROM account')" 10
 }
 
-@test "readme: the lines under Use all run" {
+@test "readme: the four jobs, and the lines under Use, all run" {
+  tool invoice "echo invoice"
   tool migrate "echo migrate"
   tool scheduler "echo scheduler"
   tool backup.sh "echo backup"
   cp tools/backup.sh .
-  run -0 --separate-stderr env REV=1 sh -ec "$(example README.md './backup.sh')"
-  has "$(xargs <<<"$output")" "backup backup migrate scheduler LOCK"
+  run -0 --separate-stderr sh -ec "$(example README.md './backup.sh')"
+  [[ $(xargs <<<"$output") =~ ^backup\ invoice\ [0-9]+\ scheduler$ ]]
+  run -0 --separate-stderr env REV=1 sh -ec "$(example README.md --nonblock)"
+  has "$(xargs <<<"$output")" "backup migrate LOCK"
+  no_tickets deploy
 }

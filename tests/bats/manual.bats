@@ -34,10 +34,8 @@ calls() {
 }
 
 @test "readme: the lines for lasting holds run" {
-  sh -ec "$(example README.md --persist)"
+  sh -ec "$(example README.md --keep-on-failure)"
   same "$(xargs <calls)" "reindex upgrade"
-  zklock release -n deploy --owner 7 2>output
-  same "$(<output)" ""
 }
 
 @test "manual: the examples of skipping run only the first time" {
