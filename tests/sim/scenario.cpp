@@ -108,16 +108,7 @@ Host& Scenario::add_host(Plan plan, std::optional<Duration> delay) {
   if (weather_ == Weather::mild && world_.one_in(2)) host.slow_down(farthest_);
   if (weather_ == Weather::slow && world_.one_in(2)) host.slow_down(world_.up_to(timeout / 4));
   world_.trace(fmt::format("host {} has a round trip of {}us", number, host.round_trip().count()));
-  host.on_token = [this, owner = plan.owner](Token token) {
-    for (auto releases = world_.below(3); releases > 0; --releases) {
-      world_.after(world_.up_to(2 * timeout), [this, token, owner] {
-        owner && !world_.one_in(4) ? add_operator().release(*owner) : add_operator().release(token);
-      });
-    }
-    if (mixed_ && world_.one_in(4))
-      world_.after(world_.up_to(timeout),
-                   [this, token] { add_operator().be_first_release().evict(token, world_.one_in(2)); });
-  };
+  host.on_token = [this, owner = plan.owner](Token token) { end_hold(token, owner); };
   if (wrong_clock) referee_.run_rules().has_wrong_clock(number);
   if (const auto& period = plan.schedule.period; period && weather_ == Weather::mild) {
     world_.after(start + (period->end - plan.schedule.called) + 2 * timeout, [this, &host, number] {
@@ -130,6 +121,17 @@ Host& Scenario::add_host(Plan plan, std::optional<Duration> delay) {
     world_.after(start + world_.up_to(8 * host.round_trip() + 80ms), [&host] { host.signal(SIGTERM); });
   }
   return host;
+}
+
+void Scenario::end_hold(Token token, const std::optional<std::string>& owner) {
+  for (auto releases = world_.below(3); releases > 0; --releases) {
+    world_.after(world_.up_to(2 * timeout), [this, token, owner] {
+      owner && !world_.one_in(4) ? add_operator().release(*owner) : add_operator().release(token);
+    });
+  }
+  if (mixed_ && world_.one_in(4))
+    world_.after(world_.up_to(timeout),
+                 [this, token] { add_operator().be_first_release().evict(token, world_.one_in(2)); });
 }
 
 void Scenario::set_clock(Plan& plan, Duration start, bool wrong) {

@@ -43,6 +43,7 @@ class Scenario {
  private:
   void add_host();
   Host& add_host(core::Plan plan, std::optional<Duration> delay = {});
+  void end_hold(core::Token token, const std::optional<std::string>& owner);
   void set_clock(core::Plan& plan, Duration start, bool wrong);
   void follow_runs();
   static core::Plan as_at_first(core::Plan plan);

@@ -69,6 +69,27 @@ Task<> read_aside(Client& zk, std::string directory, ViewScope scope, LockView& 
   co_return Done{};
 }
 
+// Takes the answer for each listed ticket. False if one of them has gone.
+Task<bool> add_members(LockView& view, const ViewScope& scope, const Queue& listed,
+                       const std::vector<Client::Answer>& answers,
+                       const std::map<std::string, std::string>& slots, bool pins) {
+  Queue present;
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    const Reply reply = co_await answers[i];
+    view.confirmed &= !reply.repeated;
+    if (!found(view, view.path + '/' + listed[i].node, reply)) continue;
+    present.push_back(listed[i]);
+    view.members.push_back({Entry(view.path, listed[i], reply)});
+    if (const auto slot = slots.find(listed[i].node); slot != slots.end())
+      view.members.back().slot = slot->second;
+  }
+  const auto holds = holders(present);
+  for (std::size_t i = 0; i < present.size(); ++i)
+    view.members[i].holds = pins ? view.members[i].slot.has_value() : holds[i];
+  if (!scope.waiters) std::erase_if(view.members, [](const Member& each) { return !each.holds; });
+  co_return present.size() == listed.size();
+}
+
 // False if a holder left meanwhile, so that one that was not read may hold now.
 Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockView& view,
                         std::optional<ServerTime>& clock) {
@@ -107,21 +128,8 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
     const Reply written = co_await *barrier;
     view.confirmed = written.code == Code::ok && (scope.slots_ahead || !reading_slots);
   }
-  Queue present;
-  for (std::size_t i = 0; i < listed.size(); ++i) {
-    const Reply reply = co_await answers[i];
-    view.confirmed &= !reply.repeated;
-    if (!found(view, view.path + '/' + listed[i].node, reply)) continue;
-    present.push_back(listed[i]);
-    view.members.push_back({Entry(view.path, listed[i], reply)});
-    if (const auto slot = slots.find(listed[i].node); slot != slots.end())
-      view.members.back().slot = slot->second;
-  }
-  const auto holds = holders(present);
-  for (std::size_t i = 0; i < present.size(); ++i)
-    view.members[i].holds = pins ? view.members[i].slot.has_value() : holds[i];
-  if (!scope.waiters) std::erase_if(view.members, [](const Member& each) { return !each.holds; });
-  co_return scope.waiters || present.size() == listed.size() || view.refused.has_value();
+  const bool all_present = co_await add_members(view, scope, listed, answers, slots, pins);
+  co_return scope.waiters || all_present || view.refused.has_value();
 }
 
 // Sets `changed` if the lock must be read again.
