@@ -17,7 +17,6 @@ struct Disguise {
 constexpr auto disguises = std::to_array<Disguise>({{".p", ".P"},
                                                     {".o", ".O"},
                                                     {".r", ".R"},
-
                                                     {"\"durable\"", "\"DURABLE\""},
                                                     {"\"candidate\"", "\"CANDIDATE\""},
                                                     {"\"order\"", "\"ORDER\""},

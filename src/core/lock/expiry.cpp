@@ -23,8 +23,8 @@ Task<std::optional<ServerTime>> try_clock(Client& zk, const Layout& layout) {
   const auto touched = zk.touch(layout.companions());
   const Reply reply = co_await zk.get(layout.companions());
   const Reply written = co_await touched;
-  co_return written.code == Code::ok&& reply.code == Code::ok ? std::optional(reply.stat.modified)
-                                                              : std::nullopt;
+  const bool told = written.code == Code::ok && reply.code == Code::ok;
+  co_return told ? std::optional(reply.stat.modified) : std::nullopt;
 }
 
 Task<ServerTime> read_clock(Client& zk, const Layout& layout) {
