@@ -101,6 +101,20 @@ TEST(SlowLink, AHolderLivesUpToARoundTripOfATenthOfTheTimeout) {
   EXPECT_EQ(survivors(session / 10, none, false), trials);
 }
 
+// The node of the lock has to be made, which shifts the first heartbeats against the first answer.
+TEST(SlowLink, SoDoesTheHolderOfANewLock) {
+  Timing timing = usual_timing();
+  timing.write_time = 5ms;
+  for (Duration round_trip = session / 12; round_trip <= session / 10; round_trip += 25ms) {
+    Stage stage(round_trip, timing);
+    Plan plan = stage.run();
+    plan.connect_timeout.reset();
+    stage.finish(stage.call(plan));
+    plan.names = {"b"};
+    EXPECT_EQ(stage.finish(stage.call(plan, 3 * session)), Ending::ran) << round_trip.count();
+  }
+}
+
 TEST(SlowLink, AHolderAtATwentiethOutlivesAReset) {
   EXPECT_EQ(survivors(session / 20, [](Stage& /*stage*/, Host& host) { host.reset_connection(); }), trials);
 }

@@ -23,11 +23,18 @@ void Heartbeat::advance(const std::vector<std::string>& tickets) {
       refused_ = reply.code != Code::ok;
       ++tries_;
     });
-  } else if (step_.wait_until(next_)) {
+  } else if (step_.wait_until(next_) && !(leased && just_too_soon())) {
     beat(leased ? Request(Sync{}) : Request(Exists{"/"}));
   } else if (leased && !refused_ && session_.lease().gains_by_sync(step_.now())) {
     beat(Sync{});
   }
+}
+
+// A sync that gains nothing would hold up, for a round trip, one that does.
+bool Heartbeat::just_too_soon() {
+  if (session_.lease().gains_by_sync(step_.now())) return false;
+  const Time ripe = session_.lease().next_ripe();
+  return ripe < step_.now() + session_.round_trip() && !step_.wait_until(ripe);
 }
 
 void Heartbeat::beat(Request request) {

@@ -23,6 +23,7 @@ class Heartbeat {
   int tries() const { return tries_; }
 
  private:
+  bool just_too_soon();
   void beat(Request request);
   void schedule(bool leased);
 

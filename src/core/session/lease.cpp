@@ -17,8 +17,12 @@ void Lease::resumed(Time dialed, Duration timeout) {
   reported_ = dialed;
 }
 
+Time Lease::next_ripe() const {
+  return recent_.empty() ? never : recent_.front().answered + span_.timeout / 4 + Duration(1);
+}
+
 Lease::Stamp Lease::stamp(Time now) {
-  while (!recent_.empty() && recent_.front().answered + span_.timeout / 4 < now) {
+  while (!recent_.empty() && next_ripe() <= now) {
     ripe_ = recent_.front().sent;
     recent_.pop_front();
   }

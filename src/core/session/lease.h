@@ -58,6 +58,8 @@ class Lease {
   void answered(Proof proof, const Stamp& stamp, Time now);
 
   bool gains_by_sync(Time now) { return stamp(now).ripe > reported_ + grain(); }
+  // When step 2 becomes possible for the oldest request that is still too young for it.
+  Time next_ripe() const;
   bool gains_by_write() const { return reported_ > span_.base + grain(); }
   const LeaseSpan& span() const { return span_; }
 
