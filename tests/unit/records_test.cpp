@@ -67,6 +67,13 @@ TEST(FormatOne, Ranks) {
   EXPECT_EQ(ticket_prefix(ticket) + "0000000009", ticket.node);
 }
 
+TEST(FormatOne, AFlagWithASpaceIsNoRank) {
+  const Ticket ticket = parse_ticket("_c_zkl.0123456789abcdef1.x.r 5.f7 -lock-0000000009").value();
+  EXPECT_EQ(ticket.id, "0123456789abcdef1");
+  EXPECT_EQ(ticket.rank, std::nullopt);
+  EXPECT_EQ(ticket.first_token, std::nullopt);
+}
+
 TEST(Records, ADurableTicketThatIsNotUnderstoodNeverExpires) {
   const std::vector<std::pair<std::string, std::string>> changes{{"acquired", "later"},
                                                                  {"1800000", "-1"},

@@ -50,9 +50,11 @@ std::string_view take_field(std::string_view& text) {
   return field;
 }
 
+// Unlike parse_number, this allows no spaces: every release has to read the same rank from a name.
 std::optional<std::int64_t> whole_number(std::string_view text) {
-  const auto number = parse_number(text, INT64_MIN, INT64_MAX);
-  return number ? std::optional(*number) : std::nullopt;
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 // Reads "zkl.ID.KIND[.FLAG]..."; a later release may add flags.
