@@ -3,12 +3,14 @@
 
 #include <fstream>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 
 #include "base/text.h"
 
 inline std::string fixture(const std::string& name) {
   std::ostringstream content;
-  content << std::ifstream(FIXTURES "/" + name).rdbuf();
+  if (!(content << std::ifstream(FIXTURES "/" + name).rdbuf()))
+    throw std::runtime_error("no fixture " + name);
   return std::string(zklock::trim(content.str()));
 }

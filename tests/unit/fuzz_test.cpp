@@ -11,7 +11,6 @@ TEST(Parsers, KeepTheirPromisesOnMutatedInput) {
                                  "ticket-durable.json", "ticket-name-durable.txt", "ticket-name-ranked.txt",
                                  "ticket-candidate.json", "runs-history.json", "term.json"}) {
     seeds.push_back(fixture("v1/" + name));
-    ASSERT_FALSE(seeds.back().empty());
   }
   std::mt19937 random(1);
   for (int round = 0; round < 30000; ++round) {

@@ -22,7 +22,7 @@ TEST(FormatOne, TicketNames) {
     EXPECT_EQ(queue[i].id, "0123456789abcdef0");
     EXPECT_EQ(queue[i].kind, kinds[i]);
     EXPECT_EQ(queue[i].supersedes, i == 3);
-    // An older release must be able to read what this one writes, too.
+    // Any two releases exclude each other by these names.
     EXPECT_EQ(ticket_prefix({.id = queue[i].id, .kind = kinds[i], .supersedes = i == 3, .style = styles[i]}) +
                   "000000000" + std::to_string(i),
               queue[i].node);
@@ -38,6 +38,13 @@ TEST(FormatOne, Tickets) {
   EXPECT_EQ(stopping.first_token, 4294967301);
   EXPECT_EQ(stopping.stop.value().kind, StopKind::release);
   EXPECT_EQ(write_ticket(stopping), fixture("v1/ticket-stopping.json"));
+}
+
+TEST(FormatOne, ACallersVersion) {
+  EXPECT_EQ(read_ticket(fixture("v1/ticket.json")).zklock_version, std::nullopt);
+  const TicketInfo info = read_ticket(fixture("v1/ticket-versioned.json"));
+  EXPECT_EQ(info.zklock_version, "0.3.0");
+  EXPECT_EQ(write_ticket(info), fixture("v1/ticket-versioned.json"));
 }
 
 TEST(FormatOne, DurableTickets) {

@@ -174,6 +174,7 @@ core::TicketInfo describe_caller(const Settings& settings, const std::vector<std
   info.id = settings.text("id", core::longest_name).value_or(*info.host);
   info.pid = getpid();
   info.user = os::user_name();
+  info.zklock_version = ZKLOCK_VERSION;
 
   // Never the arguments, nor any of a shell command line: they may hold secrets.
   if (!command.empty()) {

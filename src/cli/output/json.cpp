@@ -32,6 +32,7 @@ void add_caller(const core::TicketInfo& info, Json& json) {
   json["user"] = or_null(info.user);
   json["program"] = or_null(info.program);
   json["note"] = or_null(info.note);
+  json["version"] = or_null(info.zklock_version);
 }
 
 Json aside_json(const core::Entry& entry) {

@@ -76,6 +76,7 @@ TicketInfo read_ticket(std::string_view data) {
   info.user = text_at(json, "user");
   info.program = text_at(json, "program");
   info.note = text_at(json, "note");
+  info.zklock_version = text_at(json, "zklock_version");
   info.detached = is_true(json, "detached");
   info.keeps_record = is_true(json, "keeps_record");
   info.session_timeout = duration_at(json, "session_timeout_ms");
@@ -101,6 +102,7 @@ std::string write_ticket(const TicketInfo& info, std::string_view previous) {
   put(json, "user", info.user);
   put(json, "program", info.program);
   put(json, "note", info.note);
+  put(json, "zklock_version", info.zklock_version);
   if (info.detached) json["detached"] = true;
   if (info.keeps_record) json["keeps_record"] = true;
   if (info.session_timeout) json["session_timeout_ms"] = info.session_timeout->count();

@@ -57,6 +57,7 @@ struct TicketInfo {
   std::optional<std::string> user;
   std::optional<std::string> program;
   std::optional<std::string> note;
+  std::optional<std::string> zklock_version;
   bool detached = false;      // made by acquire
   bool keeps_record = false;  // it records its start as soon as it holds
   std::optional<std::chrono::milliseconds> session_timeout;

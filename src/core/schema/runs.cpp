@@ -26,7 +26,7 @@ void put_time(Json& json, const char* key, const std::optional<ServerTime>& time
   if (time) json[key] = time->time_since_epoch().count();
 }
 
-// The fields that came after the first release.
+// The fields that version 0.1.0 did not store.
 void read_details(const Json& json, Run& run) {
   if (run.result == RunResult::failed && is_true(json, "interrupted")) run.result = RunResult::interrupted;
   run.number = number_at(json, "number", last_number);
@@ -70,7 +70,7 @@ Json write_run(const Run& run, Json json = Json::object()) {
   json["call"] = run.call;
   json["token"] = std::to_string(run.token);
   json["id"] = run.id;
-  // The first release takes a result that it does not know for damage.
+  // Format 1 has no result "interrupted".
   const bool interrupted = run.result == RunResult::interrupted;
   json["result"] = result_name(interrupted ? RunResult::failed : run.result);
   if (interrupted) json["interrupted"] = true;
@@ -91,7 +91,7 @@ Json write_briefly(const Run& run) {
   return json;
 }
 
-// An earlier release keeps "history" as it finds it, so that may be behind the rest. False if it is damaged.
+// "history" is behind the rest in a record that version 0.1.0 was the last to write. False if it is damaged.
 bool read_history(const Json& json, RunRecord& record) {
   const auto count = number_at(json, "count", last_number);
   if (!count || !present(json, "recent") || !json["recent"].is_array()) return false;

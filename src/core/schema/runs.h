@@ -28,7 +28,7 @@ struct Run {
   std::optional<ServerTime> started;
   std::optional<ServerTime> finished;
 
-  // A run of an earlier release has none of these.
+  // A run that version 0.1.0 stored has none of these.
   std::optional<std::int64_t> number;  // its place in the history
   std::optional<LocalTime> period;
   std::optional<std::string> host;

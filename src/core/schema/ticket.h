@@ -46,8 +46,7 @@ struct Ticket {
   std::optional<std::size_t> slot;
   bool pinned = false;
   std::string owner;  // a digest, if it has one
-  // These spare its rivals a read. The rank is its --order or a candidate's --priority; earlier releases give
-  // neither.
+  // These spare its rivals a read. The rank is its --order or a candidate's --priority.
   std::optional<std::int64_t> rank;
   std::optional<Token> first_token;  // of a candidate that has queued again
 
