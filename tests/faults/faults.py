@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from cluster import NODES, eventually
-from kinds import HARDENED, HOSTS, LASTING, NEAR, OLD
+from kinds import HARDENED, HOSTS, LASTING, NEAR
 
 NOBODY, ANYBODY = "nobody", "anybody"
 
@@ -39,7 +39,7 @@ class Faults:
         return self.random.choice(self.fleet.holders())
 
     def _victims_relays(self):
-        return self.fleet.relays(self._victim().host, *self.random.choice([[], [OLD]]))
+        return self.fleet.relays(self._victim().host)
 
     async def _busiest_follower(self):
         followers = sorted(set(NODES) - {await self.cluster.whole()})

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cluster import eventually
-from kinds import ACQUIRED, CLIENTS, FAR, HARDENED, KINDS, LASTING, OLD, command_for
+from kinds import ACQUIRED, CLIENTS, FAR, HARDENED, KINDS, LASTING, command_for
 from pace import Pace
 from relay import Relay
 
@@ -27,6 +27,7 @@ def hardening():
              "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     if subprocess.run([*words, "true"], stderr=subprocess.DEVNULL).returncode == 0:
         return words
+    assert not os.environ.get("CI"), "no host can be hardened, and CI must leave nothing out"
     print("no host is hardened: that needs root, and the right to mount /proc")
     return []
 
@@ -51,7 +52,7 @@ class Call:
     def may_end_with(self, status):
         """69 is judged later, as a loss is."""
         said = "".join(self.said)
-        if self.kind in LASTING and self.host != OLD and status == 76:
+        if self.kind in LASTING and status == 76:
             return self.keeper_killed
         if status == 75:
             return {"supersede": "superseded" in said, "period": "period has ended" in said}.get(self.kind, False)
@@ -99,8 +100,6 @@ class Fleet:
     async def spawn(self, host, kind, *command):
         """On that host, and through the relays of that kind of lock."""
         servers = ",".join(f"127.0.0.1:{relay.port}" for relay in self._relays[host, kind].values())
-        if host == OLD:
-            command = [f"{os.environ['FIRST_RELEASE']}/zklock", *command[1:]]
         return await asyncio.create_subprocess_exec(
             *(hardening() if host == HARDENED else []), *command, stderr=asyncio.subprocess.PIPE,
             start_new_session=True, env={**self.environment, "ZKLOCK_SERVERS": servers})
@@ -135,7 +134,7 @@ class Fleet:
             self.losses.append((call, time.monotonic()))
 
     def holders(self):
-        return sorted((call for call in self.calls if call.holds and call.kind not in ACQUIRED and call.host != OLD),
+        return sorted((call for call in self.calls if call.holds and call.kind not in ACQUIRED),
                       key=lambda call: call.tag)
 
     def _finish_holders(self):

@@ -5,18 +5,16 @@ killed in time, or needlessly.
 """
 
 import json
-import os
 from pathlib import Path
 
 import timeline
 
 # One host is T/400 away. One is hardened: its calls are an ordinary user's, under a /proc that hides their commands
-# from them. One has the first release, if there is a history to build that from.
-NEAR, FAR, HARDENED, OLD = HOSTS = range(4)
+# from them.
+NEAR, FAR, HARDENED = HOSTS = range(3)
 KINDS = ("exclusive", "shared", "slots", "pair", "once", "interval", "supersede", "steps", "election",
          "expiring", "lasting", "owner", "period", "fenced")
-OLD_KINDS = ("exclusive", "slots", "once", "supersede", "election", "lasting") if os.environ["FIRST_RELEASE"] else ()
-CLIENTS = [(host, kind) for host in HOSTS for kind in (OLD_KINDS if host == OLD else KINDS)]
+CLIENTS = [(host, kind) for host in HOSTS for kind in KINDS]
 # These run no command, and hear of a loss only at their release.
 ACQUIRED = ("steps", "owner")
 # Their --persist is so long that no outage may cost them a hold.
@@ -59,7 +57,7 @@ def command_for(kind, host, tag, successes, timeout):
         "interval": ["--min-interval", "1ms", "--retry-failed", *probe],
         "supersede": ["--supersede", *probe] if host else probe,
         "expiring": ["--persist", str(timeout), "--slots", "a,b", *(["--slot", "a"] if host == 1 else []), *probe],
-        "lasting": probe if host == OLD else ["--persist", str(10 * timeout), *probe],
+        "lasting": ["--persist", str(10 * timeout), *probe],
         "period": ["--every", "2s", "--", "sh", "-c", 'echo "$ZKLOCK_PERIOD" >>periods; exec "$@"', "sh", *probe[1:]],
     }
     return lock + options[kind]

@@ -22,7 +22,7 @@ from collections import Counter
 from cluster import Cluster, Stuck, eventually
 from faults import ANYBODY, BRIEF, NAMES, NOBODY, Faults
 from fleet import Fleet
-from kinds import ACQUIRED, OLD, violations
+from kinds import ACQUIRED, violations
 
 ROUND = 25
 # Session timeouts. An election, or a wait for a busy processor, takes as long whatever T is, so only in a long
@@ -33,7 +33,7 @@ SHORT, LONG = 6, 18
 def judge_losses(fleet, name, began, excused):
     """Fails unless the fault or slow answers excuse each. Returns how many there were, and how many for slowness."""
     losses, fleet.losses = fleet.losses, []
-    needless = [(call, heard) for call, heard in losses if excused not in (ANYBODY, call) and call.host != OLD]
+    needless = [(call, heard) for call, heard in losses if excused not in (ANYBODY, call)]
     for call, heard in needless:
         # The loss of an acquired lock is heard of only at its release.
         delay = fleet.pace.delay(call.client, (began if call.kind in ACQUIRED else heard) - fleet.timeout, heard)

@@ -17,8 +17,6 @@ bool overdue(const TicketLife& ticket, ServerTime clock) {
 
 void require_due(const TicketLife& ticket, ServerTime clock, const Znodes& truth) {
   const Durability& durable = *ticket.durable;
-  if (at_rest(ticket) && ticket.stop) return;
-
   require(durable.state == HoldState::waiting || overdue(ticket, clock), "a hold was broken before its time");
   // A companion can be made again between the look for it and the delete.
   const auto companion = truth.all().find(durable.companion);
@@ -39,6 +37,10 @@ bool at_rest(const TicketLife& ticket) {
 void judge_deletion(History& history, const Change& change, ServerTime clock, const Znodes& truth) {
   const Token token = truth.all().at(change.path).stat.created_by;
   TicketLife& ticket = history.tickets().at(token);
+  if (change.by == 0) {
+    ticket.broken = history.orphans_slots = true;
+    return;
+  }
   const History::Actor& actor = history.actors.at(change.by);
   const bool aimed = actor.stop && is_aimed_at(*actor.stop, token, ticket);
   if (aimed && actor.stop->request.kind == StopKind::release) {

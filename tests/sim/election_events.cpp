@@ -20,8 +20,9 @@ void Scenario::follow_election() {
   for (int odds = 1; odds <= 3; ++odds)
     now_and_then(odds, [this] { add_operator().hand_over(*any_host().plan().info.id); });
   if (weather_ != Weather::stormy || !world_.one_in(6)) return;
-  Plan plan = plans_.draw(false);
-  plan.info.candidate->priority = 9;
+  Plan plan = plans_.draw();
+  plan.amends_ticket = true;
+  plan.info.candidate.emplace().priority = 9;
   plan.hooks.check.reset();
   plan.persist.reset();
   plan.keep_on_failure = false;

@@ -59,8 +59,7 @@ void ElectionRules::started(int host, const Start& start, const Znodes& truth) {
   const Token token = std::stoll(lookup(start.environment, "ZKLOCK_TOKEN"));
   const TicketLife& ticket = history_.tickets().at(token);
   if (start.role == Role::on_follow) {
-    require(!plan.info.candidate || !ticket.candidate || begun_.contains(token),
-            "followed one that was never elected");
+    require(!ticket.candidate || begun_.contains(token), "followed one that was never elected");
     require(lookup(start.environment, "ZKLOCK_FORMER_SELF").empty() == (ticket.id != plan.info.id),
             "on-follow is wrong about a former self");
     candidate.following = token;
@@ -85,8 +84,7 @@ void ElectionRules::started(int host, const Start& start, const Znodes& truth) {
   require(!plan.hooks.fence || unclean_.size() == unclean_.count(*plan.info.id),
           "a term began without a fence after an unclean one");
   begun_.insert(token);
-  // The first release records no term.
-  if (plan.info.candidate) candidate.was_unclean = !unclean_.insert(*plan.info.id).second;
+  candidate.was_unclean = !unclean_.insert(*plan.info.id).second;
 }
 
 void ElectionRules::ended(int host, Role role, bool success) {

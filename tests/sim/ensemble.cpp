@@ -4,7 +4,6 @@
 
 #include "base/result.h"
 #include "core/schema/layout.h"
-#include "first_release.h"
 
 namespace zklock::sim {
 namespace {
@@ -66,7 +65,7 @@ void Ensemble::tell(const Line& line, LinkEvent event) {
     if (!line->client_listens) return;
     line->client.last_seen = std::max(line->client.last_seen, seen);
     if (is<Connected>(event)) line->client.session = line->session;
-    line->client.hear(line->client.first_release ? hide_news(event) : event);
+    line->client.hear(event);
   });
 }
 
@@ -293,7 +292,7 @@ void Link::perform(const LinkAction& action) {
     const auto* send = std::get_if<Send>(&action);
     const auto* exists = send != nullptr ? std::get_if<Exists>(&send->request) : nullptr;
     if (exists == nullptr || exists->path != "/") ++peer.requests;
-    ensemble.send(line, peer.first_release ? restore_news(action) : action);
+    ensemble.send(line, action);
   }
 }
 

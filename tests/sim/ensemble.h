@@ -22,7 +22,6 @@ struct Peer {
   Duration distance{};   // added to each trip to or from a server
   int login_rounds = 0;  // the further exchanges that SASL needs on each connection
   int requests = 0;      // sent so far, without the heartbeats of a waiter
-  bool first_release = false;
   bool lose_next_write_reply = false;
   SessionId session = 0;
   std::size_t last_seen = 0;

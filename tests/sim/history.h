@@ -84,7 +84,7 @@ class History {
   };
   std::map<SessionId, Actor> actors;
   std::map<std::string, int> releases;  // that have begun, by owner
-  bool orphans_slots = false;           // the first release has deleted a ticket by force
+  bool orphans_slots = false;           // a durable ticket has been deleted by hand
 
  private:
   void ticket_changed(const Change& change);

@@ -39,11 +39,6 @@ Moment Host::when(Time time) const {
   return Moment(std::llround(static_cast<double>((time.time_since_epoch() - offset_).count()) / rate_) + 1);
 }
 
-void Host::be_first_release() {
-  link_.peer.first_release = true;
-  referee_.is_first_release(number_);
-}
-
 bool Host::may_use(Token token) const {
   return running() && referee_.history().tickets().at(token).created >= facts_.stood_since;
 }

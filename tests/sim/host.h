@@ -50,7 +50,6 @@ class Host {
   void kill_keeper(Duration dying, int signal);
   bool taking_over() const { return plan_.inherited.has_value(); }
   void crash();
-  void be_first_release();
   // Whether its keeper may yet start something under that ticket, or has something running.
   bool may_use(core::Token token) const;
   const core::Plan& plan() const { return plan_; }

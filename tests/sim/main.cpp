@@ -1,6 +1,6 @@
-// simulate COUNT [FIRST_SEED]  runs so many schedules, and stops at the first that breaks an invariant
-// simulate --trace SEED        replays one, and tells what happens
-// simulate --find TEXT [THEME] succeeds if a schedule has a violation with that text, as a planted bug must
+// simulate COUNT [FIRST_SEED]              runs so many schedules, and stops at the first violation
+// simulate --trace SEED                    replays one, and tells what happens
+// simulate --find TEXT FIRST_SEED [THEME]  succeeds at the first violation with that text
 #include <fmt/format.h>
 
 #include <string>
@@ -11,8 +11,8 @@
 namespace {
 
 // A bug can break several invariants, and which comes first is a matter of chance.
-int find_violation(const std::string& text, const std::string& theme) {
-  for (std::uint64_t seed = 1; seed <= 300'000; ++seed) {
+int find_violation(const std::string& text, std::uint64_t first, const std::string& theme) {
+  for (std::uint64_t seed = first; seed < first + 300'000; ++seed) {
     try {
       zklock::sim::Scenario scenario(seed, false);
       if (theme.empty() || scenario.theme() == theme) scenario.run();
@@ -30,7 +30,8 @@ int main(int argc, char** argv) {
   std::uint64_t seed = 0;
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
-    if (arguments.at(0) == "--find") return find_violation(arguments.at(1), argc > 3 ? arguments[2] : "");
+    if (arguments.at(0) == "--find")
+      return find_violation(arguments.at(1), std::stoull(arguments.at(2)), argc > 4 ? arguments[3] : "");
     const bool traced = arguments.at(0) == "--trace";
     const std::uint64_t count = traced ? 1 : std::stoull(arguments[0]);
     const std::uint64_t first = arguments.size() > 1 ? std::stoull(arguments[1]) : 1;

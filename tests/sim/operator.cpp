@@ -100,11 +100,6 @@ void Operator::forget(const RunRules& rules, const std::optional<std::string>& k
       [this, &rules, key](Ending ending) { rules.judge_forget(ending, key, began_); });
 }
 
-Operator& Operator::be_first_release() {
-  link_.peer.first_release = true;
-  return *this;
-}
-
 Operator& Operator::slow_down(Duration round_trip) {
   link_.peer.distance = round_trip / 2;
   return *this;
@@ -112,8 +107,7 @@ Operator& Operator::slow_down(Duration round_trip) {
 
 StopPlan Operator::stop_plan(StopKind kind, std::optional<Token> token, bool force) {
   StopPlan plan{"a", token, {kind, std::to_string(plan_.session.seed)}, force};
-  if (kind == StopKind::evict && (link_.peer.first_release || world_.one_in(4)))
-    plan.wait = world_.up_to(timeout);
+  if (kind == StopKind::evict && world_.one_in(4)) plan.wait = world_.up_to(timeout);
   return plan;
 }
 
@@ -121,7 +115,6 @@ void Operator::evict(std::optional<Token> token, bool force, const std::string& 
   StopPlan plan = stop_plan(StopKind::evict, token, force);
   plan.name = name;
   actor_.stop = plan;
-  history_.orphans_slots |= force && link_.peer.first_release;
   begin(
       "evict", [plan](AdminContext& context) { return core::evict(context, plan); },
       [this, plan](Ending ending) { audit(began_).evict(ending, plan); });

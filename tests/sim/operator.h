@@ -28,9 +28,6 @@ class Operator {
   void check_success(const RunRules& rules);
   void forget(const RunRules& rules, const std::optional<std::string>& key);
 
-  // Before any of those. It does not wait for long, as no keeper may be there to answer.
-  Operator& be_first_release();
-
   Operator& slow_down(Duration round_trip);
   std::optional<core::Ending> ending() const { return ending_; }
 

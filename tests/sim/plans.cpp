@@ -18,7 +18,7 @@ Plans::Plans(World& world)
   if (retry_failed && world.one_in(2)) attempts_ = 1 + world.below(3);
 }
 
-Plan Plans::draw(bool first_release) {
+Plan Plans::draw() {
   Plan plan;
   plan.session = {{"0", "1", "2"}, timeout};
   plan.layout.root = "/z";
@@ -37,16 +37,15 @@ Plan Plans::draw(bool first_release) {
     plan.has_command = plan.continue_on_loss = false;
     plan.info.detached = true;
   }
-  if (theme == Theme::election) make_candidate(plan, first_release);
-  if (plan.has_command && !first_release && world_.one_in(4)) plan.stop_signal = SIGINT;
-  if (records_runs()) choose_schedule(plan, first_release);
-  if (plan.supersede && retry_failed && !first_release && !world_.one_in(8)) {
+  if (theme == Theme::election) make_candidate(plan);
+  if (plan.has_command && world_.one_in(4)) plan.stop_signal = SIGINT;
+  if (records_runs()) choose_schedule(plan);
+  if (plan.supersede && retry_failed && !world_.one_in(8)) {
     plan.info.order = world_.below(4);
     plan.schedule.force = world_.one_in(8);
     plan.schedule.record = plan.schedule.force && plan.has_command;
   }
-  if (first_release) plan.pin.reset();
-  if (persist || (durable && !first_release && !world_.one_in(4))) make_durable(plan);
+  if (persist || (durable && plan.amends_ticket && !world_.one_in(4))) make_durable(plan);
   return plan;
 }
 
@@ -69,22 +68,21 @@ void Plans::choose_lock(Theme kind, Plan& plan) {
   }
 }
 
-void Plans::choose_schedule(Plan& plan, bool first_release) {
+void Plans::choose_schedule(Plan& plan) {
   Schedule& schedule = plan.schedule;
-  if (!first_release && world_.one_in(16)) {
+  if (world_.one_in(16)) {
     schedule.record = true;
     return;
   }
   if (theme == Theme::once) {
     schedule.once = any_key();
-  } else if (theme == Theme::interval || first_release || world_.one_in(8)) {
+  } else if (theme == Theme::interval || world_.one_in(8)) {
     schedule.min_interval = span_;
   } else {
     schedule.period.emplace();
     plan.connect_timeout = timeout;
   }
   schedule.retry_failed = retry_failed && !schedule.once;
-  if (first_release) return;
   schedule.attempts = attempts_;
   schedule.force = world_.one_in(6);
 }
@@ -105,7 +103,7 @@ void Plans::make_durable(Plan& plan) {
   if (acquires && theme == Theme::owners) plan.owner = any_owner();
 }
 
-void Plans::make_candidate(Plan& plan, bool first_release) {
+void Plans::make_candidate(Plan& plan) {
   plan.purpose = Purpose::lead;
   plan.has_command = world_.one_in(2);
   plan.leftovers = Leftovers::kill;
@@ -114,11 +112,13 @@ void Plans::make_candidate(Plan& plan, bool first_release) {
   plan.hooks = {"up", "down", "follow", std::nullopt, std::nullopt, timeout, timeout / 2};
   if (world_.one_in(2)) plan.hooks.check = "check";
   if (world_.one_in(6)) plan.hooks.on_demote.reset();
-  if (first_release) return;
   if (!world_.one_in(8)) plan.hooks.fence = "fence";
-  plan.info.candidate.emplace();
   plan.hooks.check_fall = world_.one_in(2) ? 1 : 2;
   if (world_.one_in(4)) plan.hooks.check_timeout = timeout / 4;
+  // As under --compat curator-latch.
+  plan.amends_ticket = persist || !world_.one_in(8);
+  if (!plan.amends_ticket) return;
+  plan.info.candidate.emplace();
   if (!contested) return;
   plan.info.candidate->priority = static_cast<int>(world_.below(3)) - 1;
   plan.hooks.check_rise = world_.one_in(4) ? 2 : 1;

@@ -26,8 +26,7 @@ class Plans {
  public:
   explicit Plans(World& world);
 
-  // A caller of the first release uses nothing that came later.
-  core::Plan draw(bool first_release);
+  core::Plan draw();
   std::string any_owner() { return world_.one_in(2) ? "o1" : "o2"; }
 
   std::string any_key() { return world_.one_in(4) ? "other" : "key"; }
@@ -45,9 +44,9 @@ class Plans {
 
  private:
   void choose_lock(Theme kind, core::Plan& plan);
-  void choose_schedule(core::Plan& plan, bool first_release);
+  void choose_schedule(core::Plan& plan);
   void make_durable(core::Plan& plan);
-  void make_candidate(core::Plan& plan, bool first_release);
+  void make_candidate(core::Plan& plan);
 
   World& world_;
   Theme owners_lock_;  // the kind that the owners take

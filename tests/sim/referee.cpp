@@ -21,11 +21,6 @@ void Referee::enrol(int host, const Plan& plan) {
   election_rules_.enrol(host, plan);
 }
 
-void Referee::is_first_release(int host) {
-  first_release_.insert(host);
-  run_rules_.is_first_release(host);
-}
-
 std::string Referee::ticket_of(int host, const std::string& name, Token token, const Znodes& truth) const {
   const Plan& plan = *plans_.at(host);
   const std::string lock = plan.layout.lock(name) + '/';
@@ -50,7 +45,7 @@ void Referee::require_slot(int host, Token token, const std::string& slot) const
   for (const auto& [other_token, other] : history_.tickets()) {
     if (other_token == token || other.gone <= taken) continue;
     require(!other.slots.contains(slot) || !present(other), host, "two tickets have one slot");
-    require(other_token > token || plans_.at(other.host)->pin != slot || first_release_.contains(host), host,
+    require(other_token > token || plans_.at(other.host)->pin != slot, host,
             "took a slot that an earlier caller is waiting for");
   }
 }
@@ -208,9 +203,7 @@ void Referee::require_progress(Moment now, Duration patience, const Znodes& trut
     if (!present(ticket)) continue;
     // One that is out of touch is for others to delete.
     const bool gone_quiet = ticket.durable && !truth.all().contains(ticket.durable->companion);
-    // A pinned one can wait for a later caller, if that is of the first release.
-    const bool outrun = plans_.at(ticket.host)->pin && !first_release_.empty();
-    if (!heads.try_emplace(ticket.lock, ticket.host).second || used_.contains(token) || gone_quiet || outrun)
+    if (!heads.try_emplace(ticket.lock, ticket.host).second || used_.contains(token) || gone_quiet)
       excused.insert(ticket.host);
   }
   std::erase_if(idle_since_, [&](const auto& idle) {

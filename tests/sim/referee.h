@@ -36,7 +36,6 @@ class Referee {
   RunRules& run_rules() { return run_rules_; }
   ElectionRules& election_rules() { return election_rules_; }
   void enrol(int host, const core::Plan& plan);
-  void is_first_release(int host);
 
   void started(int host, const core::Start& start, ServerTime clock, const Znodes& truth);
   void quiet(int host) { active_.erase(host); }
@@ -80,7 +79,6 @@ class Referee {
   std::map<int, Activity> active_;  // hosts with a live process that the lock protects
   std::set<int> unlocked_;          // those whose command has gone on without it
   std::map<std::string, core::Token> last_exclusive_;
-  std::set<int> first_release_;
   std::map<int, std::set<core::Token>>
       unproven_;  // the tickets under which a command has begun, and not succeeded
   std::set<int> in_term_;

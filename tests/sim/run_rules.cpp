@@ -81,8 +81,7 @@ void RunRules::started(int host, ServerTime clock) {
     if (number == host || schedule.force || !other.ran || other.forgotten != Moment::max()) continue;
     if (!serves(other, schedule, clock)) continue;
     require(!settles(other, schedule), "ran twice for one occasion");
-    // Of that release's failures, only the last is kept.
-    if (!other.first_release) ++attempts;
+    ++attempts;
   }
   require(attempts < schedule.attempts.value_or(INT32_MAX), "ran with its attempts used up");
 }
@@ -141,8 +140,7 @@ void RunRules::judge_history(const std::vector<PastRun>& runs, Moment from) cons
     require(run.started == caller.started, "history has a wrong start");
   }
   for (const auto& [host, caller] : callers_) {
-    if (!caller.ran || caller.first_release || caller.recorded >= from || caller.forgotten != Moment::max())
-      continue;
+    if (!caller.ran || caller.recorded >= from || caller.forgotten != Moment::max()) continue;
     require(shown.contains(host), "history lacks a run");
     const Run& run = *shown.at(host);
     require(run.host && run.period.has_value() == caller.plan->schedule.period.has_value(),

@@ -15,7 +15,6 @@ class RunRules {
   explicit RunRules(const History& history) : history_(history) {}
 
   void enrol(int host, const core::Plan& plan) { callers_[host].plan = &plan; }
-  void is_first_release(int host) { callers_[host].first_release = true; }
   void has_wrong_clock(int host) { callers_[host].wrong_clock = true; }
   void interrupted(int host) { callers_[host].interrupted = true; }
 
@@ -35,7 +34,6 @@ class RunRules {
  private:
   struct Caller {
     const core::Plan* plan = nullptr;
-    bool first_release = false;
     bool wrong_clock = false;
     bool interrupted = false;
     bool ran = false;

@@ -41,7 +41,6 @@ Scenario::Scenario(std::uint64_t seed, bool traced)
   if (weather_ == Weather::outages)
     plans_.persist = timeout + (world_.one_in(3) ? 0s : world_.up_to(3 * timeout));
   plans_.durable |= plans_.persist.has_value();
-  mixed_ = !plans_.persist && world_.one_in(4);
   if (weather_ == Weather::mild && world_.one_in(2)) farthest_ = world_.up_to(timeout / 60);
 }
 
@@ -62,7 +61,7 @@ Summary Scenario::run() {
   // Past the front of a queue, waiters do less.
   const auto crowd = world_.one_in(32) ? front_places + 2 : 0;
   for (auto callers = crowd + 2 + world_.below(plans_.records_runs() ? 6 : 4); callers > 0; --callers)
-    add_host();
+    add_host(plans_.draw());
   if (plans_.records_runs() || plans_.theme == Theme::supersede) follow_runs();
   if (plans_.theme == Theme::election) follow_election();
   world_.after(world_.up_to(timeout), [this] { disturb(); });
@@ -84,12 +83,6 @@ Summary Scenario::run() {
   if (plans_.durable) await_expiries();
   for (const Host& host : hosts_) judge(host);
   return {world_.fingerprint(), faults_, referee_.runs()};
-}
-
-void Scenario::add_host() {
-  const bool first_release = mixed_ && world_.one_in(2);
-  Host& host = add_host(plans_.draw(first_release));
-  if (first_release) host.be_first_release();
 }
 
 Host& Scenario::add_host(Plan plan, std::optional<Duration> delay) {
@@ -129,9 +122,13 @@ void Scenario::end_hold(Token token, const std::optional<std::string>& owner) {
       owner && !world_.one_in(4) ? add_operator().release(*owner) : add_operator().release(token);
     });
   }
-  if (mixed_ && world_.one_in(4))
-    world_.after(world_.up_to(timeout),
-                 [this, token] { add_operator().be_first_release().evict(token, world_.one_in(2)); });
+  if (world_.one_in(16)) world_.after(world_.up_to(timeout), [this, token] { delete_by_hand(token); });
+}
+
+// Unlike evict, this leaves the ticket's slot behind.
+void Scenario::delete_by_hand(Token token) {
+  const TicketLife& ticket = referee_.history().tickets().at(token);
+  if (present(ticket) && at_rest(ticket)) ensemble_.administer(Multi{{Delete{ticket.path}}});
 }
 
 void Scenario::set_clock(Plan& plan, Duration start, bool wrong) {
@@ -156,8 +153,7 @@ Plan Scenario::as_at_first(Plan plan) {
   return plan;
 }
 
-// An operator ends those holds that nobody else will: the ones without an end, and any in the way of the
-// first release.
+// An operator ends the holds that would never end by themselves.
 void Scenario::tidy_up() {
   for (const auto& [token, ticket] : referee_.history().tickets()) {
     if (!present(ticket) || !ticket.durable || ticket.durable->state == HoldState::waiting ||
@@ -167,7 +163,6 @@ void Scenario::tidy_up() {
         !ensemble_.truth().all().contains(ticket.durable->companion) && !host(ticket.host).may_use(token);
     if (at_rest(ticket) || left) add_operator().evict(token, !at_rest(ticket), ticket.lock);
   }
-  if (mixed_ && has_durable()) add_operator().status(std::nullopt, false);
   if (!all_ended() || has_durable()) world_.after(2 * timeout, [this] { tidy_up(); });
 }
 

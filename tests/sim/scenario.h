@@ -41,9 +41,9 @@ class Scenario {
   Summary run();
 
  private:
-  void add_host();
   Host& add_host(core::Plan plan, std::optional<Duration> delay = {});
   void end_hold(core::Token token, const std::optional<std::string>& owner);
+  void delete_by_hand(core::Token token);
   void set_clock(core::Plan& plan, Duration start, bool wrong);
   void follow_runs();
   static core::Plan as_at_first(core::Plan plan);
@@ -83,7 +83,6 @@ class Scenario {
   World world_;
   Plans plans_;
   Weather weather_;
-  bool mixed_ = false;   // some callers and operators are of the first release
   Duration farthest_{};  // the longest round trip in mild weather
   Referee referee_;
   Ensemble ensemble_;

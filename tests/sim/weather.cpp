@@ -15,7 +15,7 @@ void Scenario::reboot() {
   Host& host = any_host();
   if (!host.running()) return;
   host.crash();
-  const bool returns = host.plan().persist || host.plan().info.candidate;
+  const bool returns = host.plan().persist || host.plan().purpose == Purpose::lead;
   if (returns && world_.now() <= stormy_time - 2 * timeout) add_host(as_at_first(host.plan()));
 }
 
@@ -113,8 +113,7 @@ void Scenario::evict() {
   if (token && !detached && world_.one_in(8)) return add_operator().release(*token);
   // Nothing is promised for a command whose ticket is deleted.
   const bool force = detached && world_.one_in(2);
-  (mixed_ && token && world_.one_in(2) ? add_operator().be_first_release() : add_operator())
-      .evict(token, force);
+  add_operator().evict(token, force);
 }
 
 }  // namespace zklock::sim

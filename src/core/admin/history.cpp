@@ -39,7 +39,7 @@ Task<> history(AdminContext& context, std::string name, std::vector<PastRun>& ru
   };
   const RunRecord& record = view.runs;
   if (record.last_run) add(*record.last_run, view.crashed());
-  // That of an earlier release has no node yet.
+  // A run that version 0.1.0 stored has no node yet.
   if (record.last_success && !record.last_success->number) add(*record.last_success, false);
   for (auto each = std::reverse_iterator(stored.lower_bound(record.count)); each != stored.rend(); ++each) {
     // A node with the last run's number may have been given to another since.

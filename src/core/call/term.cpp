@@ -55,7 +55,7 @@ void Term::advance() {
   if (job_.reason() != StopReason::none) recording_.reset();
   if (recording_) zk_.advance();
   if (!recording_ || !recording_->done()) return;
-  // Whoever does not fence can lead without the record, as earlier releases do.
+  // Whoever does not fence can lead without the record.
   const auto& problem = recording_->outcome();
   if (problem && !plan_.hooks.fence)
     step_.say(Level::warning, problem->message + "; nobody can fence this term");

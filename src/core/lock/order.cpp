@@ -24,8 +24,7 @@ std::vector<const Ticket*> possible_rivals(const Queue& queue, const Entry& own,
         (holds && behind))
       continue;
     const bool may_be_younger = behind || own.info.first_token;
-    const bool may_win =
-        order && rival->rank != order ? rival->rank.value_or(INT64_MAX) >= *order : may_be_younger;
+    const bool may_win = order && rival->rank != order ? rival->rank > order : may_be_younger;
     // One with a twin has only come to renew its owner's hold.
     if (may_win && find_twin(queue, *rival) == nullptr) rivals.push_back(&*rival);
   }

@@ -19,7 +19,7 @@ std::string name_occasion(const Schedule& schedule) {
   return "the last " + format_duration(*schedule.min_interval);
 }
 
-// An earlier release gives its runs no place in the history, so the next start does.
+// A run that version 0.1.0 stored has no place in the history, so the next start gives it one.
 std::vector<Run> number_earlier_runs(RunRecord& record) {
   std::vector<Run> numbered;
   auto& [last_run, last_success, once, recent, count] = record;

@@ -22,8 +22,8 @@ struct FreeSlot {
 // Waits until a slot is free that this holder may take. The queue is read afresh while it does.
 Task<FreeSlot> find_slot(Client& zk, const LockPlan& plan, const Queue& queue, Ticket holder, bool collided);
 
-// A durable slot outlives a ticket that was deleted by hand, or by the first release's evict --force. This
-// waits for the slot's ticket to go, and deletes the slot if it is such a one.
+// A durable slot outlives a ticket that was deleted by hand. This waits for the slot's ticket to go, and
+// deletes the slot if it is such a one.
 Task<> clear_if_orphaned(Client& zk, const LockPlan& plan, std::string path);
 
 // For an ordinary ticket. Returns an index into the plan's slots.

@@ -8,7 +8,7 @@
 namespace zklock::core {
 namespace {
 
-// Leaves own, the best few by their names, and those whose names do not tell.
+// Leaves own, and the best few by their names.
 void shortlist(Queue& queue, const Entry& own) {
   // More than one, as the best may turn out to be leaving.
   constexpr std::size_t best_few = 3;
@@ -21,7 +21,7 @@ void shortlist(Queue& queue, const Entry& own) {
   Queue kept;
   std::size_t better = 0;
   for (const Ticket& each : queue) {
-    const bool may_win = !each.rank || (!each.supersedes && rank(each) > own_rank && ++better <= best_few);
+    const bool may_win = !each.supersedes && rank(each) > own_rank && ++better <= best_few;
     if (may_win || each.node == own.ticket.node) kept.push_back(each);
   }
   std::ranges::sort(kept, {}, &Ticket::sequence);

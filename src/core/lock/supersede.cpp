@@ -26,10 +26,10 @@ void Position::judge_rivals() {
   }
   for (const Ticket* rival : rivals) {
     if (read_.contains(rival->node)) continue;
+    // That one will nearly always settle it.
     watch(*rival);
     rivalry_ = Rivalry::unread;
-    // That one will nearly always settle it.
-    if (rival->rank || !own().info.order) return;
+    return;
   }
 }
 

@@ -1,7 +1,13 @@
-// The later arrival wins, whatever its order.
+// The later arrival wins, whatever its order. That is judged by a rival's name, and again by its data.
 #include "core/lock/order.h"
 
 namespace zklock::core {
+
+std::vector<const Ticket*> possible_rivals(const Queue& queue, const Entry& own, bool holds, bool /*force*/) {
+  const Ticket& last = queue.back();
+  if (holds || !last.supersedes || last.node == own.ticket.node) return {};
+  return {&last};
+}
 
 bool gives_way(const Entry& own, const Entry& rival, bool /*force*/) { return rival.token() > own.token(); }
 
