@@ -68,7 +68,7 @@ load helpers
 }
 
 @test "IPv6 addresses work" {
-  "$PYTHON" -c 'import socket; socket.socket(socket.AF_INET6).bind(("::1", 0))' || skip "needs IPv6"
+  need IPv6 "$PYTHON" -c 'import socket; socket.socket(socket.AF_INET6).bind(("::1", 0))'
   start_relay "" ::1
   zklock -z "[::1]:${RELAY##*:}" -n job -- true
 }

@@ -87,7 +87,7 @@ shares() {
   eventually logged two
   refuses 64 "InterProcessSemaphoreMutex" -n "$LOCK-1" -- touch ran
   refuses 64 "kazoo's Semaphore" -n "$LOCK-2" --compat kazoo -- touch ran
-  same "$(zk tree "$ZKLOCK_ROOT" | grep -c zkl)" 0
+  no_nodes zkl
 }
 
 @test "zklocks of different styles still exclude each other" {

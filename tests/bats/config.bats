@@ -19,7 +19,7 @@ setup() {
 }
 
 @test "the user's file lies over /etc/zklock.conf" {
-  unshare --map-root-user --mount true || skip "needs user namespaces"
+  need "user namespaces" unshare --map-root-user --mount true
   unset ZKLOCK_CONFIG
   mkdir -p etc xdg/zklock home/.config/zklock
   printf '%s\n' "servers = $ZK_DIRECT" "root = /wrong" >etc/zklock.conf

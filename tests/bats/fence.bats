@@ -83,7 +83,7 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
   ends "$a" 0
   same "$(record .ended)" true
   zklock forget -n job
-  same "$(zk ls "$ZKLOCK_ROOT/state/terms")" ""
+  prints_nothing zk ls "$ZKLOCK_ROOT/state/terms"
 }
 
 @test "never two holders: a fence is killed before the lock moves" {
@@ -108,7 +108,7 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
   enter b "${follow[@]}"
   eventually test -s a.follows -a -s b.follows
   same "$(<a.follows),$(<b.follows)" "a 1,a "
-  zk rm "$ZKLOCK_ROOT/locks/job/$(tickets job | head -n 1)"
+  zk rm "$ZKLOCK_ROOT/locks/job/$(tickets job | sed -n 1p)"
   eventually leads a
   same "$(terms)" "a elect elected,a elect elected"
 }
@@ -221,7 +221,8 @@ serve() {
   eventually rm ready 2>/dev/null
   kill "$a"
   eventually not alive "$a"
-  start b zklock -n job --stop-signal "$(kill -l USR1)" -c 'listen; true'
+  # The shell outlives its child, which would otherwise get the TERM for what a command leaves.
+  start b zklock -n job --stop-signal "$(kill -l USR1)" -c 'trap : USR1; listen; true'
   eventually rm ready 2>/dev/null
   zklock evict -n job
   ends "$b" 76

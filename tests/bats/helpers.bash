@@ -4,7 +4,7 @@
 
 bats_require_minimum_version 1.8.0
 
-PROJECT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+PROJECT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 SUPPORT=$PROJECT/tests/support
 # Debian's own, which is the one that has kazoo.
 PYTHON=/usr/bin/python3
@@ -18,6 +18,16 @@ common_setup() {
   export ZK_DIRECT=$ZKLOCK_SERVERS ZKLOCK_ROOT=/test-$$-$SRANDOM ZKLOCK_SESSION_TIMEOUT=10s
   STARTED=()
   end_when_overdue $$ &>/dev/null 3>&- 4>&- &
+  notice_hidden_failures
+}
+
+# Bats misses a command that fails early in a pipeline, or inside a $(...) that is an argument. So a check for empty
+# output would pass when its command crashes. Such a failure is noted here, and fails the test in its teardown. That
+# does not reach into a condition, as of "if" or "eventually": there, use prints_nothing and "not".
+notice_hidden_failures() {
+  set -o pipefail
+  eval "set -- $(trap -p ERR)"
+  trap "$3"'; ((BASHPID == $$)) || echo "failed unnoticed: $BASH_COMMAND ($BASH_SOURCE)" >>"$BATS_TEST_TMPDIR.hidden"' ERR
 }
 
 # A call that waits for ever must fail its test, not stall the run. Bats's own limit does not reach into $(...).
@@ -47,6 +57,7 @@ common_teardown() {
   # Bats is about to remove the files by which the sandbox knows its servers.
   if [[ ${sandbox:-} ]] && kill "$sandbox"; then wait "$sandbox" || true; fi
   tail -n 20 ./*.err 2>/dev/null || true
+  ! cat "$BATS_TEST_TMPDIR.hidden" 2>/dev/null
 }
 
 # start NAME COMMAND...: in the background and in a group of its own, with its pid in $NAME and its output in
@@ -69,8 +80,25 @@ eventually() {
   done
 }
 
-not() { ! "$@"; }
-alive() { [[ $(ps -o stat= -p "$1") == [^Z]* ]]; }
+# Only the status 1 means no. Any other is that of a command which could not tell.
+not() {
+  local status=0
+  "$@" || status=$?
+  ((status == 1))
+}
+
+# need WHAT COMMAND...: skips the test if the command fails; but CI must leave nothing out.
+need() {
+  "${@:2}" && return
+  [[ ${CI:-} ]] || skip "needs $1"
+  echo "cannot test without $1" >&2
+  return 1
+}
+
+alive() {
+  [[ $1 == [1-9]* ]] || return 2
+  [[ $(ps -o stat= -p "$1") == [^Z]* ]]
+}
 stopped() { [[ $(ps -o stat= -p "$1") == T* ]]; }
 keeper_of() { pgrep -P "$1" -x zk-keeper; }
 
@@ -84,6 +112,13 @@ has() {
   [[ $1 == *"$2"* ]] && return
   printf 'expected to find: %s\n              in: %s\n' "$2" "$1" >&2
   return 1
+}
+
+# prints_nothing COMMAND...: and succeeds.
+prints_nothing() {
+  local printed
+  printed=$("$@") || return 2
+  same "$printed" ""
 }
 
 # ends PID STATUS
@@ -105,17 +140,23 @@ refuses() {
 
 zk() { "$PYTHON" "$SUPPORT/zk.py" "$@"; }
 tickets() { zk ls "$ZKLOCK_ROOT/locks/$1"; }
-no_tickets() {
-  local found
-  found=$(tickets "$1") && [[ -z $found ]]
-}
+no_tickets() { prints_nothing tickets "$1"; }
+# nodes [PATTERN]: those under this test's root.
+nodes() { zk tree "$ZKLOCK_ROOT" | sed -nE "\\,${1:-.},p"; }
+no_nodes() { prints_nothing nodes "$@"; }
+# Nothing is stored for any lock but directories.
+nothing_remains() { no_nodes '/(locks|slots|receipts)/[^/]+/|/companions/'; }
 
 # look NAME FILTER: a jq filter over the status of a lock.
 look() { zklock status -z "$ZK_DIRECT" --json -n "$1" | jq -r "$2"; }
-shows() { [[ $(look "$1" "$2") == "$3" ]]; }
+shows() {
+  local seen
+  seen=$(look "$1" "$2") || return 2
+  [[ $seen == "$3" ]]
+}
 queued() { shows "$1" '.holders + .waiters | length' "$2"; }
 
-logged() { grep -qs " $1 " log; }
+logged() { [[ -e log ]] && grep -q " $1 " log; }
 lines() { [[ -e $1 && $(wc -l <"$1") -ge $2 ]]; }
 
 # The probes' tags in order of starting; fails if more than so many (default 1) were ever alive at once.
@@ -218,8 +259,8 @@ meddle() {
   MEDDLED=(env "LD_PRELOAD=$(dirname "$(command -v probe)")/libmeddler.so" "$@")
 }
 
-is_static() { not ldd "$(command -v zklock)" &>/dev/null; }
-need_shared_libraries() { not is_static || skip "the static build loads no library"; }
+is_static() { [[ $(LC_ALL=C ldd "$(command -v zklock)" 2>&1) == *"not a dynamic executable"* ]]; }
+need_shared_libraries() { ! is_static || skip "the static build loads no library"; }
 
 # own_sandbox OPTIONS...: switches this test to a server of its own.
 own_sandbox() {
@@ -233,7 +274,7 @@ own_sandbox() {
   ZK_DIRECT=$ZKLOCK_SERVERS
 }
 
-need_root() { ((EUID == 0)) || skip "needs root"; }
+need_root() { need root test "$EUID" = 0; }
 
 # Sets $NOBODY to the words that run a command as an unprivileged user, who can use this directory and zklock.
 unprivileged() {
@@ -252,7 +293,7 @@ hardened() {
   need_root
   unprivileged
   HARDENED=(unshare --mount sh -c 'mount -t proc -o hidepid=invisible proc /proc && exec "$@"' sh "${NOBODY[@]}")
-  "${HARDENED[@]}" true || skip "needs to mount /proc"
+  need "the right to mount /proc" "${HARDENED[@]}" true
 }
 
 # A tree that is run under "flock alive" has that file locked for as long as any of it lives. So the next holder
@@ -265,7 +306,7 @@ succeed_tree() {
 # example FILE MARK: the first code block of a document, or of the manual, that has the mark in it.
 example() {
   sed 's/\\-/-/g; s/\\(aq/'"'"'/g; s/\\e/\\/g' "$PROJECT/$1" | awk -v mark="$2" '
-    /^(```|\.EX|\.EE)/ { if (inside && index(block, mark)) { printf "%s", block; found = 1; exit } inside = !inside; block = ""; next }
+    /^(```|\.EX|\.EE)/ { if (inside && index(block, mark) && !found++) printf "%s", block; inside = !inside; block = ""; next }
     inside { block = block $0 "\n" }
     END { exit !found }'
 }
@@ -277,10 +318,6 @@ tool() {
   chmod +x "tools/$1"
   PATH=$PWD/tools:$PATH
 }
-
-# Whatever is stored for any lock, without the directories.
-remains() { zk tree "$ZKLOCK_ROOT" | grep -E '/(locks|slots|receipts)/[^/]+/|/companions/' || true; }
-nothing_remains() { [[ -z $(remains) ]]; }
 
 # Chooses a time zone in which it is that time now, so that no hour or day ends during the test.
 at_half_past_noon() {

@@ -6,7 +6,7 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
 
 @test "history tells each run's host, note, time and result, newest first" {
   same "$(zklock history -n job --json)" '{"name":"job","runs":[]}'
-  same "$(zk tree "$ZKLOCK_ROOT")" ""
+  no_nodes
   zklock -n job --record --id web1 --note $'a\e[2Jb' -- sleep 0.2
   run -3 zklock -n job --once key -c 'exit 3'
   run -124 zklock -n job --record --max-time 0.1 -- sleep 60
@@ -52,7 +52,7 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
   token=$(zklock acquire -n job --persist 1h)
   zklock -n other --once key -- true
   zklock forget -n job
-  same "$(zk tree "$ZKLOCK_ROOT" | grep -cE '/(runs|orders)/job|/receipts/job/')" 1
+  same "$(nodes '/(runs|orders)/job|/receipts/job/' | wc -l)" 1
   zklock check -n job --token "$token"
   zklock evict -n job
   refuses 76 "had lost it" release -n job --token "$token"
@@ -148,7 +148,9 @@ alerts_after() {
     # The rules are tried at a clock that starts from 0.
     series=$(awk -v now="$(date +%s)" '/^zklock_last_success/ { printf "{series: \047%s\047, values: \047%d+0x2000\047}", $1, $2 - now }' zklock.prom)
     echo "{rule_files: [rules.yml], tests: [{interval: 1m, input_series: [$series], alert_rule_test: [{eval_time: $1h, alertname: $alert}]}]}" >test.yml
-    promtool test rules test.yml &>test.out || { grep -q "got:" test.out && echo "$alert"; }
+    promtool test rules test.yml &>test.out && continue
+    grep -q "got:" test.out
+    echo "$alert"
   done
 }
 

@@ -2,10 +2,8 @@
 # What an installation holds: programs, manual pages, completions, and the unit and examples for packages.
 load helpers
 
-setup_file() {
-  export PREFIX=$BATS_FILE_TMPDIR/prefix
-  cmake --install "$(dirname "$(command -v zklock)")" --prefix "$PREFIX" >/dev/null
-}
+# The scripts put an installation on PATH: that of CMake, or the unpacked .deb.
+PREFIX=$(dirname "$(command -v zklock)")/..
 
 # From the table in the source, which is the one list that cannot lack an option.
 all_options() { sed -nE 's/^ +\{"([a-z-]+)", "([-a-z,A-Z]*)".*/--\1,\2/p' "$PROJECT/src/cli/options.cpp" | tr , '\n' | grep .; }
@@ -30,12 +28,18 @@ offers() {
 
 @test "every option is in the manual, and the pages format without warnings" {
   for page in zklock-sandbox zklock; do
-    LC_ALL=C.UTF-8 MANWIDTH=200 man --warnings -l "$PREFIX/share/man/man1/$page.1" >"$page.txt" 2>warnings
+    LC_ALL=C.UTF-8 MANWIDTH=200 man --warnings -M "$PREFIX/share/man" "$page" >"$page.txt" 2>warnings
     same "$(<warnings)" ""
   done
   (($(all_options | wc -l) > 50))
   for option in $(all_options); do grep -qE -- "^ +(-.*[,;] )?$option([ ,;]|$)" zklock.txt || same "" "$option"; done
   for option in $(zklock-sandbox --help | grep -oE -- '--[a-z]+'); do has "$(<zklock-sandbox.txt)" "$option"; done
+}
+
+@test "the program, the manual pages and the changelog's first entry have one version" {
+  version=$(sed -n 's/^## //p' "$PROJECT/CHANGELOG.md" | sed -n 1p)
+  same "$(zklock --version)" "zklock $version"
+  for page in zklock-sandbox zklock; do has "$(man -M "$PREFIX/share/man" "$page" | tail -n 1)" "zklock $version "; done
 }
 
 @test "every option is completed in bash, zsh and fish" {
@@ -70,7 +74,6 @@ offers() {
 
 @test "installed, it runs a lock and an election for an unprivileged user with cron's environment" {
   unprivileged
-  cp "$PREFIX/bin/zklock" bin
   mkdir -p .config/zklock
   printf '%s\n' "servers = $ZK_DIRECT" "root = $ZKLOCK_ROOT" >.config/zklock/config
   for job in invoice backup sync-mirror; do ln -s /usr/bin/printenv "bin/$job"; done
@@ -88,5 +91,5 @@ offers() {
 }
 
 @test "manual: the sandbox's example" {
-  PATH=$PREFIX/bin:$PATH TMPDIR=$PWD sh -c "$(example man/zklock-sandbox.1 '--nodes 3')"
+  TMPDIR=$PWD sh -c "$(example man/zklock-sandbox.1 '--nodes 3')"
 }

@@ -215,7 +215,7 @@ END
   eventually settled
   before=$(descriptors) kilobytes=$(memory)
   fail_over 11 210
-  no_more_descriptors() { (($(descriptors) <= before)); }
+  no_more_descriptors() { settled && (($(descriptors) <= before)); }
   eventually no_more_descriptors
   # AddressSanitizer keeps what is freed.
   [[ ${ASAN_OPTIONS:-} ]] || (($(memory) <= kilobytes + 64))

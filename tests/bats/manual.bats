@@ -13,7 +13,7 @@ setup() {
 calls() {
   local script
   script=$(example man/zklock.1 "$1") || return
-  rm -f calls
+  : >calls
   # A chroot keeps the examples' own paths apart from other tests'.
   ZKLOCK_SERVERS=$ZK_DIRECT$ZKLOCK_ROOT sh -ec "${script/zk1,zk2,zk3/$ZK_DIRECT}" >output || return
   sort calls | paste -sd,

@@ -20,7 +20,7 @@ load helpers
 @test "status --json has the promised fields, with null for what is unknown" {
   hold first -n job --id web1
   zk put "$ZKLOCK_ROOT/locks/job/x-0000000009" ""
-  token=$(cut -d' ' -f3 log | head -n 1)
+  token=$(head -n 1 log | cut -d' ' -f3)
   same "$(look job '[.name, .path, .last_run] | tojson')" "[\"job\",\"$ZKLOCK_ROOT/locks/job\",null]"
   same "$(look job '.holders[0] | [.token, .mode, .id, .host, .pid, .user, .program, .note, .slot] | tojson')" \
     "[\"$token\",\"exclusive\",\"web1\",\"$(uname -n)\",$first,\"$(id -un)\",\"probe\",null,null]"
@@ -29,12 +29,24 @@ load helpers
   same "$(zklock status --json | jq -c '[.locks[].name]') $(zklock status --names)" '["job"] job'
 }
 
+@test "recipe: status tells the version of each caller, which an eviction leaves as it is" {
+  version=$(zklock --version | cut -d' ' -f2)
+  zk put "$ZKLOCK_ROOT/locks/job/_c_zkl.0123456789abcdef0.x-lock-0000000000" <"$PROJECT/tests/fixtures/v1/ticket.json"
+  join next job
+  start sick zklock leader -n job --check false
+  eventually shows job '.aside | length' 1
+  refuses 75 "has been asked to stop" evict -n job -w 0.1
+  same "$(look job '[.holders[], .waiters[], .aside[] | .version] | tojson')" "[null,\"$version\",\"$version\"]"
+  same "$(sh -c "$(example docs/recipes.md .version)" | grep -x 'web1.example.org.*')" "web1.example.org older"
+}
+
 @test "reading creates nothing" {
   same "$(zklock status) $(zklock status --json)" 'No lock is held. {"locks":[]}'
   shows job '.holders + .waiters | length' 0
   run -76 zklock check -n job --token 1
   zklock evict -n job
-  same "$(zk ls / | grep -cx "${ZKLOCK_ROOT#/}")" 0
+  zk ls / >top
+  not grep -x "${ZKLOCK_ROOT#/}" top
 }
 
 @test "a holder's time counts from when it got the lock" {
@@ -82,7 +94,8 @@ load helpers
 @test "escape sequences and invalid UTF-8 corrupt neither the terminal nor the JSON" {
   hold first -n $'a\e[2J' --id $'\xff\n' --note $'\e]0;x\a"\\ \xc2\x9b é'
   zklock status >table
-  zklock -n $'a\e[2J' --nonblock -- true 2>>table || true
+  run -75 zklock -n $'a\e[2J' --nonblock -- true
+  echo "$output" >>table
   has "$(<table)" '\x1b]0;x\x07"\ \xc2\x9b é'
   same "$(LC_ALL=C tr -d '[:print:]\né\357\277\275' <table)" ""
   zklock status --json >json

@@ -7,14 +7,14 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
 @test "acquire --persist leaves no process, and its token checks and releases" {
   token=$(zklock acquire -n job --persist 1h --note "$ZKLOCK_ROOT")
   not pgrep -f -- "--note $ZKLOCK_ROOT\$"
-  same "$(zk ls "$ZKLOCK_ROOT/state/companions")" ""
+  prints_nothing zk ls "$ZKLOCK_ROOT/state/companions"
   same "$(look job '.holders[] | [.token, .state, .owner, .pid] | join(",")')" "$token,acquired,,"
   same "$(look job '.holders[] | [.expires, .since | .[:19] + "Z" | fromdate] | (.[0] - .[1]) / 60 | floor')" 60
   zklock check -n job --token "$token"
   refuses 75 "run: zklock release -n job --token $token" -n job --nonblock -- touch ran
   zklock release -n job --token "$token"
   refuses 0 "nothing was done" release -n job --token "$token"
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "an ordinary holder and a waiter have a state too, but no owner and no expiry" {
@@ -37,19 +37,20 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
   refuses 0 "nothing was done" release -n job --owner other
   zklock release -n job --owner me
   finish next
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "calls of one owner that arrive together, or wait together, share one hold and one slot" {
   for blocked in no yes; do
     [[ $blocked == no ]] || for tag in a b; do hold "$tag" -n job --limit 2; done
     for i in {1..6}; do start "c$i" zklock acquire -n job --limit 2 --persist 1h --owner me --report "r$i"; done
-    [[ $blocked == no ]] || { eventually queued job 8 && finish a b; }
+    [[ $blocked == no ]] || eventually queued job 8
+    [[ $blocked == no ]] || finish a b
     for pid in "${STARTED[@]: -6}"; do ends "$pid" 0; done
     same "$(cat c?.out | sort -u | wc -l) $(jq -r .slot r? | sort -u | wc -l)" "1 1"
     has "$(zklock check -v -n job --owner me 2>&1)" "holds slot '$(jq -r .slot r1)'"
     zklock release -n job --owner me
-    same "$(remains)" ""
+    nothing_remains
   done
 }
 
@@ -57,7 +58,7 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
   lost() {
     refuses 76 "had lost it already" release -n job "$@"
     refuses 0 "nothing was done" release -n job --owner me
-    same "$(remains)" ""
+    nothing_remains
   }
   refuses 0 "nothing was done" release -n job --owner me
   zklock acquire -n job --persist 1ms --owner me
@@ -112,7 +113,7 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
   zklock acquire --root "$ZKLOCK_ROOT/a b" --name=-x --persist 1h --owner=-y
   run -75 zklock --root "$ZKLOCK_ROOT/a b" --name=-x --nonblock -- true
   sh -c "${output#*run: }"
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "evict of an expired hold spares the waiter that comes after it" {
@@ -124,7 +125,7 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
 
 @test "an acquire that cannot print its token leaves no hold, but does not end the one that it renewed" {
   run -71 sh -c 'zklock acquire -n job --limit 2 --persist forever --owner me >/dev/full'
-  same "$(remains)" ""
+  nothing_remains
   zklock acquire -n job --persist forever --owner me
   run -71 sh -c 'zklock acquire -n job --persist forever --owner me >/dev/full'
   zklock check -n job --owner me
@@ -168,7 +169,7 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
   boot web4
   same "$(zklock status | sed 1d | awk '{ print $2, $7, $8 }')" "acquired never web1"
   boot web1
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "recipe: a pipeline holds across steps in PID namespaces of their own, and a cancelled one's hold expires" {
@@ -184,14 +185,15 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
   same "$(step 7 lock) $(step 7 deploy)" "$token $token"
   run -76 step 8 deploy
   step 7 unlock
-  same "$(<held) $(remains)" "7 "
+  same "$(<held)" 7
+  nothing_remains
   PERSIST=1s step 8 lock
   step 9 lock
   same "$(owners deploy)" 9
   run -76 step 8 deploy
   run -76 step 8 unlock
   step 9 unlock
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "recipe: a pause for maintenance begins once the job is quiet, and tells later runs why" {
@@ -246,5 +248,5 @@ zklock release -n billing --owner maintenance" -n billing --min-interval 1m --no
   same "$(wc -l <used) $(grep -c usb2 used)" "20 1"
   same "$(look devices '.holders[] | .slot + " " + .state')" "usb2 failed"
   sh -c "$(cat c*.err | sed 's/.*run: //')"
-  same "$(remains)" ""
+  nothing_remains
 }

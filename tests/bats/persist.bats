@@ -28,7 +28,7 @@ launch() {
   zklock -n job --persist 1h --once v1 --keep-on-failure -- true
   zklock -n job --persist 1h --once v1 --keep-on-failure -- touch ran
   [[ ! -e ran ]]
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "persist: a lone caller gets the first slot, also the first time that any is taken" {
@@ -121,14 +121,13 @@ lonely() { (($(tickets job | wc -l) == 1)); }
   join next job -z "$RELAY" --session-timeout 2s --persist forever -v
   old=$(tickets job | tail -n 1)
   relay silence
-  no_companion() { [[ -z $(zk ls "$ZKLOCK_ROOT/state/companions") ]]; }
-  eventually no_companion
+  eventually no_nodes /companions/
   relay heal
   requeued() { [[ $(tickets job | sed 1d) == _c_* && $(tickets job) != *"$old"* ]]; }
   eventually requeued
   finish holder
   passes_on_cleanly
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "persist: lost replies to the mark and to the release cost nothing" {
@@ -138,7 +137,8 @@ lonely() { (($(tickets job | wc -l) == 1)); }
   same "$(relay losses) $(look job '.holders[].slot')" "1 a"
   relay lose reply multi
   finish holder
-  same "$(relay losses) $(<holder.err)$(remains)" "2 "
+  same "$(relay losses) $(<holder.err)" "2 "
+  nothing_remains
 }
 
 @test "persist: a release that cannot be made says until when the lock is held, and its advice works" {
@@ -178,7 +178,7 @@ lonely() { (($(tickets job | wc -l) == 1)); }
   not logged next
   zklock evict -n rollout --force
   passes_on_cleanly
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "keep-on-failure: all but a known success keeps the lock" {
@@ -202,7 +202,7 @@ lonely() { (($(tickets job | wc -l) == 1)); }
   done
   run -1 zklock -n job --keep-on-failure --persist 2s --session-timeout 2s -- false
   zklock -n job --keep-on-failure -- true
-  same "$(remains)" ""
+  nothing_remains
 }
 
 @test "keep-on-failure: a leader keeps the lock after a failed term, and not after stepping down" {
@@ -252,5 +252,5 @@ lonely() { (($(tickets job | wc -l) == 1)); }
   refuses 64 "--slot alone" -n job --slot a -- touch ran
   refuses 64 "one of the names" -n job --slots a,b --slot c -- touch ran
   refuses 64 "from 1 to 2" -n job --limit 2 --slot 3 -- touch ran
-  same "$(zk tree "$ZKLOCK_ROOT")" ""
+  no_nodes
 }

@@ -142,7 +142,7 @@ END
 
 @test "as PID 1: TERM ends a waiter, a signal's status is 128+n, and no zombie stays" {
   namespace=(unshare --map-root-user --pid --fork --kill-child --mount-proc)
-  "${namespace[@]}" true || skip "needs user namespaces"
+  need "user namespaces" "${namespace[@]}" true
   hold first -n job
   start outer "${namespace[@]}" zklock -n job -- touch ran
   eventually queued job 2
@@ -155,7 +155,7 @@ END
 }
 
 @test "in a PID namespace that has the outer /proc, the tree is still found" {
-  unshare --map-root-user --pid --fork true || skip "needs user namespaces"
+  need "user namespaces" unshare --map-root-user --pid --fork true
   run -124 unshare --map-root-user --pid --fork zklock -n job --max-time 0.3 --kill-after 0 -- probe log holder deaf brood
   rm log
   start outer unshare --map-root-user --pid --fork sh -c 'zklock -n job -- probe log holder deaf brood; echo $?; sleep 60'

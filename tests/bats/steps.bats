@@ -10,7 +10,7 @@ load helpers
   eventually logged next
   refuses 0 "does not hold 'job'; nothing was done" release -n job --token "$token"
   finish next
-  same "$(zk tree "$ZKLOCK_ROOT" | grep -c '/receipts/job/')" 0
+  no_nodes /receipts/job/
 }
 
 @test "killing the shell that acquired frees the lock, and its stale release disturbs nobody" {

@@ -190,7 +190,7 @@ results() {
   kill "$a"
   eventually lines follows 5
   same "$(head -n 5 follows | xargs)" "a a a b b"
-  same "$(grep -o 'again in .*' c.err | head -n 3 | xargs)" "again in 1s again in 2s again in 1s"
+  same "$(grep -om 3 'again in .*' c.err | xargs)" "again in 1s again in 2s again in 1s"
 }
 
 @test "a candidate that may not write to its ticket is followed all the same" {
@@ -212,5 +212,5 @@ results() {
   refuses 64 "without a command" leader -n job --stop-signal INT
   refuses 64 "leave --token out" evict -n job --to a --token 1
   refuses 64 "one thing at a time" check -n job --id a --token 1
-  same "$(zk tree "$ZKLOCK_ROOT")" ""
+  no_nodes
 }

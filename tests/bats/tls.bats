@@ -44,7 +44,8 @@ secure_sandbox() {
 @test "TLS never falls back to a port that speaks in clear" {
   start_relay
   refuses 69 "cannot reach ZooKeeper" -z "$RELAY" --tls --connect-timeout 1 -n plain-name -- touch ran
-  same "$(relay saw plain-name) $(zk tree "$ZKLOCK_ROOT")" "False "
+  same "$(relay saw plain-name)" False
+  no_nodes
 }
 
 @test "files that are no certificate or key are 78" {

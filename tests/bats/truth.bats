@@ -13,7 +13,7 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
     kill "$first"
     ends "$first" 0
     same "$(look job '[.last_run.result, .last_run.exit_status, .last_success] | tojson')" '["interrupted",0,null]'
-    # The first release knows no other results than its own.
+    # Format 1 has no result "interrupted".
     same "$(record | jq -r .last_run.result)" failed
     zklock -n job "${options[@]}" -- touch ran
     [[ -e ran ]]
@@ -33,7 +33,7 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
     [[ ! -e ran ]] || break
     same "$status $(record | jq -cS .)" "69 $before"
   done
-  relay saw '"result":"running"' | grep -qx True
+  same "$(relay saw '"result":"running"')" True
 }
 
 @test "a start is taken back after TERM, even if its write is in doubt or the command was about to exec" {

@@ -111,7 +111,7 @@ END
   refuses 64 "cannot use" status --prometheus --json
   refuses 64 "cannot use" check -n job --succeeded-within 1h --token 1
   refuses 64 "name it with -n" forget
-  same "$(zk tree "$ZKLOCK_ROOT")" ""
+  no_nodes
 }
 
 @test "the command's word may follow options, and a lock may be named after one" {

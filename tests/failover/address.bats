@@ -20,8 +20,9 @@ setup() {
 }
 
 is_heard() { ip -n web1 address replace 127.0.0.2/8 dev lo && test -s monitor.out; }
-answered() { (($(grep -c 'bytes from' client.out) >= $1)); }
-answers() { eventually answered $(($(grep -c 'bytes from' client.out) + 20)); }
+replies() { sed -n '/bytes from/p' client.out | wc -l; }
+answered() { (($(replies) >= $1)); }
+answers() { eventually answered $(($(replies) + 20)); }
 
 # moves_to HOST [FENCED]: FENCED is a host, and the number of addresses that it still had.
 moves_to() {
@@ -30,7 +31,8 @@ moves_to() {
   answers
   changes=$(sed -nE '/192.0.2.10/ s/^\[nsid [0-9]*([0-9])\] ?(Deleted)?.*/web\1\2/p' monitor.out | xargs)
   same "$changes" "web1 web1Deleted $1"
-  same "$(cat fenced 2>/dev/null)" "${2:-}"
+  touch fenced
+  same "$(<fenced)" "${2:-}"
   sed -nE 's/^\[([0-9.]+)\] [0-9]+ bytes from.*/\1/p' client.out | report_gap
 }
 

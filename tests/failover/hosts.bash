@@ -48,7 +48,7 @@ on() { words_for "$1" && "${ON[@]}" "${@:2}" 3>&-; }
 
 processes_on() {
   local keep=${1}_keep
-  ip netns pids "$1" | grep -vx "${!keep}"
+  ip netns pids "$1" | sed "/^${!keep}\$/d"
 }
 
 # As a paused VM is. STOP would not do, since zklock has a timer that undoes it.
@@ -76,6 +76,7 @@ cut_power() {
 management_board() {
   local host
   set +e
+  trap - ERR
   while read -r host <power.in; do
     echo "$host $(ip -n "$host" -4 -o address show dev eth0 | wc -l)" >>fenced
     cut_power "$host"

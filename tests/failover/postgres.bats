@@ -68,7 +68,9 @@ only_primaries() {
   eventually stands db1
   eventually stands db2
   only_primaries db1 db3
-  same "$(grep ^db1 acknowledged | cut -d' ' -f2 | grep -vxFf <(sql db3 "SELECT number FROM writes WHERE host = 'db1'"))" ""
+  sql db3 "SELECT number FROM writes WHERE host = 'db1'" >kept
+  grep ^db1 acknowledged | cut -d' ' -f2 >promised
+  not grep -vxFf kept promised
   [[ ! -e fenced ]]
 }
 
@@ -82,7 +84,7 @@ only_primaries() {
   eventually zklock check -q -n db --id db3
   goes_on db3
   # Whatever the fence has left of it wakes up. Its zklock would be too late to matter, and so stays away.
-  pgrep --ns "$db1_keep" --nslist net 'zklock|zk-keeper' | xargs -r kill -KILL
+  pgrep --ns "$db1_keep" --nslist net 'zklock|zk-keeper' | xargs -r kill -KILL || true
   thaw
   only_primaries db1 db3
   same "$(cut -d' ' -f1 fenced)" db1

@@ -2,7 +2,7 @@
 # Guarantee 1 for trees that are wide, deep or busy. These would starve other tests, so they run alone.
 load ../bats/helpers
 
-need_real_time() { chrt -f 1 true || skip "needs the right to raise a priority"; }
+need_real_time() { need "the right to raise a priority" chrt -f 1 true; }
 
 # spin_then COMMAND...: lets the busy probes loose, and runs the command when they have taken over the machine.
 spin_then() { chrt -f 1 sh -c 'touch go; sleep 2; exec "$@"' sh "$@"; }

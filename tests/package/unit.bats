@@ -20,8 +20,7 @@ setup() {
 }
 
 teardown() {
-  common_teardown
-  eventually find "$cgroup" -depth -type d -delete 2>/dev/null
+  common_teardown && eventually find "$cgroup" -depth -type d -delete 2>/dev/null
 }
 
 booted() { INIT=$(pgrep -P "$machine" -x systemd) && control show -p Version >/dev/null 2>&1; }
@@ -65,6 +64,11 @@ stand() {
 }
 hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
 
+@test "the package has the program's version, and its changelog" {
+  same "zklock $(dpkg-query -W -f '${Version}' zklock)" "$(zklock --version)"
+  dpkg-query -L zklock | grep /CHANGELOG.md
+}
+
 @test "unit: the connection goes silent" { with_each_command 3s cut_off; }
 @test "unit: the front gets KILL" { with_each_command 10m kill_front; }
 @test "unit: the keeper gets KILL" { with_each_command 10m kill_keeper; }
@@ -84,7 +88,7 @@ hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
   control stop "$UNIT"
   same "$(paste -sd, hooks) $(property ActiveState)" "elect,demote signal inactive"
   no_tickets job
-  same "$(pgrep -P "$INIT")" ""
+  not pgrep -P "$INIT"
 }
 
 @test "unit: after KILL of either process, on-demote runs before the next on-elect, and the candidate is back" {
@@ -150,7 +154,7 @@ hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
 from_recipe() { configure && sed -i 1d zklock/job.env && example "docs/$1.md" "$2" >>zklock/job.env; }
 
 @test "unit: the recipe for PostgreSQL runs its hooks as that user, who keeps its shared memory" {
-  id postgres || skip "needs PostgreSQL's user"
+  need "PostgreSQL's user" id postgres
   tool pg-role '[ $1 = check ] || echo "$1 $(id -un)" >>hooks'
   cp tools/* bin
   : >hooks

@@ -1,7 +1,7 @@
 """Reads the log that probes write, and tells who was alive when.
 
-As a program: timeline.py LOG [LIMIT]. It prints the tags in order of starting, and fails if more than LIMIT were
-alive at once, two had one slot, or (with a limit of 1) a token did not rise.
+As a program: timeline.py LOG [LIMIT]. It prints the tags in order of starting, and fails if there are none, more than
+LIMIT were alive at once, two had one slot, or (with a limit of 1) a token did not rise.
 """
 
 import sys
@@ -51,5 +51,6 @@ def violations(spans, limit=1):
 
 if __name__ == "__main__":
     all_spans = read_spans(sys.argv[1])
+    assert all_spans, "no probe has logged"
     print(*(span.tag for span in all_spans))
     sys.exit("\n".join(violations(all_spans, int(sys.argv[2]) if sys.argv[2:] else 1)) or None)

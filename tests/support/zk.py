@@ -1,9 +1,11 @@
 """Looks at and meddles with the test server through kazoo, so as not to take zklock's word for anything."""
 
+import json
 import os
 import re
 import socket
 import sys
+import time
 
 from kazoo.client import KazooClient
 from kazoo.exceptions import NoNodeError
@@ -38,6 +40,19 @@ def watchers():
     return {block.split("\n")[0]: block.count("\t") for block in re.split(r"\n(?=/)", listing)}
 
 
+def restore(client, root, tree):
+    """Puts a tree of tests/fixtures under that root, as if it had just been written there."""
+    shift = int(time.time() * 1000) - tree["taken_ms"]
+    tokens = {}
+    for path, data in tree["nodes"].items():
+        data = re.sub(r'("(?:started|finished)_ms":)(\d+)', lambda found: f"{found[1]}{int(found[2]) + shift}", data)
+        # A receipt is named after its ticket's token, which is new.
+        place = re.sub(r"\d{19}", lambda found: tokens.get(found[0], found[0]), path.removeprefix("/zklock"))
+        client.create(root + place, data.replace('"/zklock/', f'"{root}/').encode(), makepath=True)
+        if path in tree["tokens"]:
+            tokens[f"{tree['tokens'][path]:019}"] = f"{client.exists(root + place).czxid:019}"
+
+
 def main(command, path, *arguments):
     client = connect()
     if command == "ls":
@@ -58,6 +73,8 @@ def main(command, path, *arguments):
         client.ensure_path(path)
         for reply in [client.create_async(f"{path}/{number:019}.old") for number in range(int(arguments[0]))]:
             reply.get()
+    elif command == "restore":
+        restore(client, path, json.load(sys.stdin))
     elif command == "rm":
         client.delete(path, recursive=True)
     elif command == "acl":
@@ -65,6 +82,8 @@ def main(command, path, *arguments):
     elif command == "watchers":
         for name in sorted(client.get_children(path), key=lambda name: name[-10:]):
             print(watchers().get(f"{path}/{name}", 0))
+    else:
+        raise ValueError(f"no command {command}")
     client.stop()
 
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
-# What is particular to the static build. "scripts/test --static" runs these, and all the others, on it.
-load helpers
-load certificates
+# What is particular to the static build.
+load ../bats/helpers
+load ../bats/certificates
 
 setup() {
   common_setup
-  is_static || skip "is for the static build"
+  is_static
   unset ZKLOCK_CONFIG
   mkdir -p root/proc
   cp "$(command -v zklock)" "$(command -v probe)" root
@@ -13,7 +13,7 @@ setup() {
   EMPTY=(unshare --mount sh -c 'mount -t proc proc root/proc && exec chroot --userspec=54321:54321 root "$@"' sh)
 }
 
-need_chroot() { "${EMPTY[@]}" /zklock --version >/dev/null || skip "needs root, and a mount namespace"; }
+need_chroot() { need "root, and a mount namespace" "${EMPTY[@]}" /zklock --version >/dev/null; }
 
 @test "static: it runs a job in a root with nothing but /proc, for a uid without a name, and ends it in time" {
   need_chroot
