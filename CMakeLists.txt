@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(zklock VERSION 0.1.0 DESCRIPTION "flock(1) for a fleet" LANGUAGES CXX)
+project(zklock VERSION 0.3.0 DESCRIPTION "flock(1) for a fleet" LANGUAGES CXX)
 
 option(ZKLOCK_TESTS "Build the tests (needs GoogleTest) and treat warnings as errors" OFF)
 option(ZKLOCK_STATIC "Link no shared library; this leaves out SASL" OFF)
@@ -39,15 +39,17 @@ endif()
 
 add_library(zklock_settings INTERFACE)
 target_include_directories(zklock_settings INTERFACE src)
-# The compiled fmt is a shared library, and would bring the shared C++ library with it.
-target_link_libraries(zklock_settings INTERFACE fmt::fmt-header-only)
+# Only the headers: src/base/fmt.cpp stands in for the library.
+target_include_directories(zklock_settings SYSTEM INTERFACE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 # Formatting a long double would load libm.
 target_compile_definitions(zklock_settings INTERFACE FMT_USE_LONG_DOUBLE=0)
 target_compile_options(zklock_settings INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections $<$<BOOL:${ZKLOCK_TESTS}>:-Werror>
   # GCC 12 raises these falsely inside std::string and std::optional.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  # A unity build includes source files, and GCC then takes their unnamed namespaces for a header's.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(ZKLOCK_SANITIZE)
   target_compile_options(zklock_settings INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_definitions(zklock_settings INTERFACE _GLIBCXX_ASSERTIONS)
@@ -72,7 +74,10 @@ configure_file(scripts/zklock-sandbox zklock-sandbox COPYONLY)
 
 install(TARGETS zklock)
 install(PROGRAMS scripts/zklock-sandbox TYPE BIN)
-install(FILES man/zklock.1 man/zklock-sandbox.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+foreach(page man/zklock.1 man/zklock-sandbox.1)
+  configure_file(${page} ${page} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endforeach()
 install(FILES packaging/completion/zklock.bash DESTINATION share/bash-completion/completions RENAME zklock)
 install(FILES packaging/completion/_zklock DESTINATION share/zsh/vendor-completions)
 install(FILES packaging/completion/zklock.fish DESTINATION share/fish/vendor_completions.d)

@@ -7,13 +7,12 @@ project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build_packages=(cmake g++ ninja-build libcli11-dev libfmt-dev libkrb5-dev libsasl2-dev libssl-dev libzookeeper-st-dev
   nlohmann-json3-dev)
 sandbox_packages=(zookeeper)
-fault_packages=(libgtest-dev python3)
+quick_packages=(bats jq libgtest-dev parallel procps python3 python3-kazoo sqlite3)
+bats_packages=("${quick_packages[@]}" bash-completion default-jdk-headless fish krb5-admin-server krb5-kdc krb5-user less
+  libcurator-recipes-java libsasl2-modules libsasl2-modules-gssapi-mit man-db openssl python3-prometheus-client systemd zsh)
 lint_packages=(clang-format clang-tidy flake8 git jq libgtest-dev mypy shellcheck shfmt)
 failover_packages=(iproute2 iputils-arping iputils-ping postgresql-15)
 deb_packages=(build-essential debhelper)
-test_packages=("${fault_packages[@]}" bash-completion bats default-jdk-headless fish git jq less
-  krb5-admin-server krb5-kdc krb5-user libcurator-recipes-java libsasl2-modules libsasl2-modules-gssapi-mit man-db
-  openssl parallel procps python3-kazoo python3-prometheus-client sqlite3 systemd zsh)
 
 # Speaks on stderr only, as stdout may be a command's.
 install_packages() {
@@ -50,18 +49,35 @@ quietly() {
   return 1
 }
 
-# build NAME [CMAKE OPTIONS...]: in a directory under build/, whose programs then come first on PATH. Warnings
-# and the sanitizers' flags stay out of a plain "cmake -B build" this way.
+# build NAME [CMAKE OPTIONS...]: builds in $build_dir, under build/, and installs in its folder "installed". Warnings
+# and the sanitizers' flags stay out of a plain "cmake -B build" this way. It is a unity build, which takes a fifth
+# of the time, as nearly all of that goes into the same headers.
 build() {
   build_dir=$project/build/$1
   if [[ ! -e $build_dir/build.ninja ]]; then
-    echo "Building in ${build_dir#"$project/"}; this takes a few minutes" >&2
-    quietly cmake -S "$project" -B "$build_dir" -G Ninja "${@:2}"
+    echo "Building in ${build_dir#"$project/"}; this takes about a minute" >&2
+    quietly cmake -S "$project" -B "$build_dir" -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 "${@:2}"
   fi
-  quietly cmake --build "$build_dir"
-  PATH=$build_dir:$build_dir/tests:$PATH
+  compile --target all
+  quietly cmake --install "$build_dir" --prefix "$build_dir/installed"
+  PATH=$build_dir/installed/bin:$build_dir/tests:$PATH
 }
+
+# Nicely, as tests may be running beside it.
+compile() { quietly nice -n 19 cmake --build "$build_dir" --parallel "$(nproc)" "$@"; }
 
 build_tests() { build test -DZKLOCK_TESTS=ON; }
 build_static() { build static -DZKLOCK_STATIC=ON; }
 build_sanitized() { build sanitize -DZKLOCK_TESTS=ON -DZKLOCK_SANITIZE=ON -DCMAKE_BUILD_TYPE=None; }
+
+run_ctest() { nice ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"; }
+
+# run_bats ARGUMENTS...: against a server that the tests share.
+run_bats() { zklock-sandbox --set forceSync=no --set maxClientCnxns=0 -- bats --timing --jobs "${TEST_JOBS:-6}" "$@"; }
+
+# cannot_run REASON: ends a test run that this machine is not fit for. CI must leave nothing out.
+cannot_run() {
+  echo "${CI:+CANNOT BE }SKIPPED: $1"
+  [[ ! ${CI:-} ]]
+  exit
+}

@@ -98,9 +98,9 @@ void die_of(int signal) {
 }
 
 void stop_for(int signal) {
-  sigset_t pending;
-  sigpending(&pending);
-  if (sigismember(&pending, SIGCONT) == 1) return;
+  sigset_t waiting;
+  sigpending(&waiting);
+  if (sigismember(&waiting, SIGCONT) == 1) return;
   const Blocked again{signal};
   kill(getpid(), signal);
   admit(signal);
