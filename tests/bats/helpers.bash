@@ -63,6 +63,8 @@ common_teardown() {
 # start NAME COMMAND...: in the background and in a group of its own, with its pid in $NAME and its output in
 # NAME.out and NAME.err.
 start() {
+  # The child's own redirection may come too late for a look at these, which would find an earlier run's lines.
+  : >"$1.out" 2>"$1.err"
   setsid env --default-signal "${@:2}" >"$1.out" 2>"$1.err" 3>&- &
   printf -v "$1" %s $!
   STARTED+=($!)
@@ -259,7 +261,7 @@ meddle() {
   MEDDLED=(env "LD_PRELOAD=$(dirname "$(command -v probe)")/libmeddler.so" "$@")
 }
 
-is_static() { [[ $(LC_ALL=C ldd "$(command -v zklock)" 2>&1) == *"not a dynamic executable"* ]]; }
+is_static() { [[ $(LC_ALL=C ldd "$(command -v zklock)" 2>&1 || true) == *"not a dynamic executable"* ]]; }
 need_shared_libraries() { ! is_static || skip "the static build loads no library"; }
 
 # own_sandbox OPTIONS...: switches this test to a server of its own.

@@ -66,7 +66,7 @@ hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
 
 @test "the package has the program's version, and its changelog" {
   same "zklock $(dpkg-query -W -f '${Version}' zklock)" "$(zklock --version)"
-  dpkg-query -L zklock | grep /CHANGELOG.md
+  zcmp /usr/share/doc/zklock/changelog.gz "$PROJECT/CHANGELOG.md"
 }
 
 @test "unit: the connection goes silent" { with_each_command 3s cut_off; }
