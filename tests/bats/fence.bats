@@ -149,9 +149,12 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
     same "$(zk get "$ZKLOCK_ROOT/state/terms/job")" "$data"
   done
   zklock forget -n job
+  # The queue stays open to all, and only the record is alice's.
+  zk put "$ZKLOCK_ROOT/locks/job" ""
   echo alice:secret >auth
   zklock leader -n job --auth-file auth -- true
-  has "$(zklock leader -n job -- true 2>&1)" "denies access"
+  run -0 zklock leader -n job -- true
+  has "$output" "denies access to '$ZKLOCK_ROOT/state/terms/job'"
   [[ ! -e ran ]]
 }
 
