@@ -130,6 +130,20 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
   ends "$b" 0
 }
 
+@test "a forget whose write comes late spares a term that has begun since" {
+  zklock leader -n job --id a --on-demote false -- true
+  start_relay
+  relay stall multi
+  start late zklock forget -n job -z "$RELAY" --session-timeout 10m
+  eventually relay_counts bytes_held 1
+  zklock forget -n job
+  enter b
+  eventually leads b
+  relay heal
+  ends "$late" 0
+  same "$(record .id)" b
+}
+
 @test "without --fence an unclean term gets a warning, and is not held against its host later" {
   zklock leader -n job --id old --on-demote false -- true
   has "$(zklock leader -n job --id next --on-demote true -- true 2>&1)" "the term of 'old' in 'job' is not known to have ended"

@@ -15,7 +15,13 @@ void Scenario::follow_election() {
     if (world_.one_in(odds)) world_.after(world_.up_to(stormy_time), task);
   };
   now_and_then(1, [this] { add_operator().check_leader(*any_host().plan().info.id); });
-  now_and_then(4, [this] { add_operator().forget(referee_.run_rules(), std::nullopt); });
+  now_and_then(4, [this] {
+    // The write of the far one can land after that of the near one, and after the start of the next term.
+    const Duration far = world_.up_to(timeout / 6);
+    add_operator().slow_down(far).forget(referee_.run_rules(), std::nullopt);
+    world_.after(world_.up_to(6 * far),
+                 [this] { add_operator().forget(referee_.run_rules(), std::nullopt); });
+  });
   if (!plans_.contested) return;
   for (int odds = 1; odds <= 3; ++odds)
     now_and_then(odds, [this] { add_operator().hand_over(*any_host().plan().info.id); });

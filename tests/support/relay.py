@@ -75,6 +75,10 @@ class Relay:
         """Resets the connection at the next such operation: before its "request" arrives, or its "reply"."""
         self._trap = (what, OPCODES[operation])
 
+    def stall(self, operation):
+        """Goes silent at the next such request, and holds that back too."""
+        self._trap = ("time", OPCODES[operation])
+
     async def _serve(self, reader, writer):
         self.connections += 1
         writers = [writer]
@@ -109,12 +113,13 @@ class Relay:
     async def _pump(self, reader, writer, inspect):
         try:
             while data := await reader.read(65536):
-                self.bytes_held += 0 if self._open.is_set() else len(data)
-                await self._open.wait()
+                await self._hold(data)
+                data = inspect(data)
+                await self._hold(data)
                 if self._one_way:
-                    asyncio.get_running_loop().call_later(self._one_way, self._deliver, writer, inspect(data))
+                    asyncio.get_running_loop().call_later(self._one_way, self._deliver, writer, data)
                     continue
-                writer.write(inspect(data))
+                writer.write(data)
                 await writer.drain()
         except ConnectionAbortedError:
             self.losses += 1
@@ -124,6 +129,10 @@ class Relay:
         await self._open.wait()
         await asyncio.sleep(self._one_way)
         writer.close()
+
+    async def _hold(self, data):
+        self.bytes_held += 0 if self._open.is_set() else len(data)
+        await self._open.wait()
 
     @staticmethod
     def _deliver(writer, data):
@@ -155,7 +164,10 @@ class Relay:
                 what, self._trap = self._trap[0], None
                 if what == "request":
                     raise ConnectionAbortedError
-                state["doomed"] = struct.pack(">i", xid)
+                if what == "time":
+                    self.silence()
+                else:
+                    state["doomed"] = struct.pack(">i", xid)
             state["greeted"] = True
         return data
 

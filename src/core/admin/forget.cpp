@@ -12,6 +12,7 @@ namespace {
 
 // What is stored about one lock. The tickets are read last, so none is missing that the rest belongs to.
 struct Belongings {
+  Reply state;
   Reply record;
   Reply history;
   Reply order;
@@ -24,11 +25,13 @@ Task<Belongings> read_belongings(AdminContext& context, std::string action, std:
   Client& zk = context.zk;
   const Layout& layout = context.plan.layout;
   Belongings found;
+  const auto state = zk.get(layout.state());
   const auto record = zk.get(layout.run_record(name));
   const auto history = zk.list(layout.run_record(name));
   const auto order = zk.get(layout.order(name));
   const auto term = zk.get(layout.term(name));
   const auto receipts = zk.list(layout.receipts(name));
+  found.state = co_await state;
   found.record = co_await record;
   found.history = co_await history;
   found.order = co_await order;
@@ -38,6 +41,7 @@ Task<Belongings> read_belongings(AdminContext& context, std::string action, std:
   if (is_refusal(found.order)) co_return refusal(action, layout.order(name), found.order);
   if (is_refusal(found.term)) co_return refusal(action, layout.term(name), found.term);
   if (is_refusal(found.receipts)) co_return refusal(action, layout.receipts(name), found.receipts);
+  if (is_refusal(found.state)) co_return refusal(action, layout.state(), found.state);
   const ViewScope scope;
   found.view = co_await view_lock(zk, layout, name, scope);
   if (found.view.refused) co_return *found.view.refused;
@@ -94,10 +98,11 @@ Task<> forget(AdminContext& context, std::string name, std::optional<std::string
                         fmt::format("cannot {}: a recorded run is going, by {}; wait for it, or evict it",
                                     action, describe(found.view.find(record->last_run->token)->entry))};
     }
-    const Multi transaction = key ? drop_key(path, found.record, *record, *key) : drop_all(layout, found);
+    Multi transaction = key ? drop_key(path, found.record, *record, *key) : drop_all(layout, found);
     if (transaction.steps.empty()) {
       co_return Outcome{Ending::done, tried ? "" : "nothing is stored, so there is no need to " + action};
     }
+    transaction.steps.emplace_back(unless_overtaken(layout, found.state));
     const Reply reply = co_await context.zk.commit(transaction);
     if (is_refusal(reply)) co_return refusal(action, path, reply);
     if (reply.code == Code::ok) co_return Done{};

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "core/schema/layout.h"
 #include "core/schema/records.h"
 
 namespace zklock::core {
@@ -23,6 +22,10 @@ Task<bool> write_as_holder(Client& zk, std::string action, std::string ticket, s
   }
   if (is_refusal(reply)) co_return refusal(action, path, reply);
   co_return reply.code == Code::ok;
+}
+
+Set unless_overtaken(const Layout& layout, const Reply& state) {
+  return {layout.state(), state.text, state.stat.version};
 }
 
 Outcome unreadable(std::string_view action, std::string_view path, std::string_view data) {

@@ -139,8 +139,11 @@ Task<> RunRecorder::take_back_start() {
   do {
     // The start may have been committed without having reached this server yet.
     const auto synced = zk_.sync();
+    const auto read_state = zk_.get(plan_.layout.state());
     const auto read = zk_.get(path_);
     const Reply listing = co_await zk_.list(path_);
+    const Reply state = co_await read_state;
+    if (is_refusal(state)) co_return refusal("change the run record", plan_.layout.state(), state);
     reply = co_await read;
     const auto stored = read_runs(reply.text, reply.stat.modified);
     if (reply.code != Code::ok || !stored || stored->last_run->call != call_) break;
@@ -149,6 +152,7 @@ Task<> RunRecorder::take_back_start() {
     Multi undo;
     displaced_ ? void(undo.steps.emplace_back(Set{path_, write_runs(record, reply.text), reply.stat.version}))
                : delete_runs(undo, path_, reply.stat.version, listing.children);
+    undo.steps.emplace_back(unless_overtaken(plan_.layout, state));
     reply = co_await zk_.commit(undo);
   } while (reply.code != Code::ok && !is_refusal(reply));
   if (is_refusal(reply)) co_return refusal("change the run record", path_, reply);

@@ -90,9 +90,7 @@ std::string Layout::lock(std::string_view name) const {
 
 std::string Layout::run_record(std::string_view name) const { return runs() + '/' + encode_name(name); }
 
-std::string Layout::slots(std::string_view name) const {
-  return chroot + root + "/state/slots/" + encode_name(name);
-}
+std::string Layout::slots(std::string_view name) const { return state() + "/slots/" + encode_name(name); }
 
 std::string Layout::slot(std::string_view name, std::string_view slot) const {
   return slots(name) + '/' + encode_name(slot);
@@ -101,7 +99,7 @@ std::string Layout::slot(std::string_view name, std::string_view slot) const {
 std::string Layout::companion(std::string_view id) const { return fmt::format("{}/{}", companions(), id); }
 
 std::string Layout::receipts(std::string_view name) const {
-  return chroot + root + "/state/receipts/" + encode_name(name);
+  return state() + "/receipts/" + encode_name(name);
 }
 
 // Padded, so that names sort as tokens do.

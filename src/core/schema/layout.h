@@ -34,18 +34,15 @@ struct Layout {
   std::string root;
 
   std::string locks() const { return chroot + root + "/locks"; }
-  std::string runs() const { return chroot + root + "/state/runs"; }
-  std::string companions() const { return chroot + root + "/state/companions"; }
+  std::string state() const { return chroot + root + "/state"; }
+  std::string runs() const { return state() + "/runs"; }
+  std::string companions() const { return state() + "/companions"; }
   std::string companion(std::string_view id) const;
   std::string lock(std::string_view name) const;
   std::string run_record(std::string_view name) const;
-  std::string order(std::string_view name) const {
-    return chroot + root + "/state/orders/" + encode_name(name);
-  }
-  std::string term(std::string_view name) const {
-    return chroot + root + "/state/terms/" + encode_name(name);
-  }
-  std::string asides() const { return chroot + root + "/state/aside"; }
+  std::string order(std::string_view name) const { return state() + "/orders/" + encode_name(name); }
+  std::string term(std::string_view name) const { return state() + "/terms/" + encode_name(name); }
+  std::string asides() const { return state() + "/aside"; }
   std::string aside(std::string_view name) const { return asides() + '/' + encode_name(name); }
   std::string slots(std::string_view name) const;
   std::string slot(std::string_view name, std::string_view slot) const;
