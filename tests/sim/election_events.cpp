@@ -18,7 +18,7 @@ void Scenario::follow_election() {
   now_and_then(4, [this] {
     // The write of the far one can land after that of the near one, and after the start of the next term.
     const Duration far = world_.up_to(timeout / 6);
-    add_operator().slow_down(far).forget(referee_.run_rules(), std::nullopt);
+    add_operator().slow_down(weather_ == Weather::mild ? 0s : far).forget(referee_.run_rules(), std::nullopt);
     world_.after(world_.up_to(6 * far),
                  [this] { add_operator().forget(referee_.run_rules(), std::nullopt); });
   });
