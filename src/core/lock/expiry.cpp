@@ -5,7 +5,7 @@
 namespace zklock::core {
 
 ServerTime removable_from(const Entry& entry) {
-  // Version 0.1.0 stored an eviction so, and a ticket at rest has no keeper to carry it out.
+  // A ticket at rest has no keeper to carry out an eviction that is stored in it.
   if (entry.at_rest()) return entry.info.stop ? ServerTime::min() : *entry.expires();
   if (!entry.out_of_touch) return ServerTime::max();
   return entry.marked() ? *entry.expires() : ServerTime::min();
