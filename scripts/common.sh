@@ -50,8 +50,8 @@ quietly() {
 }
 
 # build NAME [CMAKE OPTIONS...]: builds in $build_dir, under build/, and installs in its folder "installed". Warnings
-# and the sanitizers' flags stay out of a plain "cmake -B build" this way. It is a unity build, which takes a fifth
-# of the time, as nearly all of that goes into the same headers.
+# and the sanitizers' flags stay out of a plain "cmake -B build" this way. It is a unity build, as nearly all of
+# the compiler's time goes into the same headers.
 build() {
   build_dir=$project/build/$1
   if [[ ! -e $build_dir/build.ninja ]]; then
