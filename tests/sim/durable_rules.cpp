@@ -18,7 +18,7 @@ bool overdue(const TicketLife& ticket, ServerTime clock) {
 void require_due(const TicketLife& ticket, ServerTime clock, const Znodes& truth) {
   const Durability& durable = *ticket.durable;
   // An acquire that is evicted while its mark is on the way gives nobody the token.
-  if (at_rest(ticket) && ticket.stop && !ticket.printed) return;
+  if (durable.state == HoldState::acquired && ticket.stop && !ticket.printed) return;
   require(durable.state == HoldState::waiting || overdue(ticket, clock), "a hold was broken before its time");
   // A companion can be made again between the look for it and the delete.
   const auto companion = truth.all().find(durable.companion);
