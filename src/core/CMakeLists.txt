@@ -3,7 +3,7 @@ add_library(zklock_core STATIC
   admin/release.cpp admin/status.cpp
   call/acquisition.cpp call/attempt.cpp call/call.cpp call/durable_hold.cpp call/election.cpp call/follower.cpp
   call/health.cpp call/hints.cpp call/job.cpp call/job_control.cpp call/job_result.cpp call/leave.cpp
-  call/restart_policy.cpp call/side_hook.cpp call/term.cpp
+  call/lookout.cpp call/restart_policy.cpp call/side_hook.cpp call/term.cpp
   lock/entry.cpp lock/expiry.cpp lock/give_back.cpp lock/join.cpp lock/lock_record.cpp lock/order.cpp
   lock/position.cpp lock/queue.cpp lock/receipt.cpp lock/run_record.cpp lock/schedule.cpp lock/slot.cpp
   lock/slot_watch.cpp lock/succession.cpp lock/supersede.cpp lock/sweeper.cpp lock/view.cpp

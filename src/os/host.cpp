@@ -24,9 +24,11 @@ std::string host_name() {
   return system.nodename;
 }
 
-std::string user_name() {
-  const passwd* user = getpwuid(geteuid());
-  return user != nullptr ? user->pw_name : std::to_string(geteuid());
+std::string user_name() { return user_name(geteuid()); }
+
+std::string user_name(uid_t user) {
+  const passwd* entry = getpwuid(user);
+  return entry != nullptr ? entry->pw_name : std::to_string(user);
 }
 
 std::uint64_t random_number() {

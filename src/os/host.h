@@ -1,6 +1,8 @@
 // Facts about the host and the caller, and small files.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +14,7 @@ namespace zklock::os {
 
 std::string host_name();
 std::string user_name();
+std::string user_name(uid_t user);
 std::uint64_t random_number();
 ServerTime time_of_day();
 // Of the caller's time zone.

@@ -1,16 +1,20 @@
 #include "os/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <span>
 
+#include "base/text.h"
 #include "os/child.h"
 
 namespace zklock::os {
@@ -20,6 +24,8 @@ std::span<char> command_line;
 
 Fd open_in_proc(const std::string& path) { return Fd(open(("/proc/" + path).c_str(), O_RDONLY | O_CLOEXEC)); }
 
+Fd status_of(pid_t listed) { return open_in_proc(std::to_string(listed) + "/status"); }
+
 Fd open_required(const char* path) {
   Fd file(open(path, O_RDONLY | O_CLOEXEC));
   if (!file) fail("keep track of the command's descendants, which needs /proc and a free descriptor");
@@ -28,10 +34,10 @@ Fd open_required(const char* path) {
 
 // The rest of the line "NAME:\t...", or nothing. The list of groups can make the file any length.
 std::string field_of(const Fd& file, std::string_view name) {
-  std::string text;
+  std::string text = "\n";
   std::array<char, 4096> block;
   for (ssize_t size = 0;
-       (size = pread(file.get(), block.data(), block.size(), static_cast<off_t>(text.size()))) > 0;) {
+       (size = pread(file.get(), block.data(), block.size(), static_cast<off_t>(text.size() - 1))) > 0;) {
     text.append(block.data(), size);
   }
   const std::string lead = '\n' + std::string(name) + ":\t";
@@ -60,6 +66,14 @@ pid_t number_in_proc(pid_t pid) {
   return number_of<pid_t>(field_of(facts, "Pid"));
 }
 
+pid_t number_in_our_namespace(pid_t listed) {
+  const std::size_t depth = split(field_of(open_in_proc("self/status"), "NSpid"), '\t').size();
+  const auto numbers = split(field_of(status_of(listed), "NSpid"), '\t');
+  return numbers.size() >= depth && !numbers[0].empty() ? number_of<pid_t>(numbers[depth - 1]) : -1;
+}
+
+std::string process_name(pid_t listed) { return field_of(status_of(listed), "Name"); }
+
 Fd open_own_children() { return open_required("/proc/thread-self/children"); }
 Fd open_own_status() { return open_required("/proc/self/status"); }
 
@@ -72,10 +86,17 @@ std::vector<int> pending_signals(const Fd& status) {
   return signals;
 }
 
+bool is_running(pid_t pid) {
+  const Fd process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  if (!process) return errno != ESRCH && errno != EINVAL && errno != ENOENT;
+  pollfd ended{process.get(), POLLIN, 0};
+  return poll(&ended, 1, 0) != 1;
+}
+
 bool is_ancestor(pid_t pid) {
   pid_t each = getppid();
   while (each > 0 && each != pid) {
-    each = number_of<pid_t>(field_of(open_in_proc(std::to_string(each) + "/status"), "PPid"));
+    each = number_of<pid_t>(field_of(status_of(each), "PPid"));
   }
   return each > 0;
 }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <string>
 #include <vector>
 
 #include "os/fd.h"
@@ -12,6 +13,9 @@ namespace zklock::os {
 // False in a PID namespace that has kept the /proc of an outer one.
 bool proc_has_our_numbers();
 pid_t number_in_proc(pid_t pid);
+// These take such a number. They give -1 and nothing for a process that has gone, or is hidden.
+pid_t number_in_our_namespace(pid_t listed);
+std::string process_name(pid_t listed);
 
 // The list of this thread's children.
 Fd open_own_children();
@@ -21,6 +25,8 @@ Fd open_own_children();
 Fd open_own_status();
 std::vector<int> pending_signals(const Fd& status);
 
+// False for a zombie too. If that cannot be found out, it is taken to run.
+bool is_running(pid_t pid);
 // As far as /proc shows.
 bool is_ancestor(pid_t pid);
 

@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "os/poller.h"
 
 namespace zklock::os {
 namespace {
@@ -72,6 +73,13 @@ std::optional<int> signal_named(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<pid_t> take_signal(int signal, std::chrono::milliseconds patience) {
+  const sigset_t set = signal_set({signal});
+  const timespec limit = to_timespec(patience);
+  siginfo_t info{};
+  return sigtimedwait(&set, &info, &limit) == signal ? std::optional(info.si_pid) : std::nullopt;
+}
+
 SignalQueue::SignalQueue(const sigset_t& signals)
     : fd_(check(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals")) {}
 
@@ -80,7 +88,7 @@ std::optional<SignalQueue::Arrival> SignalQueue::take() const {
   while (read(fd_.get(), &info, sizeof info) == sizeof info) {
     // The SIGPIPE or SIGXFSZ of a write of our own comes in our own name, and is for nobody else.
     if (static_cast<pid_t>(info.ssi_pid) == getpid() && info.ssi_signo != SIGCHLD) continue;
-    return Arrival{static_cast<int>(info.ssi_signo), info.ssi_code > 0};
+    return Arrival{static_cast<int>(info.ssi_signo), info.ssi_code > 0, static_cast<pid_t>(info.ssi_pid)};
   }
   return std::nullopt;
 }

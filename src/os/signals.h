@@ -1,6 +1,7 @@
 // Signals as events, and the caller's signal state kept for the command.
 #pragma once
 
+#include <chrono>
 #include <csignal>
 #include <initializer_list>
 #include <optional>
@@ -34,11 +35,15 @@ bool is_ignored(int signal);
 // By its name, in any case and with or without SIG, or by its number.
 std::optional<int> signal_named(std::string_view text);
 
+// Takes a blocked signal if it is waiting, or comes within so long. Returns its sender.
+std::optional<pid_t> take_signal(int signal, std::chrono::milliseconds patience = {});
+
 class SignalQueue {
  public:
   struct Arrival {
     int signal;
     bool from_kernel;  // as from a terminal, rather than from kill(2)
+    pid_t sender;      // 0 for the kernel, or a process outside our PID namespace
   };
 
   // The signals must be blocked.

@@ -117,15 +117,25 @@ int Tree::send(pid_t pid, int signal) const noexcept {
 
 bool Tree::is_gone() const { return std::ranges::includes(spared_, children()); }
 
-void Tree::terminate(int signal) const {
-  // All are found first: the children of one that obeys at once would move out of sight.
+void Tree::walk(const std::function<bool(pid_t)>& visit) const {
   std::vector<pid_t> found = children();
   std::erase_if(found, [this](pid_t pid) { return is_spared(pid); });
   for (std::size_t i = 0; i < found.size(); ++i) {
-    for_each_child(found[i], [&](pid_t pid) { found.push_back(pid); });
+    if (visit(found[i])) for_each_child(found[i], [&](pid_t pid) { found.push_back(pid); });
   }
+}
+
+pid_t Tree::own_number(pid_t listed) const { return foreign_ ? number_in_our_namespace(listed) : listed; }
+
+void Tree::terminate(int signal, const std::set<pid_t>& have_had_it) const {
+  // All are found first: the children of one that obeys at once would move out of sight.
+  std::vector<pid_t> found;
+  walk([&](pid_t pid) {
+    found.push_back(pid);
+    return true;
+  });
   for (const pid_t pid : found) {
-    if (send(pid, signal) == 0) send(pid, SIGCONT);
+    if (have_had_it.contains(pid) || send(pid, signal) == 0) send(pid, SIGCONT);
   }
 }
 

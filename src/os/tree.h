@@ -10,6 +10,8 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <functional>
+#include <set>
 #include <vector>
 
 #include "os/fd.h"
@@ -45,8 +47,13 @@ class Tree {
   // Whether only spared children are left.
   bool is_gone() const;
 
-  // Sends the signal to all that can be seen, and CONT so that a stopped one can act on it.
-  void terminate(int signal) const;
+  // Visits all that can be seen, parents first, and goes below those for which that returns true.
+  void walk(const std::function<bool(pid_t)>& visit) const;
+  // The number by which system calls know one of those.
+  pid_t own_number(pid_t listed) const;
+  // Sends the signal to all that can be seen and have not had it, and CONT so that a stopped one can act on
+  // it.
+  void terminate(int signal, const std::set<pid_t>& have_had_it) const;
 
   // One pass, unless the last was too recent: passes get at most half of the time, so that whatever they
   // interrupt can go on. Returns false once the tree is gone, zombies and all. Safe in a signal handler if it

@@ -20,7 +20,7 @@ struct Message {
     look,      // at the shared state
     ping,
     // To the keeper.
-    signal,   // the flag is for one that may have gone to the whole group
+    signal,   // the flag is for one that has reached another process of the caller's group
     emptied,  // the tree of the keeper before this one is gone
     printed,  // the token of an acquire
     pong,     // all that was sent or signalled before the ping has been dealt with

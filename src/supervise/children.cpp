@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "supervise/survey.h"
 
 namespace zklock::supervise {
 namespace {
@@ -26,7 +27,7 @@ const std::string& hook_text(const core::Hooks& hooks, Role role) {
 }
 
 os::Child::Kind hook_kind(Role role) {
-  if (role == Role::on_follow || role == Role::check) return os::Child::Kind::killable;
+  if (!core::is_of_job(role)) return os::Child::Kind::killable;
   return role == Role::fence ? os::Child::Kind::hook : os::Child::Kind::lingering;
 }
 
@@ -42,15 +43,14 @@ std::string explain_exec(const std::string& program, int error) {
 }  // namespace
 
 void Children::park(const std::vector<int>& unshared) {
-  if (setup_.parks_command()) {
-    running_.try_emplace(Role::command, setup_.command, caller_, os::Child::Kind::command, unshared);
-  }
+  if (!setup_.parks_command()) return;
+  running_.try_emplace(Role::command, setup_.command, caller_, os::Child::Kind::command, unshared);
+  sessions_ = {getsid(0), running_.at(Role::command).pid()};
 }
 
 void Children::start(const core::Start& start, const std::vector<int>& unshared) {
-  const bool of_term = start.role != Role::on_follow && start.role != Role::check;
   // Until then orphans go to the front, and so outlive the term.
-  if (of_term) os::become_subreaper();
+  if (core::is_of_job(start.role)) os::become_subreaper();
   if (start.role != Role::command) {
     const std::vector<std::string> shell{"/bin/sh", "-c", hook_text(setup_.plan.hooks, start.role)};
     running_.try_emplace(start.role, shell, caller_, hook_kind(start.role), unshared);
@@ -89,7 +89,19 @@ void Children::end_tree(const core::EndTree& end) {
   tree_.spare({});
   if (sparing_) tree_.spare_child(spared->second.pid());
   if (end.signal == SIGKILL) return killer_.begin();
-  if (end.signal != 0) tree_.terminate(end.signal);
+  if (end.signal != 0)
+    tree_.terminate(end.signal, end.repeats || end.signal != SIGTERM ? std::set<pid_t>() : have_had_term_);
+}
+
+void Children::note_term(std::optional<pid_t> group) { have_had_term_.merge(find_in_group(tree_, group)); }
+
+core::Surveyed Children::survey(core::Sought sought) const {
+  if (sought == core::Sought::work) return {sought, find_in_sessions(tree_, sessions_)};
+  std::set<pid_t> beside_the_job;
+  for (const auto& [role, child] : running_) {
+    if (!core::is_of_job(role)) beside_the_job.insert(child.pid());
+  }
+  return {sought, find_unkillable(tree_, beside_the_job)};
 }
 
 void Children::prepare(os::Poller& poller) const {

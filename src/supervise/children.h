@@ -26,6 +26,9 @@ class Children {
   void forward(int signal);
   void end_tree(const core::EndTree& end);
   void kill_hook(core::Role role);
+  core::Surveyed survey(core::Sought sought) const;
+  // Somebody else has sent TERM to that process group or, without one, to all.
+  void note_term(std::optional<pid_t> group);
 
   void prepare(os::Poller& poller) const;
   void collect(std::vector<core::Event>& events, bool child_changed);
@@ -49,6 +52,8 @@ class Children {
   Killer killer_;
   std::map<core::Role, os::Child> running_;  // those not yet reaped, so their pids are still theirs
   std::set<core::Role> lingering_;           // those of them whose hook has ended
+  std::set<pid_t> sessions_;  // that the command can have been in: the caller's, and one of its own
+  std::set<pid_t> have_had_term_;
   bool sparing_ = false;
   bool ending_tree_ = false;
   bool ending_is_new_ = false;

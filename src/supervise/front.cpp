@@ -11,6 +11,7 @@
 #include "os/shared.h"
 #include "os/terminal.h"
 #include "os/tree.h"
+#include "os/witness.h"
 #include "supervise/keeper.h"
 #include "supervise/killer.h"
 #include "supervise/printer.h"
@@ -88,7 +89,10 @@ class Front {
     }
     if (killer_.active()) tree_.spare_child(keeper_);
     if (const int signal = policy_.ending_signal()) channel.send({.kind = Kind::signal, .signal = signal});
+    if (setup_.parks_command()) witness_.emplace();
     while (keeper_ != 0) take_turn(channel);
+    witness_.reset();
+    tree_.forget_reaped();
   }
 
   void take_turn(Channel& channel) {
@@ -117,15 +121,28 @@ class Front {
       }
       const JobControl::Reach reach =
           job_control_.hear(zk::now(), signal, arrival->from_kernel, shared_->command);
+      const bool witnessed = was_witnessed(*arrival);
       if (reach == JobControl::Reach::front) continue;
-      channel.send({.kind = Kind::signal, .flag = reach == JobControl::Reach::group, .signal = signal});
+      channel.send(
+          {.kind = Kind::signal, .flag = reach == JobControl::Reach::group || witnessed, .signal = signal});
       policy_.signalled({signal, os::is_ignored(signal)});
       if (keeper_ != 0) kill(keeper_, SIGCONT);
     }
   }
 
+  bool was_witnessed(const os::SignalQueue::Arrival& arrival) {
+    const bool may_spread = !arrival.from_kernel && shared_->checkpoint.has_tree;
+    const auto patience =
+        std::chrono::ceil<std::chrono::milliseconds>(core::time_to_spread(may_spread ? arrival.signal : 0));
+    if (!witness_ || !witness_->had(arrival.signal, arrival.sender, patience)) return false;
+    // timeout(1) signals its child, and then the whole group.
+    if (patience > 0ms) os::take_signal(arrival.signal);
+    return true;
+  }
+
   void reap() {
     for (const os::ChildEvent& event : os::reap().events) {
+      if (witness_ && event.kind == os::ChildEvent::Kind::ended) witness_->reaped(event.pid);
       if (event.kind != os::ChildEvent::Kind::ended || event.pid != keeper_) continue;
       keeper_ = 0;
       keeper_signal_ = event.signal;
@@ -183,6 +200,7 @@ class Front {
   core::RestartPolicy policy_{setup_.plan, shared_->checkpoint};
   Killer killer_;
   JobControl job_control_;
+  std::optional<os::Witness> witness_;
   bool raised_ = false;
   pid_t keeper_ = 0;
   int keeper_signal_ = 0;

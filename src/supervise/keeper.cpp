@@ -162,18 +162,22 @@ class Keeper {
       if (message->kind == Kind::printed) events_.emplace_back(core::TokenPrinted{});
       if (message->kind == Kind::closed && !token_printed_) events_.emplace_back(core::FrontGone{});
       if (message->kind == Kind::emptied) events_.emplace_back(core::TreeEmpty{});
-      if (message->kind == Kind::signal) {
-        events_.emplace_back(core::Signalled{message->signal, os::is_ignored(message->signal),
-                                             message->flag && reached_command(message->signal)});
-      }
+      if (message->kind == Kind::signal) hear_signal(message->signal, message->flag);
     }
     return pong;
   }
 
-  // For a signal that may have gone to the caller's whole group.
-  bool reached_command(int signal) const {
-    if (signal == SIGCONT) return children_.command_state() != CommandState::stopped;
-    return children_.command_in_group(caller_group_);
+  void hear_signal(int signal, bool in_group) {
+    using To = core::Spread::To;
+    const auto sender = signal == SIGCONT || setup_.plan.detaches() ? std::nullopt : os::take_signal(signal);
+    // PID 1 is an ancestor though /proc may hide it, and 0 stands for one outside our namespace.
+    const To to = spread_.judge(
+        signal, {in_group, sender.has_value(), sender && (*sender <= 1 || os::is_ancestor(*sender))});
+    bool delivered = to == To::all || (to == To::group && children_.command_in_group(caller_group_));
+    if (signal == SIGCONT) delivered = in_group && children_.command_state() != CommandState::stopped;
+    if (signal == SIGTERM && to != To::front)
+      children_.note_term(to == To::group ? std::optional(caller_group_) : std::nullopt);
+    events_.emplace_back(core::Signalled{signal, os::is_ignored(signal), delivered});
   }
 
   // Bounded, as the front may be stopped.
@@ -199,6 +203,7 @@ class Keeper {
   void perform(const core::LinkAction& action) { link_.perform(action); }
   void perform(const core::Forward& forward) { children_.forward(forward.signal); }
   void perform(const core::EndTree& end) { children_.end_tree(end); }
+  void perform(const core::Survey& survey) { events_.emplace_back(children_.survey(survey.sought)); }
   void perform(const core::KillHook& hook) { children_.kill_hook(hook.role); }
 
   void perform(const core::Publish& /*token*/) {
@@ -237,6 +242,7 @@ class Keeper {
   os::Alarm alarm_;
   zk::Link link_;
   core::Call call_;
+  core::Spread spread_;
   std::vector<core::Event> events_;
   Printer own_printer_;
   Time next_feed_;

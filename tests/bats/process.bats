@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Guarantee 4, exit statuses, signals, and what becomes of the command's descendants.
+# Guarantee 4, exit statuses and signals.
 load helpers
 
 @test "invisible: arguments, input and output pass untouched, and zklock prints nothing" {
@@ -154,6 +154,16 @@ END
   "${namespace[@]}" zklock -n job --max-time 30 -c '(sleep 0.1 &); while pgrep -x sleep >/dev/null; do :; done'
 }
 
+@test "as PID 1: KILL ends the whole job at once, and the lock is free only when the session has expired" {
+  namespace=(unshare --map-root-user --pid --fork --mount-proc)
+  need "user namespaces" "${namespace[@]}" true
+  start outer "${namespace[@]}" zklock -n job --session-timeout 10m -- flock alive probe log holder deaf brood
+  eventually logged holder
+  kill -KILL "$(pgrep -P "$outer")"
+  eventually flock -n alive true
+  refuses 75 "held by" -n job -w 0.5 -- touch ran
+}
+
 @test "in a PID namespace that has the outer /proc, the tree is still found" {
   need "user namespaces" unshare --map-root-user --pid --fork true
   run -124 unshare --map-root-user --pid --fork zklock -n job --max-time 0.3 --kill-after 0 -- probe log holder deaf brood
@@ -180,25 +190,6 @@ END
   finish next
   took_turns holder next
   exec {pipe}>&-
-}
-
-@test "by default a daemon that the command starts lives on, and the lock is free" {
-  zklock -n job -c 'setsid probe log daemon until=stop >/dev/null 2>&1 3>&- &'
-  no_tickets job
-  eventually logged daemon
-  outlives daemon 0.1
-  touch stop
-}
-
-@test "--leftovers wait keeps the lock for them, and --leftovers kill ends them" {
-  start holder zklock -n job --leftovers wait -c 'probe log holder brood until=holder.stop & exit 0'
-  eventually logged holder
-  join next job
-  outlives holder 0.3
-  finish holder next
-  run -4 zklock -n job --leftovers KILL --kill-after 0.2 -c 'probe log stray deaf brood & until grep -q stray log; do :; done; exit 4'
-  zklock -n job -- probe log last for=0.2
-  took_turns holder next stray last
 }
 
 @test "--max-time sends TERM, then KILL after --kill-after, and exits 124" {

@@ -78,14 +78,28 @@ void Host::hand_over() {
 void Host::signal(int signal) {
   facts_.signalled = true;
   ended_ |= !running();
+  // It is asked anew.
+  for (auto& [id, process] : processes_) process.had_term = false;
   front_hears(signal, false);
 }
 
-void Host::front_hears(int signal, bool from_kernel) {
+void Host::terminate_widely(bool all) {
+  if (!runs(Role::command) || plan_.purpose != Purpose::run || !front_alive_ || facts_.signalled) return;
+  facts_.signalled = true;
+  referee_.run_rules().interrupted(number_);
+  const auto reached = [all](const Process& each) { return all || !each.daemon; };
+  signal_processes(SIGTERM, reached);
+  for (auto& [id, process] : processes_) process.had_term = reached(process);
+  front_hears(SIGTERM, false, {true, all, true});
+}
+
+void Host::front_hears(int signal, bool from_kernel, const Spread::Sightings& seen) {
   const auto reach = job_control_.hear(clock(), signal, from_kernel, command_);
   if (reach != JobControl::Reach::front) {
     policy_.signalled({signal});
-    deliver(Signalled{signal, false, reach == JobControl::Reach::group && command_ != CommandState::stopped});
+    const bool spread = spread_.judge(signal, seen) != Spread::To::front;
+    deliver(Signalled{signal, false,
+                      spread || (reach == JobControl::Reach::group && command_ != CommandState::stopped)});
   }
   stop_front_if_due();
 }

@@ -40,6 +40,8 @@ class Host {
   void lose_reply() { link_.peer.lose_next_write_reply = true; }
   void reset_connection() const { link_.reset(); }
   void signal(int signal);
+  // Sends TERM to the caller's process group, or to every process.
+  void terminate_widely(bool all);
   void suspend(Duration length);
   // A stopped keeper is woken by its alarm. One stuck in a call is not, and only its handler runs.
   void stall_keeper(Duration length, bool stuck);
@@ -64,6 +66,8 @@ class Host {
     bool guarded;
     core::Role origin;       // the role that it has, or descends from
     bool condemned = false;  // it has been sent KILL
+    bool daemon = false;     // it has left the command's session and group
+    bool had_term = false;   // from whoever has signalled zklock
   };
 
   Time clock() const;
@@ -78,7 +82,7 @@ class Host {
 
   void keeper_ended(int signal, Duration dying);
   void hand_over();
-  void front_hears(int signal, bool from_kernel);
+  void front_hears(int signal, bool from_kernel, const core::Spread::Sightings& seen = {});
   void stop_front_if_due();
   void set_stopped(bool stopped);
 
@@ -86,6 +90,7 @@ class Host {
   void perform(const core::Start& start);
   void perform(const core::Forward& forward);
   void perform(const core::EndTree& end);
+  void perform(const core::Survey& survey);
   void perform(const core::KillHook& hook);
   void perform(const core::Say& say);
   void perform(const core::Publish& publish);
@@ -96,6 +101,7 @@ class Host {
   void require_free_to_start(core::Role role) const;
   void spawn_any(Process process);
   void spawn(Process process, Duration length, core::Exit exit);
+  void daemonize(int id);
   void end_process(int id, core::Exit exit);
   void signal_processes(int signal, const std::function<bool(const Process&)>& which);
   bool runs(core::Role role) const;
@@ -118,6 +124,7 @@ class Host {
   core::Checkpoint checkpoint_;
   core::RestartPolicy policy_{plan_, checkpoint_};
   core::JobControl job_control_;
+  core::Spread spread_;
   std::optional<core::Call> call_;
   std::vector<core::Event> events_;
   std::set<Moment> wakes_;

@@ -24,7 +24,8 @@ Plan Plans::draw() {
   plan.layout.root = "/z";
   plan.names = {"a"};
   plan.has_command = true;
-  plan.leftovers = static_cast<Leftovers>(world_.below(3));
+  plan.leftovers = static_cast<Leftovers>(world_.below(4));
+  plan.may_start_unkillable = world_.one_in(8);
   plan.kill_after = world_.up_to(2 * timeout);
   plan.live_line = world_.one_in(8);
   plan.continue_on_loss = world_.one_in(8);

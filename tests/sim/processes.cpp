@@ -51,9 +51,30 @@ void Host::spawn_any(Process process) {
   if (role == Role::command && plan_.purpose == Purpose::lead && (mild_ || !world_.one_in(8))) length = 1h;
   const bool fails = (troubled || plan_.schedule.attempts) && world_.one_in(2);
   spawn(process, length, {fails ? 1 : 0});
-  if (process.guarded && role != Role::on_demote && plan_.leftovers != Leftovers::leave && world_.one_in(2))
+  if (!process.guarded || role == Role::on_demote || plan_.leftovers == Leftovers::leave) return;
+  if (world_.one_in(2))
     spawn({std::nullopt, world_.one_in(2), true, role}, std::min(length, 3 * timeout) + world_.up_to(timeout),
           {});
+  if (plan_.leftovers != Leftovers::leave_daemons || !world_.one_in(4)) return;
+  spawn({std::nullopt, world_.one_in(2), true, role}, 1h, {});
+  world_.after(length + world_.up_to(40ms) - 20ms, [this, id = last_process_] { daemonize(id); });
+}
+
+// From then on the lock need not cover it.
+void Host::daemonize(int id) {
+  const auto process = processes_.find(id);
+  if (process == processes_.end()) return;
+  process->second.daemon = true;
+  process->second.guarded = false;
+  end_process(0, {});
+}
+
+void Host::perform(const Survey& survey) {
+  Surveyed news{survey.sought};
+  for (const auto& [id, process] : processes_) {
+    if (survey.sought == Sought::work && !process.daemon) news.found.push_back({id});
+  }
+  deliver(news);
 }
 
 void Host::spawn(Process process, Duration length, Exit exit) {
@@ -99,6 +120,10 @@ void Host::perform(const Forward& forward) {
   if (forward.signal == SIGTSTP || forward.signal == SIGCONT) return set_stopped(forward.signal == SIGTSTP);
   if (runs(Role::command)) referee_.run_rules().interrupted(number_);
   sim::require(forward.signal == plan_.stop_signal, "the command got another signal than --stop-signal");
+  sim::require(forward.signal != SIGTERM ||
+                   std::ranges::none_of(
+                       processes_, [](const auto& each) { return each.second.role && each.second.had_term; }),
+               "one TERM reached the command twice");
   // A daemon that never obeyed would keep its lock for good, as it should.
   signal_processes(plan_.purpose == Purpose::lead ? SIGKILL : forward.signal,
                    [](const Process& each) { return each.role == Role::command; });
@@ -112,8 +137,10 @@ void Host::perform(const EndTree& end) {
   ending_tree_ = end;
   sim::require(!runs(Role::command) || end.signal == SIGKILL || end.signal == plan_.stop_signal,
                "the command got another signal than --stop-signal");
-  if (end.signal != 0)
-    signal_processes(end.signal, [&](const Process& each) { return each.origin != end.spared; });
+  const auto meant = [&](const Process& each) {
+    return each.origin != end.spared && (end.repeats || end.signal != SIGTERM || !each.had_term);
+  };
+  if (end.signal != 0) signal_processes(end.signal, meant);
   end_process(0, {});
 }
 

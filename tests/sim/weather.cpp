@@ -86,7 +86,9 @@ void Scenario::fault() {
     case 14: any_host().kill_front(); break;
     case 15: kill_keepers(); break;
     case 16: reboot(); break;
-    case 17: any_host().signal(SIGTERM); break;
+    case 17:
+      world_.one_in(2) ? any_host().signal(SIGTERM) : any_host().terminate_widely(world_.one_in(2));
+      break;
     case 18: any_host().suspend(length); break;
     case 19: any_host().stall_at_write(length); break;
     default: evict(); break;

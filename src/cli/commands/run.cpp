@@ -29,8 +29,8 @@ core::Outcome run_command(const Settings& settings, const Report& report) {
   supervise::Setup setup = make_setup(settings, core::Purpose::run);
   core::Plan& plan = setup.plan;
   if (!plan.has_command) throw Refusal("cannot tell what to run: put the command after --, or give it to -c");
-  plan.continue_on_loss = settings.choice("on-loss", {"stop", "continue"}) == 1;
-  plan.leftovers = static_cast<core::Leftovers>(settings.choice("leftovers", {"leave", "wait", "kill"}));
+  plan.leftovers =
+      static_cast<core::Leftovers>(settings.choice("leftovers", {"leave-daemons", "leave", "wait", "kill"}));
   plan.schedule = read_schedule(settings);
   core::Outcome outcome = supervise::run_front(setup);
   report.write(outcome, plan.slots);

@@ -11,6 +11,7 @@
 #include "cli/settings/connection.h"
 #include "core/call/job.h"
 #include "os/host.h"
+#include "os/privilege.h"
 #include "os/signals.h"
 #include "os/terminal.h"
 #include "supervise/printer.h"
@@ -80,6 +81,17 @@ void refuse_aliases(const core::Plan& plan) {
     if (paths.insert(plan.layout.lock(name)).second) continue;
     throw Refusal(fmt::format("cannot take lock {} twice, by name and by path; give it once", quote(name)));
   }
+}
+
+void refuse_unkillable(const core::Plan& plan, const std::vector<std::string>& command) {
+  if (command.empty() || !plan.may_start_unkillable || !plan.needs_kill()) return;
+  const auto user = os::changes_user_to(command.front());
+  if (!user) return;
+  throw Refusal(
+      fmt::format("cannot run {}: it becomes the user {}, so zklock could not kill it if the lock were "
+                  "lost; put sudo in front of zklock instead, or add --persist forever",
+                  quote(command.front()), printable(os::user_name(*user))),
+      core::Ending::system_error);
 }
 
 core::Style read_style(const Settings& settings) {
@@ -236,7 +248,10 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   plan.layout = connection.layout;
   plan.keep_on_failure = settings.has("keep-on-failure");
   plan.persist = read_persist(settings, plan);
+  plan.continue_on_loss = settings.choice("on-loss", {"stop", "continue"}) == 1;
+  plan.may_start_unkillable = purpose != core::Purpose::acquire && os::may_start_unkillable();
   refuse_aliases(plan);
+  refuse_unkillable(plan, setup.command);
   plan.connect_timeout = connection.connect_timeout;
   export_connection(settings);
   forget_enclosing_locks();

@@ -109,6 +109,7 @@ void Call::session_ended() {
 void Call::handle(const Exited& event) {
   if (election_) election_->exited(event);
   if (job_) {
+    heed_tickets();
     job_->exited(event);
   } else if (event.role == Role::command) {
     interrupt(event.exit.signal);
@@ -116,7 +117,13 @@ void Call::handle(const Exited& event) {
 }
 
 void Call::handle(const TreeEmpty& /*event*/) {
+  heed_tickets();
   if (job_) job_->tree_emptied();
+}
+
+void Call::handle(const Surveyed& event) {
+  heed_tickets();
+  job_->surveyed(event);
 }
 
 void Call::handle(const Suspended& event) {
@@ -189,19 +196,27 @@ Environment Call::environment() {
   return environment;
 }
 
+// Also ahead of any event that may end the job, or a loss that came with it would pass for a success.
+void Call::heed_tickets() {
+  if (!is<Holding>(state_) || attempt() == nullptr) return;
+  if (attempt()->gone()) {
+    job_->stop(StopReason::gone,
+               plan_.names.size() == 1 ? "its ticket was deleted" : "one of their tickets was deleted");
+  }
+  const auto request = attempt()->stop_request();
+  if (request && request->kind == StopKind::release) {
+    job_->stop(StopReason::released);
+  } else if (request) {
+    job_->stop(StopReason::evicted, "evicted by " + printable(request->by));
+  }
+}
+
 void Call::hold() {
   if (attempt() != nullptr) {
     lease_ = attempt()->lease();
     session_.hurry_for(lease_.stop_at());
-    if (attempt()->gone())
-      job_->stop(StopReason::gone,
-                 plan_.names.size() == 1 ? "its ticket was deleted" : "one of their tickets was deleted");
-    if (const auto request = attempt()->stop_request()) {
-      request->kind == StopKind::release
-          ? job_->stop(StopReason::released)
-          : job_->stop(StopReason::evicted, "evicted by " + printable(request->by));
-    }
   }
+  heed_tickets();
   election_ ? lead() : job_->advance();
   if (job_->over()) return end_job();
   if (attempt() != nullptr) attempt()->keep();

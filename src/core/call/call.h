@@ -41,6 +41,7 @@ class Call {
   void handle(const LinkEvent& event);
   void handle(const Exited& event);
   void handle(const TreeEmpty& event);
+  void handle(const Surveyed& event);
   void handle(const Suspended& event);
   void handle(const Signalled& event);
   void handle(const FrontGone& event);
@@ -52,6 +53,7 @@ class Call {
   void inherit(const Checkpoint& last);
   void begin_job();
   Environment environment();
+  void heed_tickets();
   void hold();
   void lead();
   void end_job();

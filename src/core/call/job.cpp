@@ -136,8 +136,8 @@ void Job::stop(StopReason reason, std::string_view why) {
 }
 
 void Job::signalled(const Signalled& event) {
-  if (command_alive_ && !event.delivered)
-    step_.add(Forward{event.signal == SIGTERM && !event.ignored ? plan_.stop_signal : event.signal});
+  const int meant = event.signal == SIGTERM && !event.ignored ? plan_.stop_signal : event.signal;
+  if (command_alive_ && (!event.delivered || meant != event.signal)) step_.add(Forward{meant});
   if (!asks_to_end(event, plan_.purpose)) return;
   stop_signal_ = event.signal;
   stop(StopReason::signalled);
@@ -181,11 +181,16 @@ void Job::command_exited(const Exit& exit) {
   reason_ = std::max(reason_, StopReason::finished);
   if (!finished_unasked_ || exit.signal != 0 || plan_.leftovers == Leftovers::kill) {
     end_tree(false);
-  } else if (plan_.leftovers == Leftovers::wait) {
-    step_.add(EndTree{});
-  } else {
+  } else if (plan_.leftovers == Leftovers::leave) {
     state_ = Over{};
+  } else {
+    step_.add(EndTree{});
+    if (plan_.leftovers == Leftovers::leave_daemons) lookout_.await_leftovers();
   }
+}
+
+void Job::surveyed(const Surveyed& news) {
+  if (is<Running>(state_) && lookout_.hear(news)) state_ = Over{};
 }
 
 void Job::end_tree(bool at_once) {
@@ -197,7 +202,8 @@ void Job::end_tree(bool at_once) {
 
 void Job::send_end(int signal, std::optional<Role> spared) {
   ending_is_new_ = true;
-  step_.add(EndTree{signal, spared});
+  // Many programs take a second TERM for an order to drop everything.
+  step_.add(EndTree{signal, spared, reason_ > StopReason::signalled});
 }
 
 void Job::tree_emptied() {
@@ -279,6 +285,7 @@ void Job::advance() {
       clearing != nullptr && step_.wait_until(clearing->until))
     clear(true, Role::on_demote);
   end_leftovers_in_time();
+  if (is<Running>(state_)) lookout_.advance();
 }
 
 Guard Job::guard() const {

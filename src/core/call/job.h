@@ -1,12 +1,13 @@
 // The job's life, from being granted the lock until it may be released: the fence, on-elect, the command, the
 // end of its tree, on-demote, and the end of what on-elect has left. It is over only when nothing that ran
-// under the lock is left, unless the command ended by itself and its leftovers are to be left.
+// under the lock is left, but for what a command that ended by itself may leave: by default, its daemons.
 #pragma once
 
 #include <optional>
 #include <string_view>
 #include <variant>
 
+#include "core/call/lookout.h"
 #include "core/call/plan.h"
 #include "core/machine/step.h"
 #include "core/session/lease.h"
@@ -56,6 +57,7 @@ class Job {
   void signalled(const Signalled& event);
   void exited(const Exited& event);
   void tree_emptied();
+  void surveyed(const Surveyed& news);
 
   bool opening() const { return std::holds_alternative<Opening>(state_); }
   bool begun() const { return begun_; }
@@ -125,6 +127,7 @@ class Job {
   const Plan& plan_;
   const LeaseSpan& lease_;
   Environment environment_;
+  Lookout lookout_{step_, plan_, lease_};
   std::variant<Opening, Electing, Running, EndingTree, Demoting, Clearing, Over> state_;
   StopReason reason_ = StopReason::none;
   std::string why_;     // in words, if zklock has stopped it

@@ -5,6 +5,20 @@
 
 namespace zklock::core {
 
+Spread::To Spread::judge(int signal, const Sightings& seen) {
+  if (!seen.witness) return To::front;
+  if (!seen.keeper) return To::group;
+  // A service manager or an enclosing zklock signals every process. Anybody else may have picked zklock's
+  // own, as by their program, and a signal that is lost does more harm than one that is doubled. So may an
+  // ancestor that has to ask again.
+  return seen.from_ancestor && std::exchange(last_to_all_, signal) != signal ? To::all : To::front;
+}
+
+Duration time_to_spread(int signal) {
+  const bool ends = signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+  return std::chrono::milliseconds(ends ? 25 : 0);
+}
+
 JobControl::Reach JobControl::hear(Time now, int signal, bool from_kernel, CommandState command) {
   switch (signal) {
     case SIGCONT:

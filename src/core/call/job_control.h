@@ -9,6 +9,25 @@ namespace zklock::core {
 // One that is parked counts as running.
 enum class CommandState { absent, running, stopped };
 
+// How far a signal has got without zklock's help. A witness in the caller's process group tells whether it
+// was sent to that group, in which the keeper is not.
+class Spread {
+ public:
+  enum class To { front, group, all };
+  struct Sightings {
+    bool witness = false;
+    bool keeper = false;
+    bool from_ancestor = false;
+  };
+  To judge(int signal, const Sightings& seen);
+
+ private:
+  int last_to_all_ = 0;
+};
+
+// How long the witness is given to get that signal too, from one who sends it to each process in turn.
+Duration time_to_spread(int signal);
+
 class JobControl {
  public:
   enum class Reach {

@@ -38,7 +38,8 @@ RunResult Job::result() const {
   }
   if (!command_exit_->success()) return RunResult::failed;
   // Work that was told to end before it had done so proves nothing by its success.
-  const bool interrupted = stop_signal_ != 0 && (!finished_unasked_ || plan_.leftovers == Leftovers::wait);
+  const bool awaited = plan_.leftovers == Leftovers::wait || plan_.leftovers == Leftovers::leave_daemons;
+  const bool interrupted = stop_signal_ != 0 && (!finished_unasked_ || awaited);
   return interrupted ? RunResult::interrupted : RunResult::succeeded;
 }
 

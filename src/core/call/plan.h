@@ -13,7 +13,7 @@
 namespace zklock::core {
 
 enum class Purpose { run, lead, acquire };
-enum class Leftovers { leave, wait, kill };
+enum class Leftovers { leave_daemons, leave, wait, kill };
 
 struct Hooks {
   std::optional<std::string> on_elect;
@@ -50,7 +50,8 @@ struct Plan : LockPlan {
   Duration kill_after = std::chrono::seconds(10);
   int stop_signal = SIGTERM;
   bool continue_on_loss = false;
-  Leftovers leftovers = Leftovers::leave;
+  Leftovers leftovers = Leftovers::leave_daemons;
+  bool may_start_unkillable = false;  // a descendant could become a user whom zklock may not signal
 
   bool keep_on_failure = false;
 
@@ -64,6 +65,8 @@ struct Plan : LockPlan {
 
   // Whether the keeper stays in the background, to hold the lock once the front has exited.
   bool detaches() const { return purpose == Purpose::acquire && !persist; }
+  // Whether the lock can pass on by itself while the job runs, so that only a kill keeps two jobs apart.
+  bool needs_kill() const { return !continue_on_loss && persist != forever; }
   // Whether more than the exit status depends on how the command has ended.
   bool judges_command() const { return schedule.keeps_record() || keep_on_failure; }
 };

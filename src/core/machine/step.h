@@ -16,6 +16,8 @@ namespace zklock::core {
 
 // What a child process is for.
 enum class Role { command, on_elect, on_demote, on_follow, check, fence };
+// The others run beside the job, or while there is none, and the lock does not cover them.
+inline bool is_of_job(Role role) { return role != Role::on_follow && role != Role::check; }
 using Environment = std::vector<std::pair<std::string, std::string>>;
 
 struct Exited {
@@ -30,13 +32,25 @@ struct Suspended {
 struct Signalled {
   int signal = 0;
   bool ignored = false;    // by the caller, as under nohup
-  bool delivered = false;  // the terminal has sent it to the command as well
+  bool delivered = false;  // its sender has reached the command as well
+};
+enum class Sought {
+  work,        // processes that are still in the command's session, unlike a daemon
+  unkillable,  // of the job, and another user's
+};
+struct Process {
+  std::int64_t pid = 0;
+  std::string name;  // empty if it is hidden
+};
+struct Surveyed {
+  Sought sought = Sought::work;
+  std::vector<Process> found;
 };
 struct FrontGone {};
 struct OwnerGone {};  // the process given to acquire --pid
 struct TokenPrinted {};
-using Event =
-    std::variant<LinkEvent, Exited, TreeEmpty, Suspended, Signalled, FrontGone, OwnerGone, TokenPrinted>;
+using Event = std::variant<LinkEvent, Exited, TreeEmpty, Suspended, Signalled, Surveyed, FrontGone, OwnerGone,
+                           TokenPrinted>;
 
 struct Start {
   Role role = Role::command;
@@ -49,6 +63,10 @@ struct Forward {
 struct EndTree {
   int signal = 0;              // 0 only waits, and KILL is repeated for as long as it takes
   std::optional<Role> spared;  // on-elect or on-demote, with all that it has started
+  bool repeats = true;         // else a TERM is not for those that have had one from zklock's own sender
+};
+struct Survey {
+  Sought sought = Sought::work;
 };
 struct KillHook {
   Role role = Role::check;
@@ -75,8 +93,8 @@ struct Announce {
 };
 // A result is ready before the end: the token of acquire, or a picture for status.
 struct Publish {};
-using Action =
-    std::variant<LinkAction, Start, Forward, EndTree, KillHook, Say, SayIfUnder, Show, Announce, Publish>;
+using Action = std::variant<LinkAction, Start, Forward, EndTree, Survey, KillHook, Say, SayIfUnder, Show,
+                            Announce, Publish>;
 
 struct Work {
   std::vector<Action> actions;

@@ -1,0 +1,45 @@
+#include "supervise/survey.h"
+
+#include <unistd.h>
+
+#include "os/privilege.h"
+#include "os/process.h"
+
+namespace zklock::supervise {
+
+std::vector<core::Process> find_in_sessions(const os::Tree& tree, const std::set<pid_t>& sessions) {
+  std::vector<core::Process> found;
+  // One that forks and ends behind the walk leaves its child to us, where only another walk finds it.
+  for (std::vector<pid_t> walked; found.empty() && walked != tree.children();) {
+    walked = tree.children();
+    tree.walk([&](pid_t listed) {
+      const pid_t pid = tree.own_number(listed);
+      const bool inside = pid > 0 && sessions.contains(getsid(pid)) && os::is_running(pid);
+      if (inside) found.push_back({pid, os::process_name(listed)});
+      return !inside;
+    });
+  }
+  return found;
+}
+
+std::vector<core::Process> find_unkillable(const os::Tree& tree, const std::set<pid_t>& passed_over) {
+  std::vector<core::Process> found;
+  tree.walk([&](pid_t listed) {
+    const pid_t pid = tree.own_number(listed);
+    if (passed_over.contains(pid)) return false;
+    if (os::refuses_signals(pid)) found.push_back({pid, os::process_name(listed)});
+    return found.empty();
+  });
+  return found;
+}
+
+std::set<pid_t> find_in_group(const os::Tree& tree, std::optional<pid_t> group) {
+  std::set<pid_t> found;
+  tree.walk([&](pid_t listed) {
+    if (!group || getpgid(tree.own_number(listed)) == group) found.insert(listed);
+    return true;
+  });
+  return found;
+}
+
+}  // namespace zklock::supervise
