@@ -2,9 +2,11 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
+#include <resolv.h>
 #include <sys/socket.h>
 
 #include <array>
+#include <utility>
 
 namespace zklock::os {
 
@@ -28,5 +30,9 @@ Addresses look_up(const std::string& host) {
   freeaddrinfo(found);
   return addresses;
 }
+
+WithoutNameServers::WithoutNameServers() : servers_(res_init() == 0 ? std::exchange(_res.nscount, 0) : 0) {}
+
+WithoutNameServers::~WithoutNameServers() { _res.nscount = servers_; }
 
 }  // namespace zklock::os

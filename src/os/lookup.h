@@ -16,4 +16,17 @@ using Addresses = Result<std::vector<std::string>>;
 // It may block for a minute.
 Addresses look_up(const std::string& host);
 
+// For a scope, this thread asks no name server, so that a library's lookups fail at once instead of waiting
+// for one that is silent. /etc/hosts still answers.
+class WithoutNameServers {
+ public:
+  WithoutNameServers();
+  WithoutNameServers(const WithoutNameServers&) = delete;
+  WithoutNameServers& operator=(const WithoutNameServers&) = delete;
+  ~WithoutNameServers();
+
+ private:
+  int servers_;
+};
+
 }  // namespace zklock::os

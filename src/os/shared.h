@@ -3,7 +3,9 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <new>
+#include <string>
 #include <type_traits>
 
 #include "os/fd.h"
@@ -18,7 +20,7 @@ class Shared {
   Shared() {
     void* memory = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) fail("map shared memory");
-    value_ = new (memory) T();
+    value_ = new (memory) T;
   }
   Shared(const Shared&) = delete;
   Shared& operator=(const Shared&) = delete;
@@ -29,6 +31,25 @@ class Shared {
 
  private:
   T* value_;
+};
+
+// A text of any length that a message can have. Its pages cost nothing until they are written.
+class SharedText {
+ public:
+  std::string get() const { return {memory_->bytes.data(), memory_->size}; }
+  // A writer that is killed meanwhile leaves none.
+  void set(std::string_view text) const {
+    if (text == std::string_view(memory_->bytes.data(), memory_->size)) return;
+    memory_->size = 0;
+    memory_->size = text.copy(memory_->bytes.data(), memory_->bytes.size());
+  }
+
+ private:
+  struct Memory {
+    volatile std::size_t size = 0;
+    std::array<char, 1U << 20U> bytes;
+  };
+  Shared<Memory> memory_;
 };
 
 }  // namespace zklock::os

@@ -9,7 +9,7 @@ namespace zklock::supervise {
 namespace {
 
 constexpr std::size_t header = 3;
-constexpr std::size_t longest_text = 8000;
+constexpr std::size_t longest_text = 32000;
 
 }  // namespace
 

@@ -19,6 +19,7 @@ struct Message {
     alive,     // for the watchdog
     look,      // at the shared state
     ping,
+    witness,  // it is time to start one
     // To the keeper.
     signal,   // the flag is for one that has reached another process of the caller's group
     emptied,  // the tree of the keeper before this one is gone

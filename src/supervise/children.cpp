@@ -19,6 +19,7 @@ using core::Role;
 const std::string& hook_text(const core::Hooks& hooks, Role role) {
   switch (role) {
     case Role::on_elect: return hooks.on_elect.value();
+    case Role::demote_again:
     case Role::on_demote: return hooks.on_demote.value();
     case Role::on_follow: return hooks.on_follow.value();
     case Role::fence: return hooks.fence.value();
@@ -156,7 +157,7 @@ bool Children::hear_fate(Role role, os::Child& child) {
   }
   if (fate.survivor.pid != 0) {
     complain_(fmt::format("{}; {} started it, so end it yourself", explain(fate.survivor),
-                          role == Role::check ? "the check" : "on-follow"));
+                          role == Role::check ? "the check" : "a hook"));
   }
   return fate.began && fate.exec_error == 0;
 }

@@ -34,7 +34,7 @@ class Front {
   core::Outcome run() {
     for (core::RestartPolicy::Next next{.starts_keeper = true}; next.starts_keeper;) {
       setup_.plan.inherited ? take_over(next) : start_afresh();
-      next = policy_.keeper_ended(keeper_signal_);
+      next = policy_.keeper_ended(keeper_signal_, message_.get());
       if (next.restores_terminal) terminal_.restore();
     }
     return policy_.outcome();
@@ -76,8 +76,8 @@ class Front {
       lifeline.close();
       // Its room is for the keeper's own list of children.
       tree_.close();
-      run_keeper(setup_,
-                 {std::move(keepers_channel), std::move(keepers_lifeline), status_, caller_, *shared_});
+      run_keeper(setup_, {std::move(keepers_channel), std::move(keepers_lifeline), status_, caller_, *shared_,
+                          message_});
     }
     keepers_channel.close();
     // A front that is stopped must notice the keeper's death too.
@@ -89,7 +89,6 @@ class Front {
     }
     if (killer_.active()) tree_.spare_child(keeper_);
     if (const int signal = policy_.ending_signal()) channel.send({.kind = Kind::signal, .signal = signal});
-    if (setup_.parks_command()) witness_.emplace();
     while (keeper_ != 0) take_turn(channel);
     witness_.reset();
     tree_.forget_reaped();
@@ -131,9 +130,8 @@ class Front {
   }
 
   bool was_witnessed(const os::SignalQueue::Arrival& arrival) {
-    const bool may_spread = !arrival.from_kernel && shared_->checkpoint.has_tree;
-    const auto patience =
-        std::chrono::ceil<std::chrono::milliseconds>(core::time_to_spread(may_spread ? arrival.signal : 0));
+    const auto patience = std::chrono::ceil<std::chrono::milliseconds>(
+        core::time_to_spread(arrival.from_kernel ? 0 : arrival.signal));
     if (!witness_ || !witness_->had(arrival.signal, arrival.sender, patience)) return false;
     // timeout(1) signals its child, and then the whole group.
     if (patience > 0ms) os::take_signal(arrival.signal);
@@ -159,6 +157,7 @@ class Front {
             fmt::format("{}STATUS={}\n", message->flag ? "READY=1\n" : "", message->text));
       }
       if (message->kind == Kind::alive) os::notify_service_manager("WATCHDOG=1\n");
+      if (message->kind == Kind::witness) witness_.emplace();
       if (message->kind == Kind::ping) {
         spare_bystanders();
         relay_signals(channel);
@@ -197,6 +196,7 @@ class Front {
   os::Fd status_ = os::open_own_status();
   os::TerminalModes terminal_;
   os::Shared<SharedState> shared_;
+  os::SharedText message_;
   core::RestartPolicy policy_{setup_.plan, shared_->checkpoint};
   Killer killer_;
   JobControl job_control_;

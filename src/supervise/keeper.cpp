@@ -60,7 +60,7 @@ class Keeper {
       for (const core::Action& action : work.actions)
         std::visit([this](const auto& each) { perform(each); }, action);
       if (work.done) break;
-      await_events(std::min(work.wake, feed_watchdog()));
+      await_events(std::min({work.wake, feed_watchdog(), ask_for_witness()}));
     }
     front_.shared.checkpoint.finished = true;
     children_.dismiss();
@@ -77,6 +77,7 @@ class Keeper {
       catch_up_with_front();
     }
     front_.shared.session = link_.key();
+    front_.message.set(call_.message());
     front_.shared.checkpoint = checkpoint;
   }
 
@@ -86,6 +87,14 @@ class Keeper {
     if (zk::now() < next_feed_) return next_feed_;
     front_.channel.send({Kind::alive});
     return next_feed_ = zk::now() + std::max<Duration>(*setup_.watchdog / 3, 10ms);
+  }
+
+  // Likewise. It would add over a twentieth to the run of a command that ends at once, so it comes a moment
+  // late.
+  Time ask_for_witness() {
+    if (zk::now() < witness_due_) return witness_due_;
+    if (front_.shared.command != CommandState::absent) front_.channel.send({Kind::witness});
+    return witness_due_ = never;
   }
 
   // A leader whose front was killed still has to tell how on-demote went.
@@ -214,14 +223,16 @@ class Keeper {
   void perform(const core::Start& start) {
     settle_in();
     children_.start(start, unshared());
+    if (start.role == core::Role::command) witness_due_ = zk::now() + 1500us;
   }
 
   void perform(const core::Say& message) {
     if (message.level <= setup_.verbosity) say(message.text);
   }
 
-  void perform(const core::SayIfUnder& suspicion) {
-    if (os::is_ancestor(static_cast<pid_t>(suspicion.ancestor))) perform(suspicion.say);
+  void perform(const core::LookAt& look) {
+    const auto pid = static_cast<pid_t>(look.pid);
+    events_.emplace_back(core::Seen{look.pid, os::is_running(pid), os::is_ancestor(pid)});
   }
 
   void perform(const core::Show& show) {
@@ -246,6 +257,7 @@ class Keeper {
   std::vector<core::Event> events_;
   Printer own_printer_;
   Time next_feed_;
+  Time witness_due_ = never;
   bool settled_ = false;
   bool owner_gone_ = false;
   bool token_printed_ = false;

@@ -5,6 +5,7 @@
 
 #include "os/child.h"
 #include "os/fd.h"
+#include "os/shared.h"
 #include "supervise/channel.h"
 #include "supervise/setup.h"
 
@@ -17,6 +18,7 @@ struct FrontLink {
   const os::Fd& front_status;
   const os::Caller& caller;
   SharedState& shared;
+  const os::SharedText& message;  // of the checkpoint's outcome
 };
 
 // Runs in the newly forked process, and ends it.

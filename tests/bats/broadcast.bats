@@ -7,9 +7,9 @@ count() {
   rm -f ready signals stop
   start holder "$@" "$PYTHON" "$SUPPORT/count_signals.py" stop
   eventually test -e ready
+  WITNESS=$(eventually pgrep -P "$holder" -x zk-witness)
 }
 
-witness_of() { eventually pgrep -P "$1" -x zk-witness; }
 descendants() {
   local child
   for child in $(pgrep -P "$1" || true); do echo "$child" && descendants "$child"; done
@@ -63,7 +63,6 @@ heard() {
 
 @test "a TERM to each process, as a service manager sends it, reaches the command once" {
   count zklock -n job -- setsid
-  witness_of "$holder"
   # Stopped, the front hears of it only when all have had it, however busy the machine is.
   kill -STOP "$holder"
   # shellcheck disable=SC2046
@@ -75,11 +74,10 @@ heard() {
 
 @test "a TERM to zklock's own processes alone still reaches the command" {
   count zklock -n job --
-  own=("$(witness_of "$holder")" "$(keeper_of "$holder")" "$holder")
+  own=("$WITNESS" "$(keeper_of "$holder")" "$holder")
   env kill -TERM "${own[@]}"
   heard SIGTERM
-  count zklock -n job --note "$ZKLOCK_ROOT" --
-  witness_of "$holder"
+  count zklock -n job --
   pkill -TERM --session "$holder" -f zklock.-n
   heard SIGTERM
 }
@@ -87,7 +85,7 @@ heard() {
 @test "so does one to zklock after its witness was signalled, stopped or killed" {
   for signal in TERM STOP KILL; do
     count zklock -n job --
-    env kill "-$signal" "$(witness_of "$holder")"
+    env kill "-$signal" "$WITNESS"
     kill -TERM "$holder"
     heard SIGTERM
   done

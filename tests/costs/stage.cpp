@@ -56,6 +56,7 @@ Host& Stage::call(Plan plan, Duration lifetime) {
   const int number = static_cast<int>(hosts_.size());
   plan.info.id = plan.info.host = std::to_string(number);
   plan.info.pid = number;
+  if (plan.purpose == Purpose::lead) plan.info.machine = plan.info.id;
   Host& host = hosts_.emplace_back(world_, ensemble_, referee_, number, std::move(plan), true);
   host.slow_down(round_trip_);
   host.lifetime = lifetime;

@@ -44,6 +44,8 @@ void require_no_bystander(History& history, const StopPlan& plan) {
   int asked = 0;
   for (const auto& [token, ticket] : history.tickets()) {
     if (!ticket.stop || ticket.stop->by != plan.request.by) continue;
+    // A keeper that is asked through its companion passes that on to all its tickets.
+    if (ticket.lock != plan.name && ticket.asked_through_companion) continue;
     require(++asked == 1 && (plan.token ? token == *plan.token : ticket.held_when_stopped),
             "a bystander was asked to stop");
     require(plan.request.kind == StopKind::evict || ticket.detached, "release stopped a command");
@@ -83,6 +85,12 @@ void Audit::status(const Locks& locks, const std::optional<std::string>& only) c
       require(!member.entry.ready() || ticket.ready <= to, "status calls a leader ready that is not");
       require(!member.slot || ticket.slots.contains(*member.slot), "status shows another's slot");
     }
+    require(!lock.term || !lock.term->failed || history.failure_heard <= to,
+            "status calls a term failed that is not");
+    require(!lock.term || lock.term_state() != "unclean" ||
+                history.tickets().at(lock.term->token).gone <= to ||
+                at_rest(history.tickets().at(lock.term->token)),
+            "status calls a term unclean that goes on");
     if (!lock.crashed()) continue;
     const TicketLife& runner = history.tickets().at(lock.runs.last_run->token);
     const Moment gone = at_rest(runner) ? runner.marked : runner.gone;
@@ -115,18 +123,17 @@ void Audit::check(Ending ending, const std::string& owner, Moment last_request) 
 void Audit::release(Ending ending, const std::string& owner, bool is_only_one, const Znodes& truth) const {
   bool lost = false;
   bool surely_lost = false;
-  bool held = false;
   for (const auto& [token, ticket] : history.tickets()) {
+    require(!ticket.durable || ticket.durable->owner != owner || ticket.created >= from || !present(ticket),
+            "release returned, and the owner still holds or waits");
     if (!is_hold_of(ticket, owner)) continue;
     lost |= ticket.broken || ticket.stop;
-    held |= ticket.gone >= from;
-    surely_lost |= ticket.broken && ticket.gone < from && ticket.releases == 0;
-    require(ticket.marked >= from || !present(ticket), "release returned, and the owner's hold goes on");
+    surely_lost |= ticket.broken && ticket.gone < from && ticket.releases == 0 && !ticket.forced_over;
     require(ticket.marked >= from || !truth.all().contains(Layout{"", "/z"}.receipt("a", token, owner)),
             "release left an owner's receipt");
   }
   if (ending == Ending::lost) return require(lost, "release reports a loss that was none");
-  require(ending == Ending::done && !(surely_lost && !held && is_only_one), "release hid an owner's loss");
+  require(ending == Ending::done && !(surely_lost && is_only_one), "release hid an owner's loss");
 }
 
 void Audit::check_leader(Ending ending, const std::string& id, Moment last_request) const {
@@ -155,7 +162,9 @@ void Audit::hand_over(Ending ending, const StopPlan& plan, const std::string& id
   switch (ending) {
     case Ending::done: return require(led, "evict --to returned, and its heir is not ready");
     case Ending::lost: return require(!stood, "evict --to gave up on a candidate that stands");
-    case Ending::busy: return require(plan.wait.has_value(), "evict --to gave up without a limit");
+    case Ending::busy: return require(limited, "evict --to gave up without a limit");
+    case Ending::system_error:
+      return require(history.failure_heard <= to, "evict --to tells of a failed on-demote that was none");
     case Ending::misuse: return require(obstacle, "evict --to sees an obstacle where there is none");
     default: return require(ending == Ending::unreachable, "evict --to ended in a way that has no cause");
   }
@@ -166,7 +175,6 @@ void Audit::evict(Ending ending, const StopPlan& plan) const {
   int holders = 0;
   bool one_left = false;
   bool one_stayed = false;
-  bool one_was_asked = false;
   bool durable = false;
   for (const auto& [token, ticket] : history.tickets()) {
     const bool meant = plan.token ? token == *plan.token : ticket.lock == plan.name && ticket.held <= to;
@@ -175,13 +183,14 @@ void Audit::evict(Ending ending, const StopPlan& plan) const {
     one_left |= ticket.gone <= to;
     one_stayed |= ticket.gone > to && (plan.token || surely_held(history, ticket) < from);
     durable |= ticket.durable.has_value();
-    one_was_asked |= ticket.stop.has_value();
   }
   switch (ending) {
     case Ending::done:
       return require(one_left || (!plan.token && !one_stayed), "evict returned, and nobody has left");
     case Ending::lost: return require(plan.token && !one_stayed, "evict calls a token stale that is not");
-    case Ending::busy: return require(plan.wait && one_was_asked, "evict gave up without having asked");
+    case Ending::busy: return require(limited, "evict gave up without a limit");
+    case Ending::system_error:
+      return require(history.failure_heard <= to, "evict tells of a failed on-demote that was none");
     case Ending::misuse:
       return require(holders > 1 || durable, "evict cannot choose, but there is no choice");
     default: return require(ending == Ending::unreachable, "evict ended in a way that has no cause");
@@ -207,7 +216,7 @@ void Audit::release(Ending ending, const StopPlan& plan, bool was_released, cons
                    "release reports a loss that was none");
   }
   const bool lost = ticket.detached && ticket.gone < from && !asked && !ticket.owner_ended &&
-                    (!ticket.durable || (ticket.broken && history.releases.empty()));
+                    (!ticket.durable || (ticket.broken && history.releases.empty() && !ticket.forced_over));
   require(ending == Ending::done && !(lost && ticket.releases == 1), "release hid a loss");
 }
 

@@ -23,6 +23,7 @@ struct Audit {
   History& history;
   Moment from;
   Moment to;
+  bool limited = false;  // by -w
 };
 
 }  // namespace zklock::sim

@@ -17,8 +17,6 @@ bool overdue(const TicketLife& ticket, ServerTime clock) {
 
 void require_due(const TicketLife& ticket, ServerTime clock, const Znodes& truth) {
   const Durability& durable = *ticket.durable;
-  // An acquire that is evicted while its mark is on the way gives nobody the token.
-  if (durable.state == HoldState::acquired && ticket.stop && !ticket.printed) return;
   require(durable.state == HoldState::waiting || overdue(ticket, clock), "a hold was broken before its time");
   // A companion can be made again between the look for it and the delete.
   const auto companion = truth.all().find(durable.companion);
@@ -51,7 +49,30 @@ void judge_deletion(History& history, const Change& change, ServerTime clock, co
   }
   const bool own = actor.host == ticket.host && !ticket.printed && ticket.durable->state != HoldState::failed;
   ticket.broken = !own;
-  if (!own && !aimed) require_due(ticket, clock, truth);
+  // A creation that is tried again can repeat a name, so a late delete can hit the second while it still
+  // waits.
+  const bool repeats =
+      ticket.marked == Moment::max() && std::ranges::any_of(history.tickets(), [&](const auto& each) {
+        return each.first < token && each.second.path == ticket.path;
+      });
+  if (!own && !aimed && !repeats) require_due(ticket, clock, truth);
+}
+
+void judge_receipt(History& history, const Change& change, const std::map<int, const Plan*>& plans) {
+  TicketLife& ticket = history.tickets().at(std::stoll(std::string(last_component(change.path))));
+  const auto owner = ticket.durable ? ticket.durable->owner : std::nullopt;
+  if (!owner) return;
+  if (!change.node) {
+    const History::Actor& actor = history.actors.at(change.by);
+    ticket.forced_over = actor.host && plans.at(*actor.host)->schedule.force;
+    ticket.acknowledged = actor.stop || ticket.forced_over;
+    return;
+  }
+  for (const auto& [token, other] : history.tickets()) {
+    const bool lost = at_rest(other) && other.durable->owner == owner && other.broken;
+    require(!lost || other.acknowledged || plans.at(ticket.host)->schedule.force,
+            "an owner took a new hold over a loss that was not acknowledged");
+  }
 }
 
 void judge_grant(const History& history, const Plan& plan, Token token,
@@ -60,6 +81,10 @@ void judge_grant(const History& history, const Plan& plan, Token token,
   require(
       ticket.durable && ticket.durable->state == HoldState::acquired && ticket.durable->owner == plan.owner,
       "acquire gave a token that is not its own");
+  // Clocks run 2% apart.
+  require(history.now() - ticket.last_write <=
+              std::max<Duration>(*plan.persist / 2, std::chrono::milliseconds(100)) / 100 * 103,
+          "acquire gave a hold that was over, or nearly");
   require(ticket.held <= ticket.marked, "acquire went out of turn");
   require(plan.slots.empty() || (slot && ticket.slots == std::set{plan.slots[*slot]}),
           "acquire named the wrong slot");
@@ -75,7 +100,7 @@ void require_nothing_stays(const History& history, const Znodes& truth) {
   for (const auto& [path, node] : truth.all()) {
     require(!is_ticket(node.kind), "a durable ticket stays for good");
     const std::string_view directory = parent_of(parent_of(path));
-    require(directory != "/z/state/slots" || history.orphans_slots, "a slot stays without its ticket");
+    require(!directory.ends_with("/state/slots") || history.orphans_slots, "a slot stays without its ticket");
     if (directory != "/z/state/receipts") continue;
     const TicketLife& ticket = history.tickets().at(std::stoll(std::string(last_component(path))));
     require(!ticket.durable || ticket.broken || ticket.stop,

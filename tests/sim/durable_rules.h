@@ -14,6 +14,9 @@ void judge_deletion(History& history, const Change& change, ServerTime clock, co
 void judge_grant(const History& history, const core::Plan& plan, core::Token token,
                  const std::optional<std::size_t>& slot);
 
+// No owner gets a new hold while the loss of an earlier one is unacknowledged.
+void judge_receipt(History& history, const Change& change, const std::map<int, const core::Plan*>& plans);
+
 // Once every hold has ended.
 void require_nothing_stays(const History& history, const Znodes& truth);
 

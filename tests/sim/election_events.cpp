@@ -22,6 +22,10 @@ void Scenario::follow_election() {
     world_.after(world_.up_to(6 * far),
                  [this] { add_operator().forget(referee_.run_rules(), std::nullopt); });
   });
+  if (weather_ != Weather::mild)
+    now_and_then(8, [this] {
+      if (world_.now() < stormy_time - 2 * timeout) add_clone(any_host());
+    });
   if (!plans_.contested) return;
   for (int odds = 1; odds <= 3; ++odds)
     now_and_then(odds, [this] { add_operator().hand_over(*any_host().plan().info.id); });
@@ -57,13 +61,48 @@ void Scenario::tease() {
   teaser_ = &add_host(as_at_first(teaser_->plan()), 20ms);
 }
 
+// Another machine, with the same name and the same options.
+void Scenario::add_clone(const Host& host) {
+  Plan plan = as_at_first(host.plan());
+  plan.info.machine.reset();
+  add_host(plan);
+}
+
+bool Scenario::can_lead(const Host& host) const {
+  return !host.ended() && &host != teaser_ && host.round_trip() < timeout / 15;
+}
+
+// An operator does that, but only if no candidate can.
+void Scenario::clear_stuck_term() {
+  if (referee_.anyone_leads() || all_ended()) return;
+  world_.after(4 * timeout, [this] { clear_stuck_term(); });
+  const auto node = ensemble_.truth().all().find("/z/state/terms/a");
+  if (node == ensemble_.truth().all().end()) return;
+  const TermRecord term = *read_term(node->second.data);
+  const auto can_clear = [&](const Host& each) {
+    const bool is_its_own = each.number() == term.pid;
+    return can_lead(each) &&
+           (is_its_own || (each.plan().hooks.fence && each.plan().info.machine != term.machine));
+  };
+  if (!term.ended && (term.failed || term.wants_fence) && std::ranges::none_of(hosts_, can_clear))
+    add_operator().forget(referee_.run_rules(), std::nullopt);
+}
+
 void Scenario::end_election() {
   for (Host& host : hosts_) host.calm_down();
   world_.run_until(stormy_time + 3 * timeout, [&] { return all_ended(); });
-  const auto can_lead = [this](const Host& host) {
-    return !host.ended() && &host != teaser_ && host.round_trip() < timeout / 15;
+  const auto paid = [this] {
+    return std::ranges::none_of(hosts_, [this](const Host& host) {
+      return host.running() && referee_.election_rules().owes_demote(host.number());
+    });
   };
-  const auto settled = [&] { return std::ranges::none_of(hosts_, can_lead) || referee_.anyone_leads(); };
+  world_.run_until(world_.now() + 20 * timeout, paid);
+  if (!paid()) throw Violation("a failed on-demote is not tried again");
+  clear_stuck_term();
+  const auto settled = [this] {
+    return std::ranges::none_of(hosts_, [this](const Host& host) { return can_lead(host); }) ||
+           referee_.anyone_leads();
+  };
   world_.run_until((weather_ == Weather::slow ? 80 : 40) * timeout, settled);
   if (!settled()) throw Violation("nobody leads after the faults have stopped");
   teaser_ = nullptr;

@@ -16,12 +16,19 @@ void ElectionRules::term_record_changed(const Change& change, const Znodes& trut
   const TicketLife& ticket = history_.tickets().at(term.token);
   if (change.node) {
     const Candidate& candidate = candidates_.at(ticket.host);
-    // One without a fence accepts the risk, for those after it too.
-    if (!term.ended && !candidate.plan->hooks.fence) unclean_.clear();
+    const std::string& machine = *candidate.plan->info.machine;
+    if (term.failed) {
+      if (unclean_.contains(machine)) unclean_[machine].failure_heard = true;
+      return;
+    }
+    // Where neither has a fence, and no failure was heard of, nobody can know more.
+    if (!term.ended && !candidate.plan->hooks.fence)
+      std::erase_if(unclean_,
+                    [](const auto& each) { return !each.second.wants_fence && !each.second.failure_heard; });
     // One without on-demote has nothing that could clear up after an earlier term.
     if (term.ended && !candidate.plan->hooks.on_demote && begun_.contains(term.token) &&
         !candidate.was_unclean)
-      unclean_.erase(ticket.id);
+      unclean_.erase(machine);
     return;
   }
   require(!present(ticket) || at_rest(ticket), "forgot a term that was going");
@@ -52,15 +59,40 @@ void ElectionRules::require_best(int host, Token token, const Znodes& truth) con
   }
 }
 
+void ElectionRules::require_last_term_over(const Candidate& candidate) const {
+  for (const auto& [machine, term] : unclean_) {
+    require(!term.failure_heard, "a term began while an on-demote was owed");
+    require(machine == candidate.plan->info.machine || !(term.wants_fence || candidate.plan->hooks.fence),
+            "a term began without a fence after an unclean one");
+  }
+}
+
+void ElectionRules::require_failure_recorded(int host, const Znodes& truth) const {
+  const Candidate& candidate = candidates_.at(host);
+  const auto node = truth.all().find("/z/state/terms/a");
+  if (!candidate.demote_failed || node == truth.all().end()) return;
+  const TermRecord term = *read_term(node->second.data);
+  require(term.token != candidate.token || term.failed, "a failed on-demote was not recorded");
+}
+
+bool ElectionRules::has_namesake(int host) const {
+  const Plan& own = *candidates_.at(host).plan;
+  return own.hooks.fence && std::ranges::any_of(candidates_, [&](const auto& each) {
+           const Plan& other = *each.second.plan;
+           return other.hooks.fence && other.info.id == own.info.id && other.info.machine != own.info.machine;
+         });
+}
+
 void ElectionRules::started(int host, const Start& start, const Znodes& truth) {
   Candidate& candidate = candidates_.at(host);
   const Plan& plan = *candidate.plan;
-  if (start.role == Role::command || start.role == Role::check) return;
+  if (start.role == Role::command || start.role == Role::check || start.role == Role::demote_again) return;
   const Token token = std::stoll(lookup(start.environment, "ZKLOCK_TOKEN"));
   const TicketLife& ticket = history_.tickets().at(token);
   if (start.role == Role::on_follow) {
     require(!ticket.candidate || begun_.contains(token), "followed one that was never elected");
-    require(lookup(start.environment, "ZKLOCK_FORMER_SELF").empty() == (ticket.id != plan.info.id),
+    require(lookup(start.environment, "ZKLOCK_FORMER_SELF").empty() ==
+                (plan_of(token).info.machine != plan.info.machine),
             "on-follow is wrong about a former self");
     candidate.following = token;
     return;
@@ -71,20 +103,21 @@ void ElectionRules::started(int host, const Start& start, const Znodes& truth) {
             "stepped down after too few failed checks");
     return;
   }
+  require(!candidate.demote_failed, "stood while its on-demote was owed");
   candidate.token = token;
   if (opened_.insert(token).second) require_best(host, token, truth);
   require(!plan.hooks.check || candidate.most_passes >= plan.hooks.check_rise, "stood after too few checks");
   if (start.role == Role::fence) {
-    candidate.fencing = lookup(start.environment, "ZKLOCK_PREVIOUS_ID");
     const Token previous = std::stoll(lookup(start.environment, "ZKLOCK_PREVIOUS_TOKEN"));
-    require(history_.tickets().at(previous).id == candidate.fencing && candidate.fencing != plan.info.id,
+    candidate.fencing = *plan_of(previous).info.machine;
+    require(history_.tickets().at(previous).id == lookup(start.environment, "ZKLOCK_PREVIOUS_ID") &&
+                candidate.fencing != plan.info.machine,
             "fenced the wrong candidate");
     return require(fences_expected_, "fenced a term that ended in order");
   }
-  require(!plan.hooks.fence || unclean_.size() == unclean_.count(*plan.info.id),
-          "a term began without a fence after an unclean one");
+  require_last_term_over(candidate);
   begun_.insert(token);
-  candidate.was_unclean = !unclean_.insert(*plan.info.id).second;
+  candidate.was_unclean = !unclean_.insert({*plan.info.machine, {plan.hooks.fence.has_value()}}).second;
 }
 
 void ElectionRules::ended(int host, Role role, bool success) {
@@ -95,10 +128,12 @@ void ElectionRules::ended(int host, Role role, bool success) {
     candidate.most_passes = std::max(candidate.most_passes, candidate.streak);
     candidate.most_failures = std::max(candidate.most_failures, -candidate.streak);
   }
+  const bool demotes = role == Role::on_demote || role == Role::demote_again;
+  if (demotes) candidate.demote_failed = !success;
   if (!success) return;
   if (role == Role::fence) unclean_.erase(candidate.fencing);
   if (role == Role::on_elect) ready_.insert(candidate.token);
-  if (role == Role::on_demote) unclean_.erase(*candidate.plan->info.id);
+  if (demotes) unclean_.erase(*candidate.plan->info.machine);
 }
 
 bool ElectionRules::owes_follow(int host) const {

@@ -11,7 +11,8 @@ using namespace std::chrono_literals;
 void Host::keeper_ended(int signal, Duration dying) {
   call_.reset();
   link_.hang_up();
-  const RestartPolicy::Next next = front_alive_ ? policy_.keeper_ended(signal) : RestartPolicy::Next{};
+  const RestartPolicy::Next next =
+      front_alive_ ? policy_.keeper_ended(signal, message_) : RestartPolicy::Next{};
   if (!next.starts_keeper) {
     ended_ = true;
     if (!front_alive_) return;

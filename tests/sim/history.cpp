@@ -11,13 +11,19 @@ void History::changed(const Change& change) {
   if (above == "/z/locks") ticket_changed(change);
   if (above == "/z/state/aside")
     (change.node ? asides_[change.path].created : asides_[change.path].gone) = world_.now();
-  if (above == "/z/state/slots" && change.node) {
+  if (above.ends_with("/state/slots") && change.node) {
     for (auto& [token, ticket] : tickets_) {
       if (last_component(ticket.path) != read_slot(change.node->data)) continue;
       ticket.slots.emplace(last_component(change.path));
       ticket.got_slot = std::min(ticket.got_slot, world_.now());
     }
   }
+  if (above.ends_with("/state") && change.node && read_ticket(change.node->data).stop) {
+    for (auto& [token, ticket] : tickets_)
+      ticket.asked_through_companion |= ticket.durable && ticket.durable->companion == change.path;
+  }
+  if (change.path == "/z/state/terms/a" && change.node && read_term(change.node->data)->failed)
+    failure_heard = std::min(failure_heard, world_.now());
   if (change.path == "/z/state/runs/a") {
     records_.back().until = world_.now();
     records_.push_back(
@@ -42,6 +48,7 @@ void History::ticket_changed(const Change& change) {
     ticket.arrival = info.first_token.value_or(change.node->stat.created_by);
     if (info.candidate) candidate_changed(ticket, *info.candidate);
     ticket.durable = info.durable;
+    ticket.last_write = world_.now();
     ticket.written = change.node->stat.modified;
     if (info.durable && info.durable->state != HoldState::waiting)
       ticket.marked = std::min(ticket.marked, world_.now());

@@ -25,6 +25,7 @@ struct TicketLife {
   Moment gone = Moment::max();
   std::optional<core::StopRequest> stop;
   bool held_when_stopped = false;
+  bool asked_through_companion = false;
   bool displaced = false;  // it was chosen, and then another
   std::set<std::string> slots;
   Moment got_slot = Moment::max();
@@ -40,11 +41,14 @@ struct TicketLife {
   // Of a durable ticket, as last written.
   std::optional<core::Durability> durable;
   ServerTime written;
+  Moment last_write{};
   Moment marked = Moment::max();
   bool broken = false;  // it was deleted by another than its own call or a release
 
   // Of an acquire.
   bool printed = false;
+  bool forced_over = false;   // by a later acquire --force
+  bool acknowledged = false;  // its receipt was taken by one who may
   bool owner_ended = false;
   int releases = 0;       // that have begun
   bool released = false;  // one has come to a verdict
@@ -83,8 +87,9 @@ class History {
     std::optional<std::string> key;  // the only one that it forgets
   };
   std::map<SessionId, Actor> actors;
-  std::map<std::string, int> releases;  // that have begun, by owner
-  bool orphans_slots = false;           // a durable ticket has been deleted by hand
+  std::map<std::string, int> releases;   // that have begun, by owner
+  Moment failure_heard = Moment::max();  // the first of an on-demote
+  bool orphans_slots = false;            // a durable ticket has been deleted by hand
 
  private:
   void ticket_changed(const Change& change);

@@ -55,7 +55,7 @@ void Host::start_keeper() {
   demoted_ = false;
   plan_.session.seed = world_.below(UINT64_MAX);
   command_ = plan_.has_command && !plan_.inherited ? CommandState::running : CommandState::absent;
-  if (!plan_.inherited) facts_.command_exit.reset();
+  if (!plan_.inherited && !(plan_.past.debt && plan_.past.debt->then_exit)) facts_.command_exit.reset();
   if (!plan_.inherited) facts_.stood_since = world_.now();
   call_.emplace(plan_, clock());
   if (const int signal = policy_.ending_signal()) deliver(Signalled{signal});
@@ -87,6 +87,7 @@ void Host::step() {
   const Work result = call_->step(clock(), std::exchange(events_, {}));
   arm(call_->guard());
   checkpoint_ = call_->checkpoint();
+  message_ = call_->message();
   if (std::any_of(std::ranges::find_if(result.actions, is<EndTree, Action>), result.actions.end(),
                   is<Start, Action>)) {
     throw Violation("a hook is started while the tree is being ended");
@@ -122,7 +123,7 @@ void Host::finish() {
   if (front_kills_ && !front_alive_) {
     referee_.crashed(number_);
   } else {
-    referee_.finished(number_, checkpoint_.outcome());
+    referee_.finished(number_, checkpoint_.outcome(message_));
     facts_.lost = checkpoint_.ending == Ending::lost;
     if (facts_.lost) ++lapses_;
     if (had_a_fair_chance()) {
@@ -130,6 +131,7 @@ void Host::finish() {
       const bool given_up = world_.now() - last_answer_ > 3 * timeout / 2;
       referee_.require_tidy(number_, given_up ? 0 : last_session_, !facts_.keeper_killed, ensemble_.truth());
       referee_.require_given_back(number_, facts_);
+      referee_.election_rules().require_failure_recorded(number_, ensemble_.truth());
     }
   }
   front_kills_ = false;
@@ -161,6 +163,8 @@ void Host::crash() {
 
 void Host::perform(const LinkAction& action) {
   if (is<Close>(action)) referee_.releases(number_);
+  if (is<Close>(action) && had_a_fair_chance() && !facts_.signalled && front_alive_)
+    referee_.election_rules().require_failure_recorded(number_, ensemble_.truth());
   link_.perform(action);
   if (!stall_at_write_ || !is<Send>(action) || !is<Multi>(std::get<Send>(action).request)) return;
   stall_keeper(*std::exchange(stall_at_write_, std::nullopt), false);

@@ -94,7 +94,8 @@ class Host {
   void perform(const core::KillHook& hook);
   void perform(const core::Say& say);
   void perform(const core::Publish& publish);
-  void perform(const core::SayIfUnder& /*suspicion*/) {}
+  // Each has a PID namespace of its own, so only its own process can be asked for.
+  void perform(const core::LookAt& look) { deliver(core::Seen{look.pid, true}); }
   void perform(const core::Show& /*line*/) {}
   void perform(const core::Announce& /*role*/) {}
 
@@ -122,6 +123,7 @@ class Host {
   int lapses_ = 0;  // jobs that were ended for want of a lease
 
   core::Checkpoint checkpoint_;
+  std::string message_;
   core::RestartPolicy policy_{plan_, checkpoint_};
   core::JobControl job_control_;
   core::Spread spread_;

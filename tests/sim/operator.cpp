@@ -107,7 +107,7 @@ Operator& Operator::slow_down(Duration round_trip) {
 
 StopPlan Operator::stop_plan(StopKind kind, std::optional<Token> token, bool force) {
   StopPlan plan{"a", token, {kind, std::to_string(plan_.session.seed)}, force};
-  if (kind == StopKind::evict && world_.one_in(4)) plan.wait = world_.up_to(timeout);
+  if (kind == StopKind::evict && world_.one_in(4)) plan_.wait = world_.up_to(timeout);
   return plan;
 }
 
@@ -210,7 +210,11 @@ void Operator::step() {
     ending_ = ending;
     admin_.reset();
     link_.hang_up();
-    if (mild_ && ending == Ending::unreachable) throw Violation("a short outage ended an admin command");
+    // A second of grace, and one to close the session.
+    sim::require(!plan_.wait || world_.now() <= std::max(began_ + *plan_.wait, paused_until_) + 2s + 1ms,
+                 "an admin command ran past -w");
+    if (mild_ && !plan_.wait && ending == Ending::unreachable)
+      throw Violation("a short outage ended an admin command");
     return judge_(ending);
   }
   if (work.wake == never ||

@@ -41,7 +41,7 @@ class Operator {
   void pause();
   void ping();
   void step();
-  Audit audit(Moment from) const { return {history_, from, world_.now()}; }
+  Audit audit(Moment from) const { return {history_, from, world_.now(), plan_.wait.has_value()}; }
 
   World& world_;
   Ensemble& ensemble_;

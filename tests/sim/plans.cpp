@@ -15,6 +15,8 @@ Plans::Plans(World& world)
           std::array{Theme::exclusive, Theme::readers, Theme::slots, Theme::pins, Theme::supersede}.at(
               world.below(5))),
       span_(std::array{timeout / 2, timeout, 3 * timeout, Duration(24h)}.at(world.below(4))) {
+  fences_ = !world.one_in(3);
+  strangers = theme == Theme::slots && world.one_in(3);
   if (retry_failed && world.one_in(2)) attempts_ = 1 + world.below(3);
 }
 
@@ -47,7 +49,13 @@ Plan Plans::draw() {
     plan.schedule.record = plan.schedule.force && plan.has_command;
   }
   if (persist || (durable && plan.amends_ticket && !world_.one_in(4))) make_durable(plan);
+  if (strangers && world_.one_in(3)) estrange(plan);
   return plan;
+}
+
+void Plans::estrange(Plan& plan) {
+  plan.layout.root = "/y";
+  plan.names = {"/z/locks/a"};
 }
 
 void Plans::choose_lock(Theme kind, Plan& plan) {
@@ -101,7 +109,9 @@ void Plans::make_durable(Plan& plan) {
       world_.one_in(5) ? forever : least + (world_.one_in(4) ? 0s : world_.up_to(2 * timeout)));
   plan.keep_on_failure = !acquires && world_.one_in(3);
   if (acquires) plan.max_time.reset();
-  if (acquires && theme == Theme::owners) plan.owner = any_owner();
+  if (!acquires || theme != Theme::owners) return;
+  plan.owner = any_owner();
+  plan.schedule.force |= world_.one_in(4);
 }
 
 void Plans::make_candidate(Plan& plan) {
@@ -113,7 +123,8 @@ void Plans::make_candidate(Plan& plan) {
   plan.hooks = {"up", "down", "follow", std::nullopt, std::nullopt, timeout, timeout / 2};
   if (world_.one_in(2)) plan.hooks.check = "check";
   if (world_.one_in(6)) plan.hooks.on_demote.reset();
-  if (!world_.one_in(8)) plan.hooks.fence = "fence";
+  if (world_.one_in(8) != fences_) plan.hooks.fence = "fence";
+  plan.info.fences = plan.hooks.fence.has_value();
   plan.hooks.check_fall = world_.one_in(2) ? 1 : 2;
   if (world_.one_in(4)) plan.hooks.check_timeout = timeout / 4;
   // As under --compat curator-latch.

@@ -27,6 +27,8 @@ class Plans {
   explicit Plans(World& world);
 
   core::Plan draw();
+  // Has it come to the same lock by its path, from another root.
+  static void estrange(core::Plan& plan);
   std::string any_owner() { return world_.one_in(2) ? "o1" : "o2"; }
 
   std::string any_key() { return world_.one_in(4) ? "other" : "key"; }
@@ -40,6 +42,7 @@ class Plans {
   bool retry_failed;
   bool durable;                     // some callers have --persist
   bool contested;                   // candidates differ in rank, and so can have cause to queue again
+  bool strangers = false;           // some callers are estranged
   std::optional<Duration> persist;  // if set, all have this one
 
  private:
@@ -52,6 +55,7 @@ class Plans {
   Theme owners_lock_;  // the kind that the owners take
   Duration span_;      // of a period, or of an interval
   std::optional<int> attempts_;
+  bool fences_ = true;  // most candidates do
 };
 
 }  // namespace zklock::sim

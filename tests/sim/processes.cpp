@@ -28,7 +28,8 @@ void Host::perform(const Start& start) {
   if (world_.traced())
     world_.trace(fmt::format("host {}: starts role {}", number_, static_cast<int>(start.role)));
 
-  const bool guarded = start.role != Role::on_follow && start.role != Role::check;
+  const bool guarded =
+      start.role != Role::on_follow && start.role != Role::check && start.role != Role::demote_again;
   require_free_to_start(start.role);
   if (start.role == Role::command && !mild_ && world_.one_in(20)) {
     // TERM overtakes the exec.
@@ -45,7 +46,8 @@ void Host::perform(const Start& start) {
 
 void Host::spawn_any(Process process) {
   const Role role = process.origin;
-  const bool troubled = !mild_ && !calm_ && world_.one_in(role == Role::check ? 20 : 6);
+  const bool troubled =
+      !mild_ && !calm_ && world_.one_in(role == Role::check ? 20 : (role == Role::demote_again ? 2 : 6));
   Duration length = world_.up_to(troubled ? 2 * timeout : timeout / 16);
   if (role == Role::command && !world_.one_in(3)) length = world_.up_to(3 * timeout);
   if (role == Role::command && plan_.purpose == Purpose::lead && (mild_ || !world_.one_in(8))) length = 1h;

@@ -61,10 +61,13 @@ void Referee::acquired(int host, const Hold& hold) {
 
 void Referee::require_room(int host, const std::string& name, const std::string& slot) const {
   const Kind& kind = plans_.at(host)->kind;
+  const std::string lock = plans_.at(host)->layout.lock(name);
   int others = 0;
   for (const auto& [other, activity] : active_) {
     const Plan& plan = *plans_.at(other);
-    if (other == host || std::ranges::count(plan.names, name) == 0) continue;
+    if (other == host ||
+        std::ranges::none_of(plan.names, [&](const auto& each) { return plan.layout.lock(each) == lock; }))
+      continue;
     if (kind.mode != Mode::shared || plan.kind.mode != Mode::shared) ++others;
     require(slot.empty() || slot != activity.slot, host, "two commands have one slot");
   }
@@ -112,17 +115,21 @@ void Referee::durable_deleted(const Change& change, ServerTime clock, const Znod
   judge_deletion(history_, change, clock, truth);
   const TicketLife& ticket = history_.tickets().at(truth.all().at(change.path).stat.created_by);
   if (ticket.broken || !plans_.at(ticket.host)->keep_on_failure || !unproven_.contains(ticket.host)) return;
-  const auto evicted = [&](Token token) { return history_.tickets().at(token).stop.has_value(); };
+  const auto evicted = [&](Token token) {
+    const TicketLife& each = history_.tickets().at(token);
+    return each.stop || each.asked_through_companion;
+  };
   require(std::ranges::any_of(unproven_.at(ticket.host), evicted), ticket.host, "released after a failure");
 }
 
 void Referee::changed(const Change& change, ServerTime clock, const Znodes& truth) {
   if (!change.node && truth.all().at(change.path).kind == NodeKind::durable_ticket)
     durable_deleted(change, clock, truth);
+  if (parent_of(change.path) == "/z/state/receipts/a") judge_receipt(history_, change, plans_);
   run_rules_.changed(change, clock);
   election_rules_.changed(change, truth);
   history_.changed(change);
-  if (!change.node && parent_of(change.path) == "/z/state/companions")
+  if (!change.node && parent_of(change.path).ends_with("/state/companions"))
     companion_gone_[change.path] = history_.now();
   if (change.node) return;
   std::erase_if(active_, [&](const auto& each) {
@@ -146,8 +153,13 @@ void Referee::exited(int host, const Outcome& outcome, const Facts& facts) const
   require(!ran || (facts.command_exit && facts.command_exit->shell_status() == outcome.exit.shell_status()),
           host, "gave another status than the command's");
   const bool ended_itself = facts.command_exit && facts.command_exit->signal == 0;
-  if (plan.purpose == Purpose::lead)
-    return require(ended_itself || facts.signalled, host, "a candidate gave up");
+  if (plan.purpose == Purpose::lead) {
+    require(!election_rules_.owes_demote(host) || outcome.exit.code == 71, host,
+            "hid an on-demote that is owed");
+    const bool refused = election_rules_.has_namesake(host) && !ran;
+    return require(facts.signalled || refused || (ended_itself && !election_rules_.owes_demote(host)), host,
+                   "a candidate gave up");
+  }
   require(!facts.killed_with_command || outcome.ending == Ending::lost, host, "hid the death of its keeper");
   if (!plan.continue_on_loss || facts.keeper_killed) return;
   require(outcome.ending != Ending::lost, host, "stopped in spite of --on-loss continue");

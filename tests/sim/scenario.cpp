@@ -55,7 +55,8 @@ Summary Scenario::run() {
   world_.trace(fmt::format("theme {}, weather {}", theme(), static_cast<int>(weather_)));
   if (plans_.theme == Theme::interval && world_.one_in(4)) plant_future_run();
   // The first durable caller of a root may have to queue twice, outage or not.
-  if (weather_ == Weather::mild) plant({"/z", "/z/state", "/z/state/companions"});
+  if (weather_ == Weather::mild)
+    plant({"/z", "/z/state", "/z/state/companions", "/y", "/y/state", "/y/state/companions"});
   // So that no caller's clock is before 1970.
   if (plans_.theme == Theme::period) ensemble_.set_clock_ahead(1h);
   // Past the front of a queue, waiters do less.
@@ -89,6 +90,8 @@ Host& Scenario::add_host(Plan plan, std::optional<Duration> delay) {
   const int number = static_cast<int>(hosts_.size());
   if (plan.purpose != Purpose::lead || !plan.info.id) plan.info.id = plan.info.host = std::to_string(number);
   plan.info.pid = number;
+  plan.info.pid_space = std::to_string(number);
+  if (plan.purpose == Purpose::lead && !plan.info.machine) plan.info.machine = std::to_string(number);
   const Duration start = delay.value_or(
       world_.up_to(world_.one_in(2) ? Duration(20ms) : (plans_.records_runs() ? 4 : 2) * timeout));
   const bool wrong_clock = plan.schedule.period && world_.one_in(16);
@@ -141,13 +144,26 @@ void Scenario::follow_runs() {
   const RunRules& rules = referee_.run_rules();
   world_.after(world_.up_to(stormy_time), [&] { add_operator().history(rules); });
   if (world_.one_in(4)) world_.after(world_.up_to(stormy_time), [&] { add_operator().check_success(rules); });
-  if (!world_.one_in(3)) return;
+  if (!world_.one_in(3)) {
+    if (plans_.records_runs() && world_.one_in(4))
+      world_.after(world_.up_to(stormy_time), [this] { add_stranger(); });
+    return;
+  }
   const auto key =
       plans_.theme == Theme::once && world_.one_in(2) ? std::optional(plans_.any_key()) : std::nullopt;
   world_.after(world_.up_to(4 * timeout), [&, key] { add_operator().forget(rules, key); });
 }
 
+// The lock has a record by now, so this one must not run.
+void Scenario::add_stranger() {
+  if (referee_.runs() == 0) return;
+  Plan plan = plans_.draw();
+  Plans::estrange(plan);
+  add_host(plan);
+}
+
 Plan Scenario::as_at_first(Plan plan) {
+  plan.has_stood = false;
   plan.inherited.reset();
   plan.past = {};
   return plan;
@@ -197,8 +213,10 @@ void Scenario::inspect() {
 void Scenario::judge(const Host& host) const {
   const Ending ending = host.outcome() ? host.outcome()->ending : Ending::done;
   // A very short hold, or a jump of the clock, can end an acquire before it has printed its token.
+  // And an owner may be told of an earlier loss.
   const bool may_expire =
-      host.plan().purpose == Purpose::acquire && host.plan().persist.value_or(forever) != forever;
+      host.plan().purpose == Purpose::acquire &&
+      (host.plan().persist.value_or(forever) != forever || (host.plan().owner && ending == Ending::lost));
   if (weather_ == Weather::mild && !may_expire &&
       ((host.sessions() > 1 && !plans_.contested) || ending == Ending::lost)) {
     throw Violation("a short outage cost a caller its lock or its place");

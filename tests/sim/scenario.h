@@ -46,6 +46,7 @@ class Scenario {
   void delete_by_hand(core::Token token);
   void set_clock(core::Plan& plan, Duration start, bool wrong);
   void follow_runs();
+  void add_stranger();
   static core::Plan as_at_first(core::Plan plan);
   void tidy_up();
   void await_expiries();
@@ -78,6 +79,9 @@ class Scenario {
   void follow_election();
   void meddle_in_election(const Change& change);
   void tease();
+  void add_clone(const Host& host);
+  void clear_stuck_term();
+  bool can_lead(const Host& host) const;
   void end_election();
 
   World world_;

@@ -16,7 +16,9 @@ void Scenario::reboot() {
   if (!host.running()) return;
   host.crash();
   const bool returns = host.plan().persist || host.plan().purpose == Purpose::lead;
-  if (returns && world_.now() <= stormy_time - 2 * timeout) add_host(as_at_first(host.plan()));
+  if (!returns || world_.now() > stormy_time - 2 * timeout) return;
+  if (host.plan().purpose == Purpose::lead && world_.one_in(4)) return add_clone(host);
+  add_host(as_at_first(host.plan()));
 }
 
 void Scenario::disturb() {

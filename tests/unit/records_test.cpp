@@ -62,7 +62,7 @@ TEST(FormatOne, DurableTickets) {
                            .style = Style::curator,
                            .slot = 1,
                            .pinned = true,
-                           .owner = owner_digest("ci/7")}) +
+                           .owner = digest_of("ci/7")}) +
                 "0000000007",
             ticket.node);
 }

@@ -8,18 +8,31 @@
 namespace zklock::cli {
 namespace {
 
+void note_enclosing_hook(core::StopPlan& plan) {
+  const auto reason = os::variable("ZKLOCK_REASON");
+  if (!reason || os::variable("ZKLOCK_NAME") != plan.name) return;
+  if (reason == "following") {
+    plan.in_on_follow_of = os::variable("ZKLOCK_ID");
+  } else if (const auto token = parse_number(os::variable("ZKLOCK_TOKEN").value_or(""), 0, INT64_MAX)) {
+    plan.in_hook_of_term = *token;
+  }
+}
+
 core::Outcome stop_holder(const Settings& settings, core::StopKind kind) {
-  const core::StopPlan plan{settings.only_name(),
-                            settings.number("token", 0, INT64_MAX),
-                            {kind, os::user_name() + '@' + os::host_name()},
-                            settings.has("force"),
-                            settings.duration("wait"),
-                            settings.owner()};
+  core::StopPlan plan{settings.only_name(),
+                      settings.number("token", 0, INT64_MAX),
+                      {kind, os::user_name() + '@' + os::host_name()},
+                      settings.has("force"),
+                      settings.owner()};
+  note_enclosing_hook(plan);
+  const auto wait = settings.duration("wait");
   settings.forbid_together("to", {"token"}, "it evicts whoever leads; leave --token out");
   const auto heir = settings.text("to", core::longest_name);
   const Connection connection(settings);
   const auto command = kind == core::StopKind::evict ? core::evict : core::release;
-  core::Admin admin(connection.admin_plan(), [&](auto& context) {
+  core::AdminPlan admin_plan = connection.admin_plan();
+  admin_plan.wait = wait;
+  core::Admin admin(admin_plan, [&](auto& context) {
     return heir ? core::hand_over(context, plan, *heir) : command(context, plan);
   });
   return supervise::run_admin(admin, connection.endpoint, settings.verbosity());

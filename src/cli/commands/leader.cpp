@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/setup.h"
 #include "os/host.h"
+#include "os/machine.h"
 #include "supervise/front.h"
 
 namespace zklock::cli {
@@ -37,6 +38,8 @@ core::Outcome leader_command(const Settings& settings) {
   supervise::Setup setup = make_setup(settings, core::Purpose::lead);
   core::Plan& plan = setup.plan;
   plan.hooks = read_hooks(settings);
+  plan.info.fences = plan.hooks.fence.has_value();
+  plan.info.machine = core::digest_of(os::machine_identity());
   const auto priority = settings.number("priority", -core::highest_priority, core::highest_priority);
   if (plan.amends_ticket) plan.info.candidate = {static_cast<int>(priority.value_or(0))};
   if (priority && !plan.amends_ticket) {

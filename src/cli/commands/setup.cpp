@@ -11,6 +11,7 @@
 #include "cli/settings/connection.h"
 #include "core/call/job.h"
 #include "os/host.h"
+#include "os/machine.h"
 #include "os/privilege.h"
 #include "os/signals.h"
 #include "os/terminal.h"
@@ -46,9 +47,10 @@ void refuse_senseless_schedule(const Settings& settings) {
     throw Refusal(
         "cannot use --attempts without --every, --min-interval or --once: it counts the runs for one of "
         "those");
-  if (settings.has("force") && !settings.has("order")) {
+  if (settings.has("force") && !settings.has("order") && !settings.has("owner")) {
     throw Refusal(
-        "cannot use --force without --every, --min-interval, --once or --order: it overrides only those, and "
+        "cannot use --force without --every, --min-interval, --once, --order or --owner: it overrides only "
+        "those, and "
         "never takes a lock from its holder");
   }
 }
@@ -185,6 +187,7 @@ core::TicketInfo describe_caller(const Settings& settings, const std::vector<std
   info.host = os::host_name();
   info.id = settings.text("id", core::longest_name).value_or(*info.host);
   info.pid = getpid();
+  info.pid_space = core::digest_of(os::pid_space());
   info.user = os::user_name();
   info.zklock_version = ZKLOCK_VERSION;
 

@@ -22,8 +22,6 @@ std::string names_of(const core::Locks& locks) {
   return text;
 }
 
-std::string table_now(const core::Locks& locks) { return locks_table(locks, os::time_of_day()); }
-
 // The format has no escape for control characters, so on a terminal they get ours.
 std::string metrics_of(const core::Locks& locks) {
   std::string text = locks_metrics(locks);
@@ -59,15 +57,16 @@ core::Outcome status_command(const Settings& settings) {
   core::Locks locks;
   core::Admin admin(connection.admin_plan(watch),
                     [&](auto& context) { return core::status(context, name, redraws, locks); });
+  const auto table_now = [&] { return locks_table(locks, connection.session, os::time_of_day()); };
   std::string last;
   const auto publish = [&] {
     if (settings.has("names")) return supervise::print(names_of(locks));
     if (settings.has("prometheus")) return supervise::print(metrics_of(locks));
-    if (redraws) return supervise::print(redraw(table_now(locks)));
-    if (!watch && !settings.has("json")) return supervise::print(table_now(locks));
+    if (redraws) return supervise::print(redraw(table_now()));
+    if (!watch && !settings.has("json")) return supervise::print(table_now());
     std::string json = name ? lock_json(locks.at(*name)) : locks_json(locks);
     if (json == last) return;
-    supervise::print(settings.has("json") ? json : (last.empty() ? "" : "\n") + table_now(locks));
+    supervise::print(settings.has("json") ? json : (last.empty() ? "" : "\n") + table_now());
     last = std::move(json);
   };
   return supervise::run_admin(admin, connection.endpoint, settings.verbosity(), publish);

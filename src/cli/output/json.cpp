@@ -79,6 +79,17 @@ Json run_json(const std::optional<core::Run>& run, bool crashed) {
   return json;
 }
 
+Json term_json(const core::LockView& lock) {
+  Json json;
+  if (!lock.term) return json;
+  json["token"] = std::to_string(lock.term->token);
+  json["id"] = lock.term->id;
+  json["host"] = lock.term->host;
+  json["state"] = lock.term_state();
+  json["fence"] = lock.term->wants_fence;
+  return json;
+}
+
 std::string lock_object(const core::LockView& lock) {
   Json json;
   json["name"] = lock.name;
@@ -91,6 +102,7 @@ std::string lock_object(const core::LockView& lock) {
   for (const auto& entry : lock.aside) json["aside"].push_back(aside_json(entry));
   json["last_run"] = run_json(lock.runs.last_run, lock.crashed());
   json["last_success"] = run_json(lock.runs.last_success, false);
+  json["term"] = term_json(lock);
   json["error"] = lock.refused ? Json(lock.refused->message) : or_null(lock.record_problem);
   return dump(json);
 }

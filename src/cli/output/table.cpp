@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "core/lock/schedule.h"
+#include "core/lock/term_record.h"
 #include "os/host.h"
 #include "os/terminal.h"
 
@@ -127,7 +128,7 @@ Row run_row(const core::LockView& lock, ServerTime now) {
 
 }  // namespace
 
-std::string locks_table(const core::Locks& locks, ServerTime now) {
+std::string locks_table(const core::Locks& locks, const core::SessionPlan& session, ServerTime now) {
   std::vector<Row> members{{"LOCK", "STATE", "MODE", "SLOT", "FOR", "EXPIRES", "OWNER", "ID", "HOST", "PID",
                             "USER", "PROGRAM", "TOKEN", "NOTE", "REASON"}};
   std::vector<Row> runs{{"LOCK", "LAST RUN", "RESULT", "BY", "KEY", "LAST SUCCESS"}};
@@ -143,6 +144,8 @@ std::string locks_table(const core::Locks& locks, ServerTime now) {
     }
     for (const auto& entry : lock.aside) members.push_back(member_row(lock, {entry}, "aside", now));
     if (lock.runs.last_run) runs.push_back(run_row(lock, now));
+    if (lock.term_is_in_the_way())
+      problems += fmt::format("election {}: {}\n", quote(name), core::explain_bar(session, name, *lock.term));
     if (lock.refused) problems += lock.refused->message + '\n';
     if (lock.record_problem) problems += *lock.record_problem + '\n';
   }

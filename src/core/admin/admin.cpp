@@ -1,12 +1,17 @@
 #include "core/admin/admin.h"
 
+#include <fmt/format.h>
+
+#include "base/values.h"
+
 #include "base/result.h"
 
 namespace zklock::core {
 
 Work Admin::step(Time now, std::span<const LinkEvent> events) {
-  auto& [plan, step, session, zk, changed] = context_;
+  auto& [plan, step, session, zk, changed, pending, done_so_far] = context_;
   step.open(now);
+  began_ = began_.value_or(now);
   for (const LinkEvent& event : events) {
     if (is<Reply>(event)) unanswered_since_.reset();
     if (session.handle(event) == Session::News::connected) connected();
@@ -18,6 +23,7 @@ Work Admin::step(Time now, std::span<const LinkEvent> events) {
   zk.advance();
   if (task_ && task_->done()) end(task_->outcome().value_or(Outcome{}));
   if (!outcome_) watch_for_outage();
+  if (!outcome_ && plan.wait) watch_the_time();
   session.advance();
   if (outcome_ && (session.closed() || step.wait_until(close_by_))) step.finish();
   Work work = step.close();
@@ -36,7 +42,7 @@ void Admin::connected() {
 }
 
 void Admin::watch_for_outage() {
-  auto& [plan, step, session, zk, changed] = context_;
+  auto& [plan, step, session, zk, changed, pending, done_so_far] = context_;
   if (session.connected() && !session.awaits_reply()) {
     outage_told_ = false;
     return;
@@ -54,7 +60,21 @@ void Admin::watch_for_outage() {
   }
 }
 
-void Admin::end(const Outcome& outcome) {
+// However short the wait is, ZooKeeper gets a second more for what it has been asked.
+void Admin::watch_the_time() {
+  auto& [plan, step, session, zk, changed, pending, done_so_far] = context_;
+  const Duration grace = std::chrono::seconds(1);
+  Duration allowed = *plan.wait + (session.awaits_reply() ? grace : Duration::zero());
+  if (!session.connected()) allowed = std::max(*plan.wait, grace);
+  if (!step.wait_until(*began_ + allowed)) return;
+  if (!session.connected()) return end(session.servers().failure());
+  end({Ending::busy, fmt::format("{} after {}", pending, format_duration(*plan.wait))});
+}
+
+void Admin::end(Outcome outcome) {
+  const bool was_denied = outcome.ending == Ending::denied;
+  if (outcome.ending != Ending::done && !was_denied && !context_.done_so_far.empty())
+    outcome.message += "; " + context_.done_so_far;
   outcome_ = outcome;
   const bool is_answer = outcome.ending == Ending::lost || outcome.ending == Ending::done;
   if (!outcome.message.empty()) context_.step.say(is_answer ? Level::warning : Level::error, outcome.message);

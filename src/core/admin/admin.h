@@ -18,6 +18,7 @@ struct AdminPlan {
   Layout layout;
   // It starts afresh on each connection, to set its watches again. Once it has published, no outage ends it.
   bool watches = false;
+  std::optional<Duration> wait;  // for the whole command
 };
 
 // What a command has to work with.
@@ -29,6 +30,10 @@ struct AdminContext {
   Session session{step, plan.session, Session::Resumes::no};
   Client zk{session};
   std::set<std::string> changed;  // the paths whose watches have fired; the command may clear it
+  // Both are the command's to keep up to date. One is why it is not done, should the wait end now; and the
+  // other what it may have changed, should it fail now.
+  std::string pending = "cannot go on: ZooKeeper has not answered";
+  std::string done_so_far;
 };
 
 class Admin {
@@ -45,7 +50,8 @@ class Admin {
  private:
   void connected();
   void watch_for_outage();
-  void end(const Outcome& outcome);
+  void watch_the_time();
+  void end(Outcome outcome);
 
   AdminContext context_;
   Command command_;
@@ -54,6 +60,7 @@ class Admin {
   std::optional<Time> unanswered_since_;
   bool outage_told_ = false;
   std::optional<Outcome> outcome_;
+  std::optional<Time> began_;
   Time close_by_;
 };
 

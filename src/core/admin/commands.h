@@ -10,7 +10,7 @@
 
 namespace zklock::core {
 
-// Unless it was asked for, a lock that has no ticket, candidate or run record is left out.
+// Unless it was asked for, a lock that has no ticket, candidate, run record or term in the way is left out.
 // One that ticks publishes every second even without news, for a screen that shows ages.
 Task<> status(AdminContext& context, std::optional<std::string> only, bool ticks, Locks& locks);
 
@@ -42,8 +42,11 @@ struct StopPlan {
   std::optional<Token> token;  // none for the one holder, whoever it is
   StopRequest request;
   bool force = false;
-  std::optional<Duration> wait;
   std::optional<std::string> owner;  // in place of a token
+  bool awaits = true;                // else it is enough to have asked
+  // If the command runs in a hook, whose candidate cannot move on until the command has returned.
+  std::optional<std::string> in_on_follow_of;  // its id
+  std::optional<Token> in_hook_of_term;
 };
 Task<> evict(AdminContext& context, StopPlan plan);
 Task<> release(AdminContext& context, StopPlan plan);
@@ -55,7 +58,10 @@ struct Stopped {
   bool deleted = false;  // by this command, for certain
 };
 // What those three share. Returns once the ticket has gone; none if it never was seen.
-Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan);
+Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan,
+                                         std::optional<Member> known = {});
+// Ends the command if the record shows an on-demote that has failed.
+Task<> report_failed_demotion(AdminContext& context, std::string name);
 // Why that would refuse, if it would.
 std::optional<Outcome> cannot_stop(const AdminContext& context, const StopPlan& plan, const Entry& entry);
 // Watches a ticket until it is as wanted, or has lost its keeper. None once it has gone.

@@ -8,6 +8,7 @@
 #include "base/values.h"
 #include "core/admin/commands.h"
 #include "core/lock/expiry.h"
+#include "core/lock/term_record.h"
 
 namespace zklock::core {
 namespace {
@@ -21,18 +22,22 @@ Outcome cannot(const StopPlan& plan, Ending ending, fmt::format_string<Args...> 
   return {ending, "cannot " + action(plan) + ": " + fmt::format(why, std::forward<Args>(args)...)};
 }
 
+Outcome failed_demotion(const AdminContext& context, const std::string& name, const TermRecord& term) {
+  return {Ending::system_error,
+          fmt::format("cannot free {}: {}", quote(name), explain_bar(context.plan.session, name, term))};
+}
+
 Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& plan) {
   const bool releases = plan.request.kind == StopKind::release;
   const ViewScope scope{.waiters = plan.token.has_value(),
+                        .term = !plan.token,
                         .slots_ahead = releases,
                         .clock_ahead = releases,
                         .narrow = only_of(plan.owner)};
   const LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
   if (view.refused) co_return *view.refused;
-  if (plan.owner && !plan.token) {
-    const Member* member = view.find(*plan.owner);
-    co_return member != nullptr ? std::optional(*member) : std::nullopt;
-  }
+  if (view.members.empty() && view.term && view.term->failed)
+    co_return failed_demotion(context, plan.name, *view.term);
   // That was the holder meant, and not whoever has come after it.
   if (!plan.token && view.expired)
     co_return Outcome{Ending::done, fmt::format("the hold of {} had ended already", describe(*view.expired))};
@@ -55,48 +60,55 @@ Multi end_of_hold(const Layout& layout, const std::string& name, const Member& m
   return transaction;
 }
 
+// A running durable ticket is renewed so often that a write from afar could name a stale version every time.
+// Its companion is not written to by anybody else, and its keeper watches that too.
+Task<> ask_through_companion(Client& zk, const StopPlan& plan, const Entry& entry) {
+  const Multi request{
+      {Check{entry.path}, Set{entry.info.durable->companion, write_ticket({.stop = plan.request})}}};
+  co_await zk.commit(request);
+  co_return Done{};
+}
+
 // False if the ticket must be looked at again: it has changed, or the reply was lost.
-Task<bool> ask_to_stop(AdminContext& context, const StopPlan& plan, const Entry& entry) {
+Task<bool> ask_to_stop(AdminContext& context, const StopPlan& plan, Entry entry) {
   Client& zk = context.zk;
-  if (const auto outcome = cannot_stop(context, plan, entry)) co_return *outcome;
   if (entry.at_rest() || (entry.info.durable && plan.force)) {
     std::optional<std::string> receipt;
     if (plan.request.kind == StopKind::release)
       receipt = context.plan.layout.receipt(plan.name, entry.token(), entry.owner());
+    // After its mark, no renewal changes what has to go with it.
+    if (entry.marked()) entry.stat.version = any_version;
     co_return co_await remove_ticket(zk, entry, receipt);
   }
+  if (entry.info.stop && !plan.force) co_return true;
   TicketInfo info = entry.info;
   info.stop = plan.request;
   Multi request{{entry.rewrite(info)}};
-  if (entry.info.stop) request = {{Check{entry.path}}};
   if (plan.force) request = {{Delete{entry.path}}};
-  const Reply reply = co_await zk.commit(request);
+  const auto written = zk.commit(request);
+  if (entry.marked()) co_await ask_through_companion(zk, plan, entry);
+  const Reply reply = co_await written;
   if (is_refusal(reply)) co_return refusal(action(plan), entry.path, reply);
   co_return reply.code == Code::ok;
 }
 
 // False if the ticket stays, but has lost its keeper.
-Task<bool> await_departure(AdminContext& context, const StopPlan& plan, const Entry& entry) {
-  Step& step = context.step;
-  const Time limit = plan.wait ? step.now() + *plan.wait : never;
-  const Time slow = step.now() + std::chrono::seconds(3);
+Task<bool> await_departure(AdminContext& context, const Entry& entry) {
+  const Time slow = context.step.now() + std::chrono::seconds(3);
   const auto gone = follow_ticket(context.zk, entry, [](const Entry&) { return false; });
-  const auto passed = [&](Time time) { return !context.session.awaits_reply() && step.wait_until(time); };
-  const auto over = [&] { return gone.done() || passed(limit); };
-  co_await context.zk.until([&] { return over() || (context.session.connected() && passed(slow)); });
-  if (const auto& timeout = entry.info.session_timeout; !over()) {
-    step.say(Level::warning,
-             fmt::format("{} has not answered yet: its command may be slow to end; if its host has died, "
-                         "the wait lasts for its session timeout{}",
-                         describe(entry), timeout ? ", " + format_duration(*timeout) : ""));
-    co_await context.zk.until(over);
+  co_await context.zk.until([&] {
+    return gone.done() ||
+           (context.session.connected() && !context.session.awaits_reply() && context.step.wait_until(slow));
+  });
+  if (const auto& timeout = entry.info.session_timeout; !gone.done()) {
+    context.step.say(
+        Level::warning,
+        fmt::format("{} has not answered yet: its command may be slow to end; if its host has died, "
+                    "the wait lasts for its session timeout{}",
+                    describe(entry), timeout ? ", " + format_duration(*timeout) : ""));
   }
-  if (gone.done()) {
-    const std::optional<Entry> left = co_await gone;
-    co_return !left;
-  }
-  co_return cannot(plan, Ending::busy, "{} has been asked to stop, but has not after {}", describe(entry),
-                   format_duration(*plan.wait));
+  const std::optional<Entry> left = co_await gone;
+  co_return !left;
 }
 
 }  // namespace
@@ -108,16 +120,18 @@ std::optional<Outcome> cannot_stop(const AdminContext& context, const StopPlan& 
                   describe(entry));
   }
   if (plan.force) return std::nullopt;
-  if (entry.ticket.foreign() || !entry.info.writable) {
+  if (entry.ticket.foreign() || !(entry.info.writable || entry.info.stop)) {
     return cannot(plan, Ending::misuse,
                   "this zklock has no way to ask {} to stop; stop it yourself, or see --force",
                   describe(entry));
   }
   if (!entry.out_of_touch) return std::nullopt;
   return cannot(plan, Ending::misuse,
-                "{} cannot be asked to stop, and its command may still be running; once you know that "
-                "it is not, run: {}",
-                describe(entry), ending_line(context.plan.session, plan.name, entry));
+                "{} {}, and its command may still be running; once you know that it is not, run: {}",
+                describe(entry),
+                entry.info.stop ? "has been asked to stop, which stands for when it is back"
+                                : "cannot be asked to stop",
+                ending_line(context.plan.session, plan.name, entry));
 }
 
 Task<std::optional<Entry>> follow_ticket(Client& zk, Entry entry, bool (*wanted)(const Entry&)) {
@@ -136,40 +150,58 @@ Task<std::optional<Entry>> follow_ticket(Client& zk, Entry entry, bool (*wanted)
   }
 }
 
-Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan) {
-  for (std::optional<Stopped> seen;;) {
-    const std::optional<Member> member = co_await find_ticket(context, plan);
-    if (!member) co_return seen;
-    const Entry* entry = &member->entry;
-    seen = {*entry};
+Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan, std::optional<Member> known) {
+  const std::string done_before = context.done_so_far;
+  for (std::optional<Stopped> seen;; known.reset()) {
+    if (!known) known = co_await find_ticket(context, plan);
+    context.done_so_far = done_before;
+    if (!known) co_return seen;
+    const Entry& entry = known->entry;
+    seen = {entry};
     // From here on the token is fixed, so that another try cannot hit the successor.
-    plan.token = entry->token();
-    if (plan.request.kind == StopKind::release && entry->info.detached && !entry->info.durable &&
-        !entry->info.stop) {
-      const Reply reply = co_await context.zk.commit(end_of_hold(context.plan.layout, plan.name, *member));
+    plan.token = entry.token();
+    if (const auto outcome = cannot_stop(context, plan, entry)) co_return *outcome;
+    context.pending =
+        fmt::format("cannot {}: {} has been asked to stop, but has not", action(plan), describe(entry));
+    context.done_so_far =
+        done_before + (done_before.empty() ? "" : ", and ") + "the request may still take effect";
+    if (plan.request.kind == StopKind::release && entry.info.detached && !entry.info.durable &&
+        !entry.info.stop) {
+      const Reply reply = co_await context.zk.commit(end_of_hold(context.plan.layout, plan.name, *known));
       seen->deleted = reply.code == Code::ok;
-      if (seen->deleted) co_return seen;
       if (reply.code == Code::unanswered) continue;
     }
-    const bool asked = co_await ask_to_stop(context, plan, *entry);
-    if (!asked) continue;
-    seen->deleted = plan.force || entry->at_rest();
-    if (plan.force && !entry->at_rest()) {
+    if (!seen->deleted) {
+      const bool asked = co_await ask_to_stop(context, plan, entry);
+      if (!asked) continue;
+      seen->deleted = plan.force || entry.at_rest();
+    }
+    if (plan.force && !entry.at_rest()) {
       context.step.say(Level::warning,
                        fmt::format("deleted the ticket of {}; its command may still be running beside the "
                                    "next holder's, and only the fencing token tells them apart",
-                                   describe(*entry)));
+                                   describe(entry)));
     }
-    if (seen->deleted) co_return seen;
-    const bool gone = co_await await_departure(context, plan, *entry);
-    if (gone) co_return seen;
+    bool over = seen->deleted || !plan.awaits || plan.in_hook_of_term == plan.token;
+    if (!over) over = co_await await_departure(context, entry);
+    if (!over) continue;
+    context.done_so_far = done_before;
+    co_return seen;
   }
+}
+
+Task<> report_failed_demotion(AdminContext& context, std::string name) {
+  const Reply stored = co_await context.zk.get(context.plan.layout.term(name));
+  const auto term = read_term(stored.text);
+  if (term && term->failed) co_return failed_demotion(context, name, *term);
+  co_return Done{};
 }
 
 Task<> evict(AdminContext& context, StopPlan plan) {
   const auto stopped = co_await stop_ticket(context, plan);
   if (!stopped)
     co_return cannot(plan, Ending::lost, "token {} does not hold it; nothing was done", *plan.token);
+  if (stopped->entry.info.machine) co_await report_failed_demotion(context, plan.name);
   co_return Done{};
 }
 

@@ -4,11 +4,14 @@
 
 #include "base/text.h"
 #include "core/admin/commands.h"
+#include "core/lock/home.h"
 #include "core/lock/lock_record.h"
 #include "core/lock/run_record.h"
 
 namespace zklock::core {
 namespace {
+
+constexpr std::size_t most_races = 5;
 
 // What is stored about one lock. The tickets are read last, so none is missing that the rest belongs to.
 struct Belongings {
@@ -18,6 +21,7 @@ struct Belongings {
   Reply order;
   Reply term;
   Reply receipts;
+  Reply home;
   LockView view;
 };
 
@@ -31,12 +35,14 @@ Task<Belongings> read_belongings(AdminContext& context, std::string action, std:
   const auto order = zk.get(layout.order(name));
   const auto term = zk.get(layout.term(name));
   const auto receipts = zk.list(layout.receipts(name));
+  const auto home = zk.get(layout.home(name));
   found.state = co_await state;
   found.record = co_await record;
   found.history = co_await history;
   found.order = co_await order;
   found.term = co_await term;
   found.receipts = co_await receipts;
+  found.home = co_await home;
   if (is_refusal(found.record)) co_return refusal(action, layout.run_record(name), found.record);
   if (is_refusal(found.order)) co_return refusal(action, layout.order(name), found.order);
   if (is_refusal(found.term)) co_return refusal(action, layout.term(name), found.term);
@@ -72,7 +78,19 @@ Multi drop_all(const Layout& layout, const Belongings& found) {
     if (token && found.view.find(*token) == nullptr)
       transaction.steps.emplace_back(Delete{layout.receipts(name) + '/' += node});
   }
+  // Not while a caller may yet write a record.
+  const bool in_use = std::ranges::any_of(found.view.members,
+                                          [](const Member& each) { return !each.entry.ticket.home.empty(); });
+  const bool is_ours =
+      is_own_home(layout, name, found.home) || (!read_home(found.home.text) && !is_newer(found.home.text));
+  if (found.home.code == Code::ok && is_ours && !in_use)
+    transaction.steps.emplace_back(Delete{layout.home(name)});
   return transaction;
+}
+
+// It rises with each write to any of the records.
+std::int64_t last_write(const Belongings& found) {
+  return std::max({found.record.stat.modified_by, found.order.stat.modified_by, found.term.stat.modified_by});
 }
 
 Multi drop_key(const std::string& path, const Reply& stored, RunRecord record, const std::string& key) {
@@ -86,8 +104,10 @@ Task<> forget(AdminContext& context, std::string name, std::optional<std::string
   const Layout& layout = context.plan.layout;
   const std::string action = "forget " + (key ? "the key " + quote(*key) + " of " : "") + quote(name);
   const std::string path = layout.run_record(name);
+  std::set<std::int64_t> writes_seen;
   for (bool tried = false;; tried = true) {
     const Belongings found = co_await read_belongings(context, action, name);
+    writes_seen.insert(last_write(found));
     const auto opened = open_runs(action, path, found.record);
     const auto* record = std::get_if<RunRecord>(&opened);
     // A damaged record can be dropped, but only whole.
@@ -102,8 +122,16 @@ Task<> forget(AdminContext& context, std::string name, std::optional<std::string
     if (transaction.steps.empty()) {
       co_return Outcome{Ending::done, tried ? "" : "nothing is stored, so there is no need to " + action};
     }
-    transaction.steps.emplace_back(unless_overtaken(layout, found.state));
+    if (writes_seen.size() > most_races) {
+      co_return Outcome{Ending::busy,
+                        fmt::format("cannot {}: its callers write its records faster than they can be "
+                                    "dropped; pause them, as with zklock acquire",
+                                    action)};
+    }
+    if (found.state.code == Code::ok) transaction.steps.emplace_back(unless_overtaken(layout, found.state));
+    context.done_so_far = "it may have been done all the same";
     const Reply reply = co_await context.zk.commit(transaction);
+    if (reply.code != Code::unanswered) context.done_so_far.clear();
     if (is_refusal(reply)) co_return refusal(action, path, reply);
     if (reply.code == Code::ok) co_return Done{};
   }

@@ -51,7 +51,9 @@ std::optional<Outcome> obstacle(const Handover& handover, const LockView& view, 
     if (!leaves && !entry.info.candidate) {
       return handover.cannot(
           Ending::misuse,
-          fmt::format("{} is in line, and knows nothing of --to; upgrade or stop it", describe(entry)));
+          fmt::format(
+              "{} is in line, and cannot give way, as it is no candidate that writes to its ticket; stop it",
+              describe(entry)));
     }
     if (&entry == &heir) break;
     if (auto outcome = leaves ? cannot_stop(handover.context, handover.plan, entry) : std::nullopt)
@@ -86,15 +88,19 @@ Task<Entry> choose(Handover& handover) {
     const LockView view = co_await view_lock(context.zk, context.plan.layout, handover.plan.name, scope);
     if (view.refused) co_return *view.refused;
     const Entry* heir = find_heir(handover, view);
+    if (heir == nullptr) context.done_so_far.clear();
     if (heir == nullptr && handover.heir) co_return handover.not_taken();
     if (heir == nullptr) co_return handover.cannot(Ending::lost, why_absent(view, handover.id));
     if (const auto outcome = obstacle(handover, view, *heir)) co_return *outcome;
     const Entry& leader = view.members.front().entry;
     if (&leader == heir) co_return *heir;
     handover.heir = heir->token();
+    context.pending = handover.cannot(Ending::busy, "it is not known to be chosen").message;
+    context.done_so_far = "its choice may stand";
     const Reply reply = co_await context.zk.commit(choice(view, *heir));
     if (is_refusal(reply)) co_return refusal(handover.action(), heir->path, reply);
     if (reply.code != Code::ok) continue;
+    context.done_so_far = "its choice stands";
     handover.plan.token = leader.token();
     co_return *heir;
   }
@@ -108,20 +114,24 @@ bool is_decided(const Entry& heir) { return is_past_on_elect(heir) || !heir.chos
 }  // namespace
 
 Task<> hand_over(AdminContext& context, StopPlan plan, std::string id) {
-  const Time limit = plan.wait ? context.step.now() + *plan.wait : never;
   Handover handover{context, plan, id};
   const Entry heir = co_await choose(handover);
   if (handover.plan.token) co_await stop_ticket(context, handover.plan);
-
+  if (plan.in_on_follow_of == id ||
+      (plan.in_hook_of_term && plan.in_hook_of_term == handover.plan.token.value_or(heir.token()))) {
+    context.done_so_far.clear();
+    co_await report_failed_demotion(context, plan.name);
+    co_return Done{};
+  }
+  context.pending = handover.cannot(Ending::busy, "it is to lead, but is not ready").message;
   // One that was at the front already has not been chosen.
-  const auto watching = follow_ticket(context.zk, heir, handover.plan.token ? is_decided : is_past_on_elect);
-  co_await context.zk.until(
-      [&] { return watching.done() || (!context.session.awaits_reply() && context.step.wait_until(limit)); });
-  if (!watching.done())
-    co_return handover.cannot(
-        Ending::busy, fmt::format("it is to lead, but is not ready after {}", format_duration(*plan.wait)));
-  const std::optional<Entry> now = co_await watching;
-  if (!now || !now->ready()) co_return handover.not_taken();
+  const std::optional<Entry> now =
+      co_await follow_ticket(context.zk, heir, handover.plan.token ? is_decided : is_past_on_elect);
+  context.done_so_far.clear();
+  if (!now || !now->ready()) {
+    co_await report_failed_demotion(context, plan.name);
+    co_return handover.not_taken();
+  }
   context.step.say(Level::detail, fmt::format("{} leads {}", describe(*now), quote(plan.name)));
   co_return Done{};
 }

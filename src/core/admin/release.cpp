@@ -16,6 +16,35 @@ bool surely_lasted(const Stopped& stopped) {
   return stopped.entry.info.durable ? stopped.deleted : !request || request->kind != StopKind::evict;
 }
 
+// Its waiters are asked first, or one would take the lock as the hold ends. They are awaited last, as one
+// whose host has died takes long. Returns the hold, if it had one.
+Task<std::optional<Stopped>> stop_all_of_owner(AdminContext& context, StopPlan plan, bool& waited) {
+  const ViewScope scope{.slots_ahead = true, .clock_ahead = true, .narrow = only_of(plan.owner)};
+  const LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
+  if (view.refused) co_return *view.refused;
+  std::optional<Stopped> hold;
+  std::vector<Token> cancelled;
+  plan.awaits = false;
+  for (auto member = view.members.rbegin(); member != view.members.rend(); ++member) {
+    if (member->entry.owner() != plan.owner) continue;
+    const auto stopped = co_await stop_ticket(context, plan, *member);
+    if (stopped->entry.marked()) {
+      hold = stopped;
+    } else {
+      cancelled.push_back(stopped->entry.token());
+      context.done_so_far = "its place is cancelled";
+    }
+  }
+  waited = !cancelled.empty();
+  if (waited && hold) context.done_so_far += ", its hold is released";
+  plan.awaits = true;
+  for (const Token token : cancelled) {
+    plan.token = token;
+    co_await stop_ticket(context, plan);
+  }
+  co_return hold;
+}
+
 }  // namespace
 
 Task<> release(AdminContext& context, StopPlan plan) {
@@ -24,7 +53,9 @@ Task<> release(AdminContext& context, StopPlan plan) {
   // Listed ahead of the tickets, so that none is of a hold which the owner begins meanwhile.
   std::optional<Task<std::set<std::string>>> earlier;
   if (plan.owner) earlier.emplace(find());
-  const auto stopped = co_await stop_ticket(context, plan);
+  bool waited = false;
+  const auto stopping = plan.owner ? stop_all_of_owner(context, plan, waited) : stop_ticket(context, plan);
+  const auto stopped = co_await stopping;
   const bool held = stopped && surely_lasted(*stopped);
 
   // The verdict comes from a read: if the reply to the removal is lost, the receipt is gone with it.
@@ -37,12 +68,14 @@ Task<> release(AdminContext& context, StopPlan plan) {
   }
   if (held) {
     const std::string own = layout.receipt(plan.name, stopped->entry.token(), stopped->entry.owner());
+    receipts.erase(own);
     // It has gone with its ticket, if this command has deleted that.
-    stopped->deleted ? void(receipts.erase(own)) : void(receipts.insert(own));
+    if (!stopped->deleted) co_await remove_receipt(context.zk, plan.name, own);
   }
+  if (!receipts.empty()) context.done_so_far = "the hold had been lost, which may not be told again";
   for (const std::string& path : receipts) co_await remove_receipt(context.zk, plan.name, path);
-
-  if (held || (stopped && receipts.empty())) co_return Done{};
+  context.done_so_far.clear();
+  if ((stopped || waited) && receipts.empty()) co_return Done{};
   const std::string who = plan.owner ? "owner " + quote(*plan.owner) : fmt::format("token {}", *plan.token);
   if (receipts.empty())
     co_return Outcome{Ending::done,

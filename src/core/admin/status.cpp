@@ -10,6 +10,7 @@ using Names = std::set<std::string>;
 struct Index {
   Names queued;                             // under ROOT/locks
   Names recorded;                           // with a run record
+  Names elected;                            // with the record of a term
   Names aside;                              // with a candidate that stands aside
   Names stale;                              // to be read again
   std::map<std::string, Names> companions;  // the locks that each watched one belongs to
@@ -20,7 +21,8 @@ struct Index {
 Task<> list_names(AdminContext& context, std::string directory, Names& names, Names& stale) {
   if (context.plan.watches) context.zk.watch(directory);
   const Reply listing = co_await context.zk.list(directory, context.plan.watches);
-  if (is_refusal(listing) && directory != context.plan.layout.asides())
+  if (is_refusal(listing) && directory != context.plan.layout.asides() &&
+      directory != context.plan.layout.terms())
     co_return refusal("list locks", directory, listing);
   const Names before = std::exchange(names, {});
   for (const auto& node : listing.children) {
@@ -56,10 +58,11 @@ void mark_stale(const Layout& layout, std::string_view path, Index& index) {
   } else if (path.starts_with(layout.chroot + layout.root + '/')) {
     index.stale.insert(decode_name(last_component(path)));
   } else {
-    // A lock named by its path, which is listed for its run record or a candidate aside.
+    // A lock named by its path, which is listed for a record or a candidate aside.
     for (const std::string_view lock : {path, parent_of(path)}) {
       const std::string name(lock.substr(std::min(lock.size(), layout.chroot.size())));
-      if (index.recorded.contains(name) || index.aside.contains(name)) index.stale.insert(name);
+      if (index.recorded.contains(name) || index.elected.contains(name) || index.aside.contains(name))
+        index.stale.insert(name);
     }
   }
 }
@@ -71,6 +74,8 @@ Task<> update_index(AdminContext& context, Names changed, Index& index) {
     listings.push_back(list_names(context, layout.locks(), index.queued, index.stale));
   if (changed.erase(layout.runs()) != 0)
     listings.push_back(list_names(context, layout.runs(), index.recorded, index.stale));
+  if (changed.erase(layout.terms()) != 0)
+    listings.push_back(list_names(context, layout.terms(), index.elected, index.stale));
   if (changed.erase(layout.asides()) != 0)
     listings.push_back(list_names(context, layout.asides(), index.aside, index.stale));
   for (const std::string& path : changed) mark_stale(layout, path, index);
@@ -83,6 +88,7 @@ Task<> read_stale(AdminContext& context, bool only_one, Index& index, Locks& loc
   std::deque<Task<LockView>> views;
   for (const std::string& name : std::exchange(index.stale, {})) {
     const ViewScope scope{.runs = only_one || index.recorded.contains(name),
+                          .term = only_one || index.elected.contains(name),
                           .slots = true,
                           .aside = only_one || index.aside.contains(name),
                           .watch = watch,
@@ -96,11 +102,12 @@ Task<> read_stale(AdminContext& context, bool only_one, Index& index, Locks& loc
     if (only_one && view.refused) co_return *view.refused;
     // It has no watch now, so its return must be news to the next listing.
     if (!view.exists) index.queued.erase(view.name);
+    if (!view.term) index.elected.erase(view.name);
     if (!view.aside_exists) index.aside.erase(view.name);
     follow_durable(view, context.step.now(), index);
     locks.erase(view.name);
     if (only_one || !view.members.empty() || !view.aside.empty() || view.runs.last_run ||
-        view.record_problem || view.refused) {
+        view.term_is_in_the_way() || view.record_problem || view.refused) {
       locks.emplace(std::string(view.name), std::move(view));
     }
   }
@@ -113,7 +120,8 @@ Task<> status(AdminContext& context, std::optional<std::string> only, bool ticks
   Index index;
   locks.clear();
   // At first, all is news.
-  context.changed = {context.plan.layout.locks(), context.plan.layout.runs(), context.plan.layout.asides()};
+  context.changed = {context.plan.layout.locks(), context.plan.layout.runs(), context.plan.layout.terms(),
+                     context.plan.layout.asides()};
   for (;;) {
     const Names changed = std::exchange(context.changed, {});
     if (only && !changed.empty()) index.stale.insert(*only);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "core/call/hints.h"
+#include "core/call/namesake.h"
 #include "core/lock/succession.h"
 
 namespace zklock::core {
@@ -22,11 +23,13 @@ constexpr Duration unremarkable = 1s;
 
 }  // namespace
 
-Acquisition::Acquisition(Step& step, Session& session, Client& zk, const Plan& plan, Election* election)
+Acquisition::Acquisition(Step& step, Session& session, Client& zk, const Plan& plan, Neighbours& neighbours,
+                         Election* election)
     : step_(step),
       session_(session),
       zk_(zk),
       plan_(plan),
+      neighbours_(neighbours),
       election_(election),
       arrival_{RunRecorder(step, zk, plan, call_id(plan.session.seed)), step.now()} {
   if (const auto& period = plan.schedule.period) period_end_ = since() + (period->end - plan.schedule.called);
@@ -37,6 +40,7 @@ void Acquisition::drop_attempt() {
   attempt_.reset();
   withdrawing_.reset();
   standing_aside_.reset();
+  minding_last_term_.reset();
   reason_aside_.reset();
   last_look_ = nullptr;
 }
@@ -65,13 +69,25 @@ void Acquisition::renew_attempt() {
   if (!stands) arrival_.seniority.reset();
   if (!attempt_ && stake() != Stake::nothing && !withdrawing_) withdrawing_.emplace(withdraw());
   if (attempt_ || stake() != Stake::nothing || !session_.connected()) return;
-  attempt_.emplace(step_, session_, zk_, plan_, arrival_, stands);
+  attempt_.emplace(step_, session_, zk_, plan_, arrival_, neighbours_, stands);
   reason_aside_ = reason;
-  if (reason) standing_aside_.emplace(stand_aside(zk_, plan_, arrival_.next_id(), *reason));
+  if (reason) standing_aside_.emplace(show_aside(*reason));
+  if (election_) minding_last_term_.emplace(election_->last_term().mind());
+}
+
+Task<> Acquisition::show_aside(std::string reason) {
+  co_await stand_aside(zk_, plan_, arrival_.next_id(), reason);
+  if (plan_.info.fences) co_await refuse_namesake(zk_, plan_, neighbours_);
+  co_return Done{};
 }
 
 std::optional<Outcome> Acquisition::advance() {
   if (election_) election_->health().advance();
+  // What keeps a candidate aside may have ended.
+  if (attempt_ && !attempt_->stands()) zk_.advance();
+  if (standing_aside_ && standing_aside_->outcome()) return standing_aside_->outcome();
+  if (election_ && election_->last_term().exit())
+    return Outcome{Ending::ran, "", *election_->last_term().exit()};
   renew_attempt();
   if (withdrawing_ && withdrawing_->outcome()) return withdrawing_->outcome();
   if (auto outcome = attempt_ ? pursue() : std::nullopt) return outcome;
@@ -90,15 +106,18 @@ std::optional<Outcome> Acquisition::pursue() {
   // The holder to name is the present one, and the lock may even have come free.
   if (wait_over && std::exchange(last_look_, &attempt_->position()) != &attempt_->position())
     attempt_->position().look();
-  const auto progress = attempt_->pursue(!suspended_ && !(election_ && election_->following()));
+  const auto progress = attempt_->pursue(!suspended_ && (!election_ || election_->may_begin_term()));
   if (auto outcome = attempt_->outcome()) return outcome;
   if (const auto request = attempt_->stop_request()) {
     if (election_) {
       start_over();
       return std::nullopt;
     }
-    return Outcome{Ending::evicted, fmt::format("cannot take lock {}: evicted from its queue by {}",
-                                                quote(attempt_->position().name()), printable(request->by))};
+    const char* how =
+        request->kind == StopKind::release ? "its place was released" : "evicted from its queue";
+    return Outcome{Ending::evicted,
+                   fmt::format("cannot take lock {}: {} by {}", quote(attempt_->position().name()), how,
+                               printable(request->by))};
   }
   if (progress == Attempt::Progress::ready) return Outcome{Ending::acquired};
   if (progress == Attempt::Progress::gives_way) {
@@ -109,13 +128,18 @@ std::optional<Outcome> Acquisition::pursue() {
     start_over();
   } else if (wait_over && (progress == Attempt::Progress::blocked || stepped_aside_)) {
     const Entry* holder = attempt_->position().head();
-    if (stepped_aside_ || (holder != nullptr && !arrival_.runs.awaits_start_of(*holder))) return busy(holder);
+    if (stepped_aside_ || (holder != nullptr && !awaits(*holder))) return busy(holder);
   } else if (progress == Attempt::Progress::blocked && !election_ && !hint_ &&
              step_.wait_until(since() + unremarkable)) {
     const Position& position = attempt_->position();
-    hint_.emplace(hint_at_mistakes(step_, zk_, plan_, position.name(), position.first()));
+    hint_.emplace(hint_at_mistakes(step_, zk_, plan_, neighbours_, position.name(), position.first()));
   }
   return std::nullopt;
+}
+
+// Whether a holder is about to do what ends this call's wait: record a start, or take its owner's hold.
+bool Acquisition::awaits(const Entry& holder) const {
+  return arrival_.runs.awaits_start_of(holder) || attempt_->position().twin_is_in_turn();
 }
 
 Outcome Acquisition::busy(const Entry* holder) const {
@@ -158,9 +182,8 @@ std::optional<Outcome> Acquisition::out_of_time() {
   const bool over = step_.wait_until(limit);
   const bool impatient = plan_.connect_timeout && (!session_.ever_answered() || nonblock);
   if (!over && !(impatient && step_.wait_until(since() + *plan_.connect_timeout))) return std::nullopt;
-  if (const Entry* holder = known_holder(); holder != nullptr &&
-                                            attempt_->position().standing() > Standing::holds &&
-                                            arrival_.runs.awaits_start_of(*holder)) {
+  if (const Entry* holder = known_holder();
+      holder != nullptr && attempt_->position().standing() > Standing::holds && awaits(*holder)) {
     return busy(holder);
   }
   if (session_.connected() && !session_.awaits_reply() && attempt_ &&

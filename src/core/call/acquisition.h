@@ -13,7 +13,8 @@ namespace zklock::core {
 class Acquisition {
  public:
   // The election is there only for a candidate.
-  Acquisition(Step& step, Session& session, Client& zk, const Plan& plan, Election* election);
+  Acquisition(Step& step, Session& session, Client& zk, const Plan& plan, Neighbours& neighbours,
+              Election* election);
 
   void suspended(bool stopped) { suspended_ = stopped; }
   // None while the wait goes on. Ending::acquired means that the job may start.
@@ -32,6 +33,8 @@ class Acquisition {
   void start_over();
   void renew_attempt();
   Task<> withdraw();
+  Task<> show_aside(std::string reason);
+  bool awaits(const Entry& holder) const;
   std::optional<Outcome> pursue();
   std::optional<Outcome> out_of_time();
   bool makes_headway();
@@ -46,6 +49,7 @@ class Acquisition {
   Session& session_;
   Client& zk_;
   const Plan& plan_;
+  Neighbours& neighbours_;
   Election* election_;
   Time period_end_ = never;
   Arrival arrival_;
@@ -53,6 +57,7 @@ class Acquisition {
   std::optional<Task<>> withdrawing_;
   std::optional<std::string> reason_aside_;  // as shown in this session
   std::optional<Task<>> standing_aside_;
+  std::optional<Task<>> minding_last_term_;
   bool suspended_ = false;
   bool stepped_aside_ = false;
   const Position* last_look_ = nullptr;

@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "core/call/namesake.h"
+#include "core/lock/home.h"
 #include "core/lock/order.h"
 #include "core/lock/receipt.h"
 #include "core/lock/slot.h"
@@ -15,7 +17,8 @@ namespace zklock::core {
 
 std::string Arrival::next_id() { return fmt::format("{}{:x}", runs.call(), attempts++); }
 
-Attempt::Attempt(Step& step, Session& session, Client& zk, const Plan& plan, Arrival& arrival, bool stands)
+Attempt::Attempt(Step& step, Session& session, Client& zk, const Plan& plan, Arrival& arrival,
+                 Neighbours& neighbours, bool stands)
     : step_(step),
       session_(session),
       zk_(zk),
@@ -25,11 +28,53 @@ Attempt::Attempt(Step& step, Session& session, Client& zk, const Plan& plan, Arr
       order_(plan.names),
       heartbeat_(step, session) {
   std::ranges::sort(order_, {}, [&](const auto& name) { return plan.layout.lock(name); });
-  if (plan.persist) durable_.emplace(step, session, zk, plan, positions_);
+  if (plan.persist) durable_.emplace(step, session, zk, plan, positions_, arrival.stale_writes);
   if (plan.persist && stands) arrival.stake = Stake::place;
   heartbeat_.reconnected();
   join_next();
-  if (stands) preparing_.emplace(prepare());
+  if (!stands) return;
+  vetting_.emplace(vet(neighbours));
+  if (!clear_of_losses_) hearing_of_losses_.emplace(hear_of_losses());
+  preparing_.emplace(prepare());
+}
+
+// Ends a call that is at odds with the lock's other users, before it has written anything.
+Task<> Attempt::vet(Neighbours& neighbours) {
+  const std::function<bool()> admitted = [this] { return position().standing().has_value(); };
+  if (plan_.keeps_records()) co_await claim_home(zk_, plan_, admitted);
+  if (plan_.info.fences) {
+    co_await zk_.until([this] { return position().queued(); });
+    co_await refuse_namesake(zk_, plan_, neighbours);
+  }
+  vetted_ = true;
+  co_return Done{};
+}
+
+// With no ticket of its owner ahead, none can come to hold before this one, and any receipt is of a lost
+// hold.
+Task<> Attempt::hear_of_losses() {
+  const std::string& name = plan_.names.front();
+  const auto early = co_await find_receipts(zk_, plan_.layout, name, std::nullopt, plan_.owner, true);
+  bool lost = !early.empty();
+  co_await zk_.until([this] { return position().standing() && position().twin() == nullptr; });
+  if (!zk_.watching(plan_.layout.receipts(name))) {
+    const auto present = co_await find_receipts(zk_, plan_.layout, name, std::nullopt, plan_.owner);
+    lost = !present.empty();
+  }
+  if (lost) co_return unacknowledged_loss(plan_);
+  clear_of_losses_ = true;
+  co_return Done{};
+}
+
+// For --force, and only once its turn has come.
+Task<> Attempt::forget_losses(Token before) {
+  const std::string& name = plan_.names.front();
+  const std::string limit = plan_.layout.receipt(name, before);
+  const auto receipts = co_await find_receipts(zk_, plan_.layout, name, std::nullopt, plan_.owner);
+  for (const std::string& path : receipts) {
+    if (path < limit) co_await remove_receipt(zk_, name, path);
+  }
+  co_return Done{};
 }
 
 // What comes between getting the lock and starting the job. It runs beside the wait in the queue.
@@ -45,7 +90,7 @@ Task<> Attempt::prepare() {
   if (plan_.persist) {
     co_await hold_durably();
   } else {
-    co_await zk_.until([this] { return may_start_ && holds(); });
+    co_await zk_.until([this] { return in_turn(); });
     if (plan_.kind.mode == Mode::counted)
       slot_ = co_await take_slot(zk_, plan_, position().queue(), position().own());
     if (plan_.purpose == Purpose::acquire) {
@@ -78,9 +123,13 @@ Task<> Attempt::enter_order() {
 }
 
 Task<> Attempt::hold_durably() {
+  bool forgets = plan_.owner && plan_.schedule.force;
   for (bool held = false; !held;) {
     co_await zk_.until([this] { return !stop_request() && ticket_in_turn() != nullptr; });
-    if (const Entry* hold = durable_->owners_hold()) {
+    const Entry* hold = durable_->owners_hold();
+    if (std::exchange(forgets, false)) {
+      co_await forget_losses((hold != nullptr ? *hold : position().own()).token());
+    } else if (hold != nullptr) {
       held = co_await durable_->adopt(*hold);
     } else {
       // It may have been let in for its owner's hold, which has ended since.
@@ -95,8 +144,8 @@ Task<> Attempt::hold_durably() {
 }
 
 const Entry* Attempt::ticket_in_turn() const {
-  const bool in_turn = (may_start_ && holds()) || (durable_ && durable_->owners_hold() != nullptr);
-  return in_turn ? &position().own() : nullptr;
+  const bool ready = in_turn() || (vetted_ && durable_ && durable_->owners_hold() != nullptr);
+  return ready ? &position().own() : nullptr;
 }
 
 // The others skip at once. --once waits its turn, so that nobody goes on beside another key's run.
@@ -107,6 +156,7 @@ bool Attempt::may_yet_skip() const {
 Task<> Attempt::start_unless_needless(Task<> first_read) {
   RunRecorder& runs = arrival_.runs;
   co_await first_read;
+  co_await zk_.until([this] { return arrival_.first_ticket && !failure_; });
   // Far back, a waiter follows two runs at most: each of a herd's would wake all the rest. It then skips when
   // it has moved up.
   int reads_left = plan_.schedule.once ? 0 : 4;
@@ -119,7 +169,7 @@ Task<> Attempt::start_unless_needless(Task<> first_read) {
       if (!may_yet_skip()) continue;
     }
     co_await runs.leave_if_needless(*arrival_.first_ticket, holds());
-    co_await zk_.until([&] { return !runs.current() || (may_start_ && holds() && lease_is_fresh()); });
+    co_await zk_.until([&] { return !runs.current() || (in_turn() && lease_is_fresh()); });
     if (!runs.current()) continue;
     co_await runs.leave_if_needless(*arrival_.first_ticket, true);
     recorded = co_await runs.record_start(position().own());
@@ -152,15 +202,22 @@ void Attempt::changed(const Changed& change) {
 Attempt::Progress Attempt::pursue(bool may_start) {
   advance_positions();
   beat();
-  if (!session_.connected() || !position().queued() || gone()) return Progress::waiting;
+  if (!session_.connected() || gone()) return Progress::waiting;
+  if (!position().queued()) {
+    zk_.advance();
+    return Progress::waiting;
+  }
   if (!arrival_.first_ticket) arrive();
   if (failure_) return Progress::waiting;
   may_start_ = may_start;
   zk_.advance();
+  // A task that has been held up by another that has ended just now.
+  if (may_start_ && !prepared_) zk_.advance();
   if (gives_way_) return Progress::gives_way;
   // The lock is not called busy, nor the turn passed up, while the record may yet show a reason to skip.
   if (may_yet_skip() && !arrival_.runs.current() && position().attentive()) return Progress::waiting;
-  if (durable_ && durable_->adopted()) return Progress::ready;
+  if (durable_ && durable_->adopted()) return prepared_ ? Progress::ready : Progress::waiting;
+  if (!clear_of_losses_ && position().twin() == nullptr) return Progress::waiting;
   if (durable_ && durable_->owners_hold() != nullptr) return Progress::waiting;
   if (!holds()) return position().standing() ? Progress::blocked : Progress::waiting;
   if (!may_start) return Progress::turn_has_come;
@@ -188,6 +245,8 @@ void Attempt::advance_positions() {
 }
 
 bool Attempt::holds() const { return position().standing() == Standing::holds; }
+
+bool Attempt::in_turn() const { return may_start_ && vetted_ && clear_of_losses_ && holds(); }
 
 bool Attempt::lease_is_fresh() const {
   // A durable hold gets its lease from its mark, which comes last.
@@ -232,14 +291,17 @@ std::optional<StopRequest> Attempt::stop_request() const {
   for (const Position& each : positions_) {
     if (each.queued() && each.own().info.stop) return each.own().info.stop;
   }
-  return std::nullopt;
+  return durable_ ? durable_->asked_to_stop() : std::nullopt;
 }
 
 std::optional<Outcome> Attempt::outcome() const {
   for (const Position& each : positions_) {
     if (auto outcome = each.outcome()) return outcome;
   }
-  return preparing_ && preparing_->outcome() ? preparing_->outcome() : failure_;
+  for (const auto* task : {&vetting_, &hearing_of_losses_, &preparing_}) {
+    if (*task && (*task)->outcome()) return (*task)->outcome();
+  }
+  return failure_;
 }
 
 std::vector<Entry> Attempt::tickets() const {

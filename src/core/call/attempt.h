@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/call/durable_hold.h"
+#include "core/call/neighbours.h"
 #include "core/call/plan.h"
 #include "core/lock/position.h"
 #include "core/lock/run_record.h"
@@ -24,6 +25,7 @@ struct Arrival {
   int attempts = 0;
   std::optional<Stat> first_ticket;
   Stake stake = Stake::nothing;
+  int stale_writes = 0;  // of an acquire, whose answers came too late for its hold
 
   // Of a candidate that has given way to a better one.
   std::optional<Token> seniority;  // for its next ticket
@@ -36,7 +38,8 @@ struct Arrival {
 class Attempt {
  public:
   // One that does not stand takes no ticket, and only follows who holds.
-  Attempt(Step& step, Session& session, Client& zk, const Plan& plan, Arrival& arrival, bool stands);
+  Attempt(Step& step, Session& session, Client& zk, const Plan& plan, Arrival& arrival,
+          Neighbours& neighbours, bool stands);
 
   void reconnected();
   void changed(const Changed& change);
@@ -66,7 +69,10 @@ class Attempt {
   const Position& position() const { return positions_.back(); }
 
  private:
+  Task<> vet(Neighbours& neighbours);
   Task<> prepare();
+  Task<> hear_of_losses();
+  Task<> forget_losses(Token before);
   Task<> start_unless_needless(Task<> first_read);
   Task<> enter_order();
   Task<> look_for_better();
@@ -77,6 +83,7 @@ class Attempt {
   void join_next();
   void advance_positions();
   bool holds() const;
+  bool in_turn() const;
   bool lease_is_fresh() const;
   void give_up_if_lease_stays_stale();
   void beat();
@@ -92,6 +99,8 @@ class Attempt {
   Heartbeat heartbeat_;
   std::optional<DurableHold> durable_;
   bool may_start_ = false;
+  bool vetted_ = false;
+  bool clear_of_losses_ = !plan_.owner || plan_.schedule.force;
   bool ordered_ = !plan_.info.order;  // there is no --order left to store
   bool gives_way_ = false;
   bool prepared_ = false;
@@ -100,6 +109,8 @@ class Attempt {
   std::optional<Time> stale_since_;  // its turn has come, but the lease is too old to start on
   int tries_before_ = 0;             // the heartbeat's, by then
   std::optional<Outcome> failure_;
+  std::optional<Task<>> vetting_;
+  std::optional<Task<>> hearing_of_losses_;
   std::optional<Task<>> preparing_;
 };
 

@@ -14,10 +14,10 @@ Call::Call(Plan plan, Time now) : plan_(std::move(plan)), session_(step_, plan_.
     inherit(*plan_.inherited);
     return;
   }
-  if (plan_.purpose == Purpose::lead) election_.emplace(step_, plan_);
-  acquisition_.emplace(step_, session_, zk_, plan_, election_ ? &*election_ : nullptr);
+  if (plan_.purpose == Purpose::lead) election_.emplace(step_, zk_, plan_, demotion_, neighbours_);
+  acquisition_.emplace(step_, session_, zk_, plan_, neighbours_, election_ ? &*election_ : nullptr);
   // This stands if the keeper is killed while it waits.
-  checkpoint_.decide({Ending::system_error, "its keeper process died"});
+  decide({Ending::system_error, "its keeper process died"});
   checkpoint_.stand_again = election_.has_value();
   checkpoint_.past = {plan_.past.failed_terms + 1};
 }
@@ -43,6 +43,7 @@ Work Call::step(Time now, std::span<const Event> events) {
     outcome->ending == Ending::acquired ? begin_job() : give_up(*outcome);
   }
   if (is<Holding>(state_)) hold();
+  demotion_.advance(may_demote_again());
   if (!is<Waiting>(state_)) zk_.advance();
   if (leaving_ && has_ticket()) attempt()->keep();
   if (session_.advance() == Session::News::ended) session_ended();
@@ -50,6 +51,18 @@ Work Call::step(Time now, std::span<const Event> events) {
   if (leaving_) zk_.advance();
   if (leaving_ && leaving_->done()) step_.finish();
   return step_.close();
+}
+
+// Hooks run one at a time, and one that is told to end starts no more.
+bool Call::may_demote_again() {
+  if (is<Holding>(state_) || (election_ && election_->following())) return false;
+  return is<Waiting>(state_) ||
+         (checkpoint_.stand_again && !std::get<Leaving>(state_).hurried && !leaving_->done());
+}
+
+void Call::decide(const Outcome& outcome) {
+  checkpoint_.decide(outcome);
+  message_ = outcome.message;
 }
 
 Checkpoint Call::checkpoint() const {
@@ -63,6 +76,8 @@ Checkpoint Call::checkpoint() const {
   now.lease = job_ && (now.has_tree || plan_.persist) ? lease_ : session_.span();
   now.call = plan_.session.seed;
   now.stake = stake();
+  now.past.debt = demotion_.debt();
+  if (election_) now.past.term_of_former_self = election_->last_term().of_former_self();
   if (now.has_tree && job_->tree_has_ended() && job_->command_finished_unasked())
     now.decide({Ending::ran, "", *job_->command_exit()});
   return now;
@@ -101,13 +116,14 @@ void Call::session_ended() {
     return step_.say(Level::detail, "the session has ended, but the hold lasts; opening another");
   if (acquisition_) acquisition_->drop_attempt();
   if (is<Waiting>(state_)) return step_.say(Level::detail, "the session has expired; queueing again");
-  if (taking_back_) return;
+  if (needs_any_session_) return;
   session_.close();
   job_->stop(StopReason::gone, "its session has expired");
 }
 
 void Call::handle(const Exited& event) {
   if (election_) election_->exited(event);
+  demotion_.hook().exited(event);
   if (job_) {
     heed_tickets();
     job_->exited(event);
@@ -168,6 +184,7 @@ void Call::begin_job() {
   checkpoint_ = {
       .keeps_hold = plan_.keep_on_failure,
       .hold = {token, plan_.slots.size() == 1 ? 0 : attempt()->slot(), step_.now() - acquisition_->since()}};
+  message_.clear();
   step_.say(Level::detail, fmt::format("holding {} with token {}", quote(plan_.names.front()), token));
   state_ = Holding{step_.now()};
   lease_ = attempt()->lease();
@@ -236,7 +253,7 @@ void Call::lead() {
 }
 
 void Call::end_job() {
-  checkpoint_.decide(job_->outcome());
+  decide(job_->outcome());
   checkpoint_.hold.held = step_.now() - std::get<Holding>(state_).since;
   checkpoint_.cut_short = !job_->command_finished_unasked() || checkpoint_.exit.signal != 0;
   checkpoint_.stand_again = plan_.purpose == Purpose::lead && !front_gone_ && job_->stop_signal() == 0 &&
@@ -245,14 +262,30 @@ void Call::end_job() {
       .failed_terms = job_->hook_failed() || plan_.inherited ? plan_.past.failed_terms + 1 : 0,
       .healthy = election_ && election_->health().good(),
       .evicted = job_->reason() == StopReason::evicted};
+  if (term_ && term_->barred_by())
+    checkpoint_.past = {.healthy = checkpoint_.past.healthy, .barred_by = term_->barred_by()};
   if (plan_.keep_on_failure) checkpoint_.keeps_hold = job_->failed();
-  if (plan_.inherited && plan_.inherited->decided) checkpoint_ = *plan_.inherited;
+  if (plan_.inherited && plan_.inherited->decided) {
+    checkpoint_ = *plan_.inherited;
+    message_ = plan_.failure;
+  }
+  if (job_->demote_failed()) take_on_debt();
   // With the lease run out, the ticket is about to expire anyway. Otherwise ride out a short outage, or
   // others would wait a whole session timeout; and try for longer if a result or a durable hold is at stake.
   const bool lapsed = step_.now() >= lease_.stop_at();
   const Duration timeout = session_.span().timeout;
   const Duration effort = plan_.schedule.keeps_record() || plan_.persist ? timeout : timeout / 3;
   begin_leaving(lapsed ? parting : effort);
+}
+
+// A candidate whose command has ended by itself stays, for as long as that takes.
+void Call::take_on_debt() {
+  const bool ends = !checkpoint_.stand_again && checkpoint_.ending == Ending::ran;
+  demotion_.owe({.token = *checkpoint_.hold.token,
+                 .reason = job_->reason(),
+                 .failures = 1,
+                 .then_exit = ends ? std::optional(checkpoint_.exit) : std::nullopt});
+  checkpoint_.stand_again = !front_gone_ && job_->stop_signal() == 0;
 }
 
 void Call::give_up(Outcome outcome) {
@@ -264,13 +297,14 @@ void Call::give_up(Outcome outcome) {
   if ((conflict && plan_.conflict_exit_code) || ending == Ending::skipped) level = Level::detail;
   if (!outcome.message.empty()) step_.say(level, outcome.message);
   if (election_) election_->withdraw();
-  checkpoint_.decide(outcome);
+  decide(outcome);
   checkpoint_.hold.waited = step_.now() - acquisition_->since();
   // A candidate does not give up for slow answers, but it must not block the others meanwhile.
   checkpoint_.stand_again = election_ && ending == Ending::unreachable && !session_.servers().hopeless() &&
                             (session_.ever_answered() || !plan_.connect_timeout);
   const bool urgent = ending == Ending::interrupted || ending == Ending::unreachable;
-  const bool quick = urgent && !acquisition_->runs().start_sent() && stake() != Stake::hold;
+  const bool quick =
+      urgent && !acquisition_->runs().start_sent() && !demotion_.debt() && stake() != Stake::hold;
   begin_leaving(quick ? parting : session_.span().timeout / 3);
 }
 

@@ -24,6 +24,8 @@ class Call {
   // Both are to be put in place before the actions of a step are carried out.
   Guard guard() const { return job_ ? job_->guard() : Guard{}; }
   Checkpoint checkpoint() const;
+  // That of its outcome.
+  const std::string& message() const { return message_; }
 
  private:
   struct Waiting {};
@@ -42,6 +44,7 @@ class Call {
   void handle(const Exited& event);
   void handle(const TreeEmpty& event);
   void handle(const Surveyed& event);
+  void handle(const Seen& event) { neighbours_.hear(event); }
   void handle(const Suspended& event);
   void handle(const Signalled& event);
   void handle(const FrontGone& event);
@@ -56,7 +59,10 @@ class Call {
   void heed_tickets();
   void hold();
   void lead();
+  void decide(const Outcome& outcome);
   void end_job();
+  void take_on_debt();
+  bool may_demote_again();
   void give_up(Outcome outcome);
   void interrupt(int signal);
   Stake stake() const;
@@ -71,6 +77,8 @@ class Call {
   Task<> give_back_tickets(std::vector<Entry> known);
   Task<> record_result();
   Task<> record_end_of_term();
+  Task<> record_debt();
+  Task<> look_for_ticket();
   Task<std::optional<std::string>> attend(Task<> task, bool needs_ticket);
   bool has_ticket() { return attempt() != nullptr && !attempt()->gone(); }
 
@@ -78,6 +86,8 @@ class Call {
   Step step_;
   Session session_;
   Client zk_{session_};
+  Neighbours neighbours_{step_, zk_, plan_};
+  Demotion demotion_{step_, plan_};
   std::optional<Election> election_;
   std::optional<Acquisition> acquisition_;  // unless the lock is inherited
   std::optional<Heartbeat> heartbeat_;      // if it is: the session's tickets are then unknown
@@ -86,8 +96,9 @@ class Call {
   LeaseSpan lease_;  // of the attempt that the job began in
   std::variant<Waiting, Holding, Leaving> state_;
   Checkpoint checkpoint_;
+  std::string message_;
   bool front_gone_ = false;
-  bool taking_back_ = false;  // which goes on in another session if need be
+  bool needs_any_session_ = false;  // for a write that needs no ticket
   bool given_back_ = false;
   std::optional<Task<>> leaving_;
 };

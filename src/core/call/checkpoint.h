@@ -2,19 +2,31 @@
 // the front knows how the call ended, and another keeper can finish up if this one is killed.
 #pragma once
 
-#include <array>
-
+#include "core/call/stop_reason.h"
 #include "core/lock/give_back.h"
 #include "core/machine/outcome.h"
 #include "core/session/lease.h"
 
 namespace zklock::core {
 
+// An on-demote that is owed.
+struct Debt {
+  Token token = 0;  // of its term
+  StopReason reason = StopReason::none;
+  int failures = 0;
+  Time next_try;
+  bool paid = false;
+  std::optional<Exit> then_exit;  // if the candidacy is over, as its command has ended by itself
+};
+
 // What one keeper of a candidate passes on to the next.
 struct Past {
   int failed_terms = 0;  // in a row
   bool healthy = false;
   bool evicted = false;
+  std::optional<Token> barred_by;  // the term that it may not follow
+  std::optional<Token> term_of_former_self;
+  std::optional<Debt> debt;
 };
 
 struct Checkpoint {
@@ -31,7 +43,7 @@ struct Checkpoint {
   Stake stake = Stake::nothing;
   bool keeps_hold = false;
 
-  // The outcome, but for its message.
+  // The outcome, but for its message, which has any length and so is passed on beside this.
   bool decided = false;  // else the lock is simply lost if the keeper is
   Ending ending = Ending::done;
   Exit exit;
@@ -42,15 +54,10 @@ struct Checkpoint {
   bool finished = false;     // the keeper has nothing left to do
   Past past;
 
-  // For --report, or for the next term; shared memory can hold no string. It is last, so that the rest is
-  // copied close together.
-  std::array<char, 1024> message{};
-
-  Outcome outcome() const { return {ending, message.data(), exit, hold}; }
+  Outcome outcome(std::string message) const { return {ending, std::move(message), exit, hold}; }
   void decide(const Outcome& outcome) {
     decided = true;
     ending = outcome.ending;
-    message[outcome.message.copy(message.data(), message.size() - 1)] = 0;
     exit = outcome.exit;
   }
 };

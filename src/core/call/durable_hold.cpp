@@ -12,6 +12,8 @@
 namespace zklock::core {
 namespace {
 
+constexpr int most_stale_writes = 4;
+
 std::string action(const Plan& plan) { return "take lock " + quote(plan.names.front()); }
 
 std::optional<std::string> slot_name(const Entry& entry) {
@@ -29,12 +31,13 @@ Task<> DurableHold::begin() {
   // If the reply to the mark is lost, its next try finds another version, and the watch then shows whose it
   // is.
   for (bool collided = false;;) {
-    co_await zk_.until([this] { return intact(); });
+    // A place that has been cancelled must not become a hold, whose receipt would tell of a loss.
+    co_await zk_.until([this] { return intact() && (own().marked() || !own().info.stop); });
     if (own().marked()) break;
     std::optional<FreeSlot> slot;
     if (plan_.kind.mode == Mode::counted)
       slot = co_await find_slot(zk_, plan_, positions_.back().queue(), own().ticket, collided);
-    if (!intact()) continue;
+    if (!intact() || own().info.stop) continue;
     const std::int64_t known = versions();
     const std::string path = own().path;
     const Reply reply = co_await mark(slot);
@@ -42,7 +45,7 @@ Task<> DurableHold::begin() {
     collided |= reply.code == Code::node_exists;
     if (reply.code == Code::bad_version) co_await zk_.until([&] { return versions() != known; });
   }
-  if (plan_.purpose == Purpose::acquire) co_return Done{};
+  if (plan_.purpose == Purpose::acquire) co_return co_await renew_while_stale();
   next_renewal_ = written_ + interval();
   renewing_.emplace(renew());
   keeping_companion_.emplace(keep_companion());
@@ -56,6 +59,9 @@ Multi DurableHold::rewrite_all(const std::optional<FreeSlot>& slot) const {
     TicketInfo info = position.info_as_holder();
     info.durable->state = plan_.purpose == Purpose::acquire ? HoldState::acquired : HoldState::running;
     if (slot) info.durable->slot = slot->path;
+    if (plan_.purpose == Purpose::acquire)
+      info.durable->receipt = plan_.layout.receipt(plan_.names.front(), own().token(), plan_.owner);
+    if (!info.stop) info.stop = asked_to_stop_;
     transaction.steps.emplace_back(position.own().rewrite(info));
   }
   return transaction;
@@ -96,16 +102,42 @@ Task<Reply> DurableHold::write(Multi transaction) {
   co_return reply;
 }
 
+// False if a ticket had changed, which is known by the time that it returns.
+Task<bool> DurableHold::renew_once() {
+  const std::int64_t known = versions();
+  const Reply reply = co_await write(rewrite_all(std::nullopt));
+  if (reply.code == Code::bad_version) co_await zk_.until([&] { return versions() != known; });
+  co_return reply.code != Code::bad_version;
+}
+
 Task<> DurableHold::renew() {
   for (;;) {
     co_await zk_.until([&] { return intact() && session_.connected() && step_.wait_until(next_renewal_); });
     next_renewal_ = step_.now() + interval();
-    const std::int64_t known = versions();
-    const Reply reply = co_await write(rewrite_all(std::nullopt));
-    if (reply.code != Code::bad_version) continue;
-    co_await zk_.until([&] { return versions() != known; });
-    next_renewal_ = step_.now();
+    const bool answered = co_await renew_once();
+    if (!answered) next_renewal_ = step_.now();
   }
+}
+
+// A moment is lost in any case before the caller of acquire can use its token.
+bool DurableHold::too_old_to_hand_out(Time written) const {
+  return step_.now() - written > std::max<Duration>(*plan_.persist / 2, std::chrono::milliseconds(100));
+}
+
+Outcome DurableHold::too_slow() const {
+  return {Ending::unreachable,
+          fmt::format("cannot {}: ZooKeeper answers so slowly that a hold of {} would be over "
+                      "before it could be used; raise --persist",
+                      action(plan_), format_duration(*plan_.persist))};
+}
+
+Task<> DurableHold::renew_while_stale() {
+  while (too_old_to_hand_out(written_)) {
+    if (++stale_writes_ >= most_stale_writes) co_return too_slow();
+    co_await zk_.until([this] { return intact(); });
+    co_await renew_once();
+  }
+  co_return Done{};
 }
 
 Task<> DurableHold::keep_companion() {
@@ -119,14 +151,16 @@ Task<> DurableHold::keep_companion() {
       // Those who have missed it watch only the ticket.
       next_renewal_ = step_.now();
     } else {
+      if (!asked_to_stop_) asked_to_stop_ = read_ticket(reply.text).stop;
       co_await zk_.until([&] { return !zk_.watching(path); });
     }
   }
 }
 
 bool DurableHold::intact() const {
-  return std::ranges::all_of(positions_,
-                             [](const Position& each) { return each.queued() && each.own().info.durable; });
+  return std::ranges::all_of(positions_, [](const Position& each) {
+    return each.queued() && each.own().info.durable && !each.own().overwritten();
+  });
 }
 
 // It changes whenever any ticket is seen to.
@@ -136,8 +170,11 @@ std::int64_t DurableHold::versions() const {
   return sum;
 }
 
-// Each is a write that the servers must log, so a long hold has fewer.
-Duration DurableHold::interval() const { return std::max(session_.span().timeout / 16, *plan_.persist / 64); }
+// Each is a write that the servers must log, so a long hold has fewer. They may have granted a longer session
+// than was asked for, and than the hold lasts.
+Duration DurableHold::interval() const {
+  return std::clamp(session_.span().timeout / 16, *plan_.persist / 64, *plan_.persist / 16);
+}
 
 // Nothing runs under an acquire, so there is nothing to end in time.
 LeaseSpan DurableHold::lease() const {
@@ -171,10 +208,13 @@ Task<bool> DurableHold::adopt(Entry hold) {
   // So that the call which made it does not take it back, should that fail to print its token.
   info.durable->companion = own().info.durable->companion;
   const Multi renewal{{hold.rewrite(info)}};
+  const Time sent = step_.now();
   const Reply reply = co_await zk_.commit(renewal);
   if (is_refusal(reply)) co_return refusal(action(plan_), hold.path, reply);
   if (reply.code != Code::ok) co_return false;
-  written_ = step_.now();
+  if (too_old_to_hand_out(sent) && ++stale_writes_ < most_stale_writes) co_return false;
+  if (too_old_to_hand_out(sent)) co_return too_slow();
+  written_ = sent;
   adopted_ = hold;
   co_return true;
 }

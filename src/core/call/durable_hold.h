@@ -15,8 +15,14 @@ namespace zklock::core {
 
 class DurableHold {
  public:
-  DurableHold(Step& step, Session& session, Client& zk, const Plan& plan, std::deque<Position>& positions)
-      : step_(step), session_(session), zk_(zk), plan_(plan), positions_(positions) {}
+  DurableHold(Step& step, Session& session, Client& zk, const Plan& plan, std::deque<Position>& positions,
+              int& stale_writes)
+      : step_(step),
+        session_(session),
+        zk_(zk),
+        plan_(plan),
+        positions_(positions),
+        stale_writes_(stale_writes) {}
 
   // Once all the tickets hold. With the mark it takes a slot and leaves a receipt, if the plan has them.
   Task<> begin();
@@ -27,6 +33,9 @@ class DurableHold {
   Task<bool> adopt(Entry hold);
   const std::optional<Entry>& adopted() const { return adopted_; }
 
+  // Through its companion, by one whose writes to the ticket may all come too late for the next renewal.
+  const std::optional<StopRequest>& asked_to_stop() const { return asked_to_stop_; }
+
   // These are for after either.
   std::optional<std::size_t> slot() const;
   LeaseSpan lease() const;
@@ -36,7 +45,11 @@ class DurableHold {
   Multi rewrite_all(const std::optional<FreeSlot>& slot) const;
   Task<Reply> mark(std::optional<FreeSlot> slot);
   Task<Reply> write(Multi transaction);
+  Task<> renew_while_stale();
+  Task<bool> renew_once();
   Task<> renew();
+  bool too_old_to_hand_out(Time written) const;
+  Outcome too_slow() const;
   Task<> keep_companion();
   bool intact() const;
   std::int64_t versions() const;
@@ -47,7 +60,9 @@ class DurableHold {
   Client& zk_;
   const Plan& plan_;
   std::deque<Position>& positions_;
+  int& stale_writes_;  // in all attempts, as each may lose its ticket for that
   std::optional<Entry> adopted_;
+  std::optional<StopRequest> asked_to_stop_;
   Time written_;  // no later than the sending of the last write that has succeeded
   Time next_renewal_;
   std::optional<Task<>> renewing_;

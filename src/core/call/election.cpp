@@ -6,9 +6,11 @@
 
 namespace zklock::core {
 
-Election::Election(Step& step, const Plan& plan)
+Election::Election(Step& step, Client& zk, const Plan& plan, Demotion& demotion, Neighbours& neighbours)
     : step_(step),
       plan_(plan),
+      demotion_(demotion),
+      last_term_(step, zk, plan, demotion, neighbours),
       health_(step, plan),
       follower_(step, plan),
       backs_off_until_(step.now() + back_off(plan.past.failed_terms)),
@@ -27,10 +29,11 @@ void Election::withdraw() {
 
 bool Election::may_stand() {
   const bool backed_off = step_.wait_until(backs_off_until_);
-  return step_.wait_until(yields_until_) && backed_off && health_.good();
+  return step_.wait_until(yields_until_) && backed_off && health_.good() && !last_term_.obstacle();
 }
 
 std::optional<std::string> Election::reason_aside() const {
+  if (auto obstacle = last_term_.obstacle()) return obstacle;
   if (health_.complaint()) return "unhealthy: " + *health_.complaint();
   if (step_.now() < backs_off_until_) return "backing off: " + plan_.failure;
   return std::nullopt;
@@ -43,14 +46,17 @@ void Election::look_on(const Position* position) {
     yields_until_ = std::min(yields_until_, step_.now() + Duration(1));
     step_.wait_until(yields_until_);
   }
-  follower_.advance(leader);
+  follower_.advance(leader, !demotion_.hook().running());
   tell_role(position, leader);
 }
 
 void Election::tell_role(const Position* position, const Entry* leader) {
   const std::string leads = leader != nullptr ? "; " + describe(*leader) + " leads" : "";
   std::string role;
-  if (reason_aside()) {
+  if (last_term_.obstacle()) {
+    role = demotion_.debt() ? "aside, until on-demote succeeds" : "aside, until the last term is cleared";
+    log(role);
+  } else if (reason_aside()) {
     role = health_.complaint() ? "unhealthy"
                                : "backing off for " + format_duration(back_off(plan_.past.failed_terms));
     log(role);

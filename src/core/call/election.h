@@ -7,14 +7,17 @@
 
 #include "core/call/follower.h"
 #include "core/call/health.h"
+#include "core/call/last_term.h"
 #include "core/lock/position.h"
 
 namespace zklock::core {
 
 class Election {
  public:
-  Election(Step& step, const Plan& plan);
+  Election(Step& step, Client& zk, const Plan& plan, Demotion& demotion, Neighbours& neighbours);
 
+  LastTerm& last_term() { return last_term_; }
+  const LastTerm& last_term() const { return last_term_; }
   Health& health() { return health_; }
   void exited(const Exited& event);
   // Kills the check and any on-follow.
@@ -25,6 +28,7 @@ class Election {
   bool following() { return follower_.hook().running(); }
 
   bool may_stand();
+  bool may_begin_term() { return !following() && last_term_.looked() && !last_term_.obstacle(); }
   // Why it does not, unless that is only for a moment.
   std::optional<std::string> reason_aside() const;
 
@@ -38,6 +42,8 @@ class Election {
 
   Step& step_;
   const Plan& plan_;
+  Demotion& demotion_;
+  LastTerm last_term_;
   Health health_;
   Follower follower_;
   Time backs_off_until_;

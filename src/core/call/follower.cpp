@@ -11,18 +11,19 @@ Follower::Follower(Step& step, const Plan& plan)
       plan_(plan),
       hook_(step, plan, Role::on_follow, [this](const auto& failure) { ended(failure); }) {}
 
-void Follower::advance(const Entry* leader) {
+void Follower::advance(const Entry* leader, bool may_start) {
   hook_.advance();
   // Leaders that came and went during a slow on-follow are passed over.
-  if (leader == nullptr || hook_.running() || !plan_.hooks.on_follow) return;
+  if (leader == nullptr || hook_.running() || !may_start || !plan_.hooks.on_follow) return;
   if (std::exchange(followed_, leader->token()) != leader->token()) {
     failures_ = 0;
     next_ = step_.now();
   }
   if (!step_.wait_until(next_)) return;
   next_ = never;
-  const bool former_self =
-      has_id(*leader, plan_.info.id.value_or("")) && leader->info.host == plan_.info.host;
+  const bool former_self = has_id(*leader, plan_.info.id.value_or("")) &&
+                           leader->info.host == plan_.info.host &&
+                           (!leader->info.machine || leader->info.machine == plan_.info.machine);
   hook_.start({{"ZKLOCK_LEADER", leader->info.id.value_or("").substr(0, longest_name)},
                {"ZKLOCK_TOKEN", std::to_string(leader->token())},
                {"ZKLOCK_REASON", "following"},

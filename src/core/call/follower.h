@@ -11,7 +11,7 @@ class Follower {
   Follower(Step& step, const Plan& plan);
 
   // Outside a term, with the leader if that is known.
-  void advance(const Entry* leader);
+  void advance(const Entry* leader, bool may_start);
   SideHook& hook() { return hook_; }
 
  private:

@@ -22,7 +22,8 @@ bool looks_like_file(std::string_view name) {
 
 }  // namespace
 
-Task<> hint_at_mistakes(Step& step, Client& zk, const Plan& plan, std::string name, Ticket head) {
+Task<> hint_at_mistakes(Step& step, Client& zk, const Plan& plan, Neighbours& neighbours, std::string name,
+                        Ticket head) {
   if (!plan.wait && looks_like_file(name)) {
     step.say(Level::warning,
              fmt::format("waiting for {}, which looks like a local file: unlike flock's, -n names "
@@ -32,11 +33,12 @@ Task<> hint_at_mistakes(Step& step, Client& zk, const Plan& plan, std::string na
   }
   const Reply reply = co_await zk.get(plan.layout.lock(name) + '/' + head.node);
   const TicketInfo holder = read_ticket(reply.text);
-  if (!holder.pid || holder.host != plan.info.host) co_return Done{};
+  const Seen seen = co_await neighbours.look_at(holder.pid, holder.pid_space);
+  if (!seen.ancestor) co_return Done{};
   const std::string text = fmt::format(
       "waiting for {}, which process {} holds, and this call runs under it; {}", quote(name), *holder.pid,
       holder.detached ? "zklock release it first, unless another process will" : "take it only once");
-  step.add(SayIfUnder{*holder.pid, {Level::warning, text}});
+  step.say(Level::warning, text);
   co_return Done{};
 }
 

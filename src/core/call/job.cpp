@@ -11,20 +11,6 @@
 namespace zklock::core {
 namespace {
 
-// The values of ZKLOCK_REASON for on-demote.
-std::string_view reason_name(StopReason reason) {
-  switch (reason) {
-    case StopReason::signalled: return "signal";
-    case StopReason::elect_failed: return "elect-failed";
-    case StopReason::unhealthy: return "unhealthy";
-    case StopReason::evicted: return "evicted";
-    case StopReason::lapsed:
-    case StopReason::gone: return "lost";
-    case StopReason::abandoned: return "killed";
-    default: return "exited";
-  }
-}
-
 std::string quote_all(const std::vector<std::string>& names) {
   std::string text;
   for (const auto& name : names) text += (text.empty() ? "" : ", ") + quote(name);
@@ -66,8 +52,9 @@ void Job::fence(const TermRecord& last) {
               {"ZKLOCK_PREVIOUS_TOKEN", std::to_string(last.token)}});
 }
 
-void Job::fail(const std::string& message) {
-  step_.say(Level::error, failure_ = message);
+void Job::fail(const std::string& message, const std::string& preface) {
+  failure_ = message;
+  step_.say(Level::error, preface + message);
   stop(StopReason::elect_failed);
 }
 

@@ -9,25 +9,11 @@
 
 #include "core/call/lookout.h"
 #include "core/call/plan.h"
+#include "core/call/stop_reason.h"
 #include "core/machine/step.h"
 #include "core/session/lease.h"
 
 namespace zklock::core {
-
-// Why a job is stopping. When there are several reasons, the later in this list counts.
-enum class StopReason {
-  none,
-  finished,  // the command exited, or the owner of an acquire did
-  signalled,
-  released,
-  elect_failed,
-  unhealthy,
-  overran,
-  evicted,
-  lapsed,     // the lease is running out
-  gone,       // the ticket is
-  abandoned,  // zklock was killed
-};
 
 // For a keeper that is stopped or stuck: when it must be woken, and when the tree must die regardless.
 struct Guard {
@@ -45,7 +31,7 @@ class Job {
   // One of these three comes first, and again after a fence that has succeeded.
   void begin();
   void fence(const TermRecord& last);
-  void fail(const std::string& message);
+  void fail(const std::string& message, const std::string& preface = {});
   // In place of a keeper that was killed. If that left a tree, the front is killing it.
   void inherit(const Checkpoint& last);
 
@@ -65,7 +51,8 @@ class Job {
   bool serving() const;  // past on-elect, and not yet stopping
   bool ending_tree() const { return std::holds_alternative<EndingTree>(state_); }
   bool tree_has_ended() const { return std::holds_alternative<Demoting>(state_) || past_demote(); }
-  bool owes_demote() const { return begun_ && !past_demote(); }
+  bool owes_demote() const { return begun_ && !demoted(); }
+  bool demote_failed() const { return demote_failed_; }
   // Its on-demote has succeeded, or there was none to run.
   bool demoted() const { return begun_ && past_demote() && !demote_failed_; }
   // For a candidate; empty while there is nothing to tell.

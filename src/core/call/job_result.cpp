@@ -21,8 +21,6 @@ Outcome Job::outcome() const {
   if (reason_ == StopReason::overran) return {Ending::overran, why_};
   if (reason_ == StopReason::evicted) return {Ending::evicted, hook_failed() ? failure_ : why_};
   if (reason_ >= StopReason::lapsed) return {Ending::lost, hook_failed() ? failure_ : why_};
-  // Whoever has stopped zklock must not take the host for safe.
-  if (demote_failed_ && stop_signal_ != 0) return {Ending::system_error, failure_};
   if (command_exit_) return {Ending::ran, failure_, *command_exit_};
   if (plan_.purpose == Purpose::lead && !plan_.has_command) return {Ending::done, failure_};
   // Told to end before the command could start, or before acquire could hand over its token.

@@ -7,8 +7,25 @@
 #include "base/values.h"
 #include "core/call/call.h"
 #include "core/lock/receipt.h"
+#include "core/lock/term_record.h"
 
 namespace zklock::core {
+
+namespace {
+
+Task<> find_missing(Client& zk, std::vector<Entry> tickets, bool& missing) {
+  const auto synced = zk.sync();
+  std::vector<Client::Answer> answers;
+  answers.reserve(tickets.size());
+  for (const Entry& ticket : tickets) answers.push_back(zk.get(ticket.path));
+  for (const auto& answer : answers) {
+    const Reply reply = co_await answer;
+    missing |= reply.code == Code::no_node;
+  }
+  co_return Done{};
+}
+
+}  // namespace
 
 void Call::begin_leaving(Duration effort) {
   state_ = Leaving{step_.now() + std::max(effort, parting)};
@@ -18,8 +35,11 @@ void Call::begin_leaving(Duration effort) {
 // Closing the session releases all that is not durable, at once.
 Task<> Call::leave() {
   const std::string& name = plan_.names.front();
-  taking_back_ = (!job_ || job_->never_began()) && acquisition_->runs().start_sent();
-  if (taking_back_) {
+  const bool ran_locked =
+      checkpoint_.ending == Ending::ran && plan_.purpose == Purpose::run && !plan_.continue_on_loss;
+  if (ran_locked && has_ticket() && !session_.connected()) co_await look_for_ticket();
+  if ((!job_ || job_->never_began()) && acquisition_->runs().start_sent()) {
+    needs_any_session_ = true;
     acquisition_->drop_attempt();
     const auto why = co_await attend(acquisition_->runs().take_back_start(), false);
     if (why)
@@ -32,6 +52,8 @@ Task<> Call::leave() {
   } else if (plan_.detaches() && job_ && job_->ended_in_order() && has_ticket()) {
     // The receipt stays if the hold was cut short, for release to find.
     co_await attend(remove_receipt(zk_, name, plan_.layout.receipt(name, *checkpoint_.hold.token)), true);
+  } else if (demotion_.debt()) {
+    co_await record_debt();
   } else if (term_is_clean()) {
     co_await record_end_of_term();
   }
@@ -50,6 +72,18 @@ Task<> Call::leave() {
               fmt::format("cannot release {}: ZooKeeper does not answer; the ticket expires within {}",
                           quote(name), format_duration(session_.span().timeout)));
   }
+  co_await zk_.until([this] { return !demotion_.hook().running(); });
+  co_return Done{};
+}
+
+// The job has ended out of touch. A ticket that is gone sooner than it could expire was deleted, and for all
+// that anybody knows while the job ran.
+Task<> Call::look_for_ticket() {
+  bool missing = false;
+  co_await attend(find_missing(zk_, attempt()->tickets(), missing), true);
+  if (!missing || step_.now() >= lease_.deadline()) co_return Done{};
+  decide({Ending::lost, "its ticket was deleted while ZooKeeper was out of reach"});
+  step_.say(Level::error, fmt::format("lost lock {}: {}", quote(plan_.names.front()), message_));
   co_return Done{};
 }
 
@@ -70,11 +104,11 @@ Task<> Call::release_durable() {
   if (!why || stake() != Stake::hold) co_return Done{};
 
   const std::string& name = plan_.names.front();
-  // Without a job the lease is unknown, but the mark is no older than the call.
-  const Duration left = *plan_.persist - (job_ ? step_.now() - lease_.base : Duration::zero());
+  // A renewal can have arrived although its reply has not, and nobody breaks a hold whose session lives.
+  const Duration most = std::max(*plan_.persist, session_.span().timeout);
   const std::string end =
-      *plan_.persist == forever ? "further notice" : "it expires, in about " + format_duration(left);
-  step_.say(left > Duration::zero() ? Level::error : Level::detail,
+      *plan_.persist == forever ? "further notice" : "it expires, in up to " + format_duration(most);
+  step_.say(Level::error,
             fmt::format("cannot {} {}: {}; it stays held until {}; to free it, run: {}",
                         checkpoint_.keeps_hold ? "record the failure under" : "release", quote(name), *why,
                         end, evict_line(plan_.session, name, checkpoint_.hold.token, true)));
@@ -120,6 +154,38 @@ Task<> Call::record_end_of_term() {
     step_.say(plan_.hooks.fence ? Level::warning : Level::detail,
               fmt::format("cannot record the end of the term of {}: {}; the next leader may fence this one",
                           quote(plan_.names.front()), *why));
+  }
+  co_return Done{};
+}
+
+// Ahead of the release, so that the next candidate finds it. Meanwhile on-demote is tried again.
+Task<> Call::record_debt() {
+  const std::string& name = plan_.names.front();
+  needs_any_session_ = true;
+  if (!job_) acquisition_->drop_attempt();
+  if (session_.closed()) session_.reopen();
+  if (!checkpoint_.stand_again && demotion_.hook().running()) {
+    co_await zk_.until([this] { return !demotion_.hook().running(); });
+    std::get<Leaving>(state_).until = step_.now() + session_.span().timeout / 3;
+  }
+  allow_time(checkpoint_.stand_again);
+  bool stored = false;
+  const auto why = co_await attend(
+      record_demotion(zk_, plan_, demotion_.debt()->token, !demotion_.unpaid(), stored), false);
+  if (why)
+    step_.say(Level::error,
+              fmt::format("cannot record how the on-demote of {} has gone: {}", quote(name), *why));
+  if (!checkpoint_.stand_again) {
+    if (!demotion_.unpaid()) co_return Done{};
+    // Whoever has stopped zklock must not take the host for safe.
+    decide({Ending::system_error, "its on-demote is still owed"});
+    step_.say(Level::warning,
+              fmt::format("ending with the on-demote of {} still owed; see zklock status", quote(name)));
+  } else if (!stored && job_ && job_->demote_failed()) {
+    // Then only the lock itself can keep the others out.
+    co_await zk_.until([this] {
+      return !demotion_.unpaid() || std::get<Leaving>(state_).hurried || !(plan_.inherited || has_ticket());
+    });
   }
   co_return Done{};
 }

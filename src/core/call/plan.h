@@ -57,7 +57,7 @@ struct Plan : LockPlan {
 
   Hooks hooks;
   Past past;
-  std::string failure;     // of the last term, if it has failed
+  std::string failure;     // the last keeper's message: why its term failed, or could not begin
   bool has_stood = false;  // under an earlier keeper
 
   // Set for a keeper that only finishes up for a killed one.

@@ -13,7 +13,7 @@ void RestartPolicy::signalled(const Signalled& event) {
 
 std::optional<Outcome> RestartPolicy::granted() {
   if (outcome_ || ending_signal_ != 0) return std::nullopt;
-  outcome_ = checkpoint_.outcome();
+  outcome_ = checkpoint_.outcome({});
   outcome_->ending = Ending::acquired;
   return outcome_;
 }
@@ -24,21 +24,21 @@ void RestartPolicy::cannot_print_token() {
                           plan_.owner ? ", unless its owner had it before" : "")};
 }
 
-RestartPolicy::Next RestartPolicy::keeper_ended(int signal) {
+RestartPolicy::Next RestartPolicy::keeper_ended(int signal, std::string message) {
   if (outcome_) return {};
+  plan_.failure = std::move(message);
   if (!checkpoint_.finished && !plan_.inherited) return take_over(signal);
   if (crashed_ || !checkpoint_.finished) {
     outcome_ = {Ending::system_error};
     return {};
   }
   const Checkpoint last = std::exchange(checkpoint_, {});
-  if (!last.stand_again) outcome_ = last.outcome();
+  if (!last.stand_again) outcome_ = last.outcome(plan_.failure);
   plan_.inherited.reset();
   // A candidate that has once been connected never gives up.
   plan_.connect_timeout.reset();
   plan_.has_stood = true;
-  plan_.past = last.past;
-  plan_.failure = last.outcome().message;
+  plan_.past = checkpoint_.past = last.past;
   return {.starts_keeper = last.stand_again, .restores_terminal = last.cut_short};
 }
 

@@ -29,8 +29,8 @@ class RestartPolicy {
     bool restores_terminal = false;
     std::string message;
   };
-  // The signal is the one that it died of, or 0.
-  Next keeper_ended(int signal);
+  // The signal is the one that it died of, or 0, and the message that of its outcome.
+  Next keeper_ended(int signal, std::string message);
 
   // Once no keeper is to start, or a token has been printed.
   const Outcome& outcome() const { return *outcome_; }

@@ -1,4 +1,5 @@
-// The check or on-follow: a hook that is no part of a term, runs again and again, and is killed on its own.
+// The check, on-follow or a retry of on-demote: a hook that is no part of a term, runs again and again, and
+// is killed on its own.
 #pragma once
 
 #include <functional>

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/lock/lock_record.h"
+#include "core/lock/term_record.h"
 
 namespace zklock::core {
 
@@ -14,20 +15,32 @@ Term::Term(Step& step, Client& zk, const Plan& plan, Job& job, const Entry& tick
 Task<> Term::record(Entry ticket) {
   const std::string action = "record the term of " + quote(plan_.names.front());
   const std::string path = plan_.layout.term(plan_.names.front());
-  const TermRecord own{ticket.token(), ticket.ticket.node, plan_.info.id.value_or(""),
-                       plan_.info.host.value_or("")};
+  const TermRecord own{.token = ticket.token(),
+                       .ticket = ticket.ticket.node,
+                       .id = plan_.info.id.value_or(""),
+                       .host = plan_.info.host.value_or(""),
+                       .wants_fence = plan_.info.fences,
+                       .machine = plan_.info.machine,
+                       .pid = plan_.info.pid,
+                       .pid_space = plan_.info.pid_space};
   std::optional<Token> dealt_with;
   for (bool written = false; !written;) {
     // A durable hold may be in a new session by now, on a server that lags.
     const auto synced = zk_.sync();
     const Reply stored = co_await zk_.get(path);
+    last_is_known_ = false;
     if (is_refusal(stored)) co_return refusal(action, path, stored);
     if (stored.code == Code::ok) {
       const Result<TermRecord> last = read_term(stored.text);
       if (!last) co_return unreadable(action, path, stored.text);
       if (last->token == own.token && last->ticket == own.ticket) break;
+      if (bars(*last, plan_.info)) {
+        barred_by_ = last->token;
+        co_return Outcome{Ending::busy, explain_bar(plan_.session, plan_.names.front(), *last)};
+      }
       if (!last->ended && std::exchange(dealt_with, last->token) != last->token) co_await deal_with(*last);
     }
+    last_is_known_ = true;
     const Multi nothing_else;
     written = co_await write_as_holder(zk_, action, ticket.path, path, stored, write_term(own, stored.text),
                                        nothing_else);
@@ -36,7 +49,7 @@ Task<> Term::record(Entry ticket) {
 }
 
 Task<> Term::deal_with(TermRecord last) {
-  if (last.id == plan_.info.id && last.host == plan_.info.host) {
+  if (is_own_term(last, plan_.info)) {
     carries_debt_ = true;
   } else if (plan_.hooks.fence) {
     // A reply has led here, and the job may have been stopped since the last step.
@@ -55,31 +68,18 @@ void Term::advance() {
   if (job_.reason() != StopReason::none) recording_.reset();
   if (recording_) zk_.advance();
   if (!recording_ || !recording_->done()) return;
-  // Whoever does not fence can lead without the record.
   const auto& problem = recording_->outcome();
-  if (problem && !plan_.hooks.fence)
-    step_.say(Level::warning, problem->message + "; nobody can fence this term");
-  problem&& plan_.hooks.fence ? job_.fail(problem->message) : job_.begin();
-  recording_.reset();
-}
-
-// If the reply to the write is lost, the next read finds the term ended.
-Task<> end_term(Client& zk, const Plan& plan, Token token) {
-  const std::string& name = plan.names.front();
-  const std::string path = plan.layout.term(name);
-  for (;;) {
-    const auto synced = zk.sync();
-    const Reply stored = co_await zk.get(path);
-    const Result<TermRecord> found = read_term(stored.text);
-    if (!found || found->token != token || found->ended) co_return Done{};
-    TermRecord term = *found;
-    term.ended = true;
-    const Multi write{{Check{plan.layout.lock(name) + '/' + term.ticket},
-                       Set{path, write_term(term, stored.text), stored.stat.version}}};
-    const Reply reply = co_await zk.commit(write);
-    if (is_refusal(reply)) co_return refusal("write it", path, reply);
-    if (reply.code != Code::unanswered) co_return Done{};
+  // A fence needs the record. With on-demote, a leader must at least know that the last one's has not failed.
+  const bool needs_record = plan_.hooks.fence || (plan_.hooks.on_demote && !last_is_known_);
+  if (barred_by_) {
+    job_.fail(problem->message, fmt::format("cannot lead {}: ", quote(plan_.names.front())));
+  } else if (problem && needs_record) {
+    job_.fail(problem->message);
+  } else {
+    if (problem) step_.say(Level::warning, problem->message + "; nobody can fence this term");
+    job_.begin();
   }
+  recording_.reset();
 }
 
 }  // namespace zklock::core

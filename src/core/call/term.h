@@ -1,5 +1,5 @@
 // The record by which a leader knows whom to fence. It is written before on-elect, and marked as ended after
-// a successful on-demote. Both writes check the ticket, so the record is always of the latest term.
+// a successful on-demote. It is always of the latest term.
 #pragma once
 
 #include <optional>
@@ -18,6 +18,8 @@ class Term {
   void advance();
   // Whether the record stands for an earlier term of this candidate as well, which only on-demote can end.
   bool carries_debt() const { return carries_debt_; }
+  // The last term, if this one may not follow it.
+  const std::optional<Token>& barred_by() const { return barred_by_; }
 
  private:
   Task<> record(Entry ticket);
@@ -28,10 +30,9 @@ class Term {
   const Plan& plan_;
   Job& job_;
   bool carries_debt_ = false;
+  bool last_is_known_ = false;
+  std::optional<Token> barred_by_;
   std::optional<Task<>> recording_;
 };
-
-// Does nothing unless the record is of the term with that token, and its ticket still holds.
-Task<> end_term(Client& zk, const Plan& plan, Token token);
 
 }  // namespace zklock::core

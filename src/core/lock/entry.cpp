@@ -17,6 +17,19 @@ std::string lock_options(const SessionPlan& session, std::string_view name) {
 
 }  // namespace
 
+Entry::Entry(const std::string& lock, Ticket of, const Reply& reply)
+    : ticket(std::move(of)),
+      path(lock + '/' + ticket.node),
+      stat(reply.stat),
+      data(reply.text),
+      info(read_ticket(data)) {
+  const bool revoked = data == "__REVOKE__";
+  if (!overwritten() || !(revoked || ticket.lasts)) return;
+  info.stop = {StopKind::evict, revoked ? "Curator's Revoker" : "a program that has overwritten its ticket"};
+  // Its keeper can no longer renew it, so the lease ends no later than that.
+  if (ticket.lasts) info.durable = {HoldState::running, *ticket.lasts};
+}
+
 std::optional<ServerTime> Entry::expires() const {
   if (!marked()) return std::nullopt;
   if (info.durable->persist == forever) return ServerTime::max();

@@ -11,12 +11,7 @@
 namespace zklock::core {
 
 struct Entry {
-  Entry(const std::string& lock, Ticket of, const Reply& reply)
-      : ticket(std::move(of)),
-        path(lock + '/' + ticket.node),
-        stat(reply.stat),
-        data(reply.text),
-        info(read_ticket(data)) {}
+  Entry(const std::string& lock, Ticket of, const Reply& reply);
 
   Token token() const { return stat.created_by; }
 
@@ -35,6 +30,8 @@ struct Entry {
   bool marked() const { return info.durable && !in_state(HoldState::waiting); }
   bool at_rest() const { return in_state(HoldState::acquired) || in_state(HoldState::failed); }
   std::optional<std::string> owner() const { return info.durable ? info.durable->owner : std::nullopt; }
+  // Another program has replaced its data. It then counts as evicted, and as out of touch.
+  bool overwritten() const { return !ticket.foreign() && !info.is_record; }
   // Unless it is written again; ServerTime::max() for never.
   std::optional<ServerTime> expires() const;
 

@@ -13,6 +13,7 @@ ServerTime removable_from(const Entry& entry) {
 
 Task<bool> misses_keeper(Client& zk, Entry entry, bool watch) {
   if (!entry.info.durable || entry.at_rest()) co_return false;
+  if (entry.overwritten()) co_return true;
   const std::string& companion = entry.info.durable->companion;
   if (zk.watching(companion)) co_return false;
   const Reply reply = co_await zk.get(companion, watch);
@@ -45,7 +46,9 @@ Task<bool> remove_ticket(Client& zk, Entry entry, std::optional<std::string> rec
   std::vector<Multi> tries{{{Delete{entry.path, entry.stat.version}}}};
   if (const auto& slot = entry.info.durable->slot)
     delete_durable_slot(tries.emplace_back(Multi(tries.back())), *slot, entry.ticket.node);
-  if (receipt) tries.emplace_back(Multi(tries.back())).steps.emplace_back(Delete{*receipt});
+  if (receipt)
+    tries.emplace_back(Multi(tries.back()))
+        .steps.emplace_back(Delete{entry.info.durable->receipt.value_or(*receipt)});
   Reply reply{.code = Code::no_node};
   for (; !tries.empty() && reply.code == Code::no_node; tries.pop_back())
     reply = co_await zk.commit(tries.back());

@@ -24,8 +24,8 @@ Task<ServerTime> read_clock(Client& zk, const Layout& layout);
 // In one round trip, and none if that fails. It creates nothing.
 Task<std::optional<ServerTime>> try_clock(Client& zk, const Layout& layout);
 
-// With its slot, and the receipt at that path. False if it must be looked at again: it has changed or gone,
-// or the reply was lost.
+// With its slot, and if asked its receipt, which is at that path unless the ticket names another. False if it
+// must be looked at again: it has changed or gone, or the reply was lost.
 Task<bool> remove_ticket(Client& zk, Entry entry, std::optional<std::string> receipt);
 
 }  // namespace zklock::core

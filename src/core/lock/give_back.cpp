@@ -29,7 +29,8 @@ Task<> find_tickets(Client& zk, const LockPlan& plan, std::string lock, std::str
 // False if the ticket must be looked at again.
 Task<bool> settle(Client& zk, const LockPlan& plan, bool keep, Entry entry, std::vector<Entry>& kept) {
   // Another call of the same owner has renewed it, and relies on it now.
-  if (!entry.info.durable || entry.info.durable->companion != plan.layout.companion(entry.ticket.id))
+  if (!entry.info.durable) co_return true;
+  if (!entry.overwritten() && entry.info.durable->companion != plan.layout.companion(entry.ticket.id))
     co_return true;
   if (!keep || !entry.marked() || entry.info.stop) {
     std::optional<std::string> receipt;

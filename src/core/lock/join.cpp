@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "core/lock/home.h"
+#include "core/lock/receipt.h"
 #include "core/lock/slot.h"
 
 namespace zklock::core {
@@ -30,7 +32,12 @@ std::string name_ticket(const LockPlan& plan, const std::string& id, const Ticke
                 .slot = pin_of(plan),
                 .rank = info.order};
   ticket.pinned = ticket.slot.has_value();
-  if (plan.owner) ticket.owner = owner_digest(*plan.owner);
+  if (plan.owner) ticket.owner = digest_of(*plan.owner);
+  ticket.home = home_digest(plan);
+  if (info.fences) ticket.fencer = digest_of(info.id.value_or(""));
+  if (plan.persist)
+    ticket.lasts =
+        std::chrono::ceil<std::chrono::milliseconds>(info.detached ? Duration::zero() : *plan.persist);
   if (info.candidate) {
     ticket.rank = info.candidate->priority;
     ticket.first_token = info.first_token;
@@ -60,7 +67,8 @@ Task<Entry> join_queue(Client& zk, const LockPlan& plan, std::string name, std::
     // Just ahead, or a waiter behind would take the ticket for that of a dead one. Only the first in a root
     // comes late, for want of its directory; at worst the call then queues again.
     companion.emplace(make_companion(zk, plan, id));
-    // Nobody must be sent away by a call that is then denied.
+    // Nobody must be sent away by a call that is then denied, or refused.
+    if (plan.supersede && plan.owner && !plan.schedule.force) co_await refuse_after_loss(zk, plan);
     if (plan.supersede) co_await *companion;
     info.durable = {HoldState::waiting, *plan.persist, plan.layout.companion(id), plan.owner};
   }

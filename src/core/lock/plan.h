@@ -25,6 +25,9 @@ struct LockPlan {
   Schedule schedule;
   TicketInfo info;
   std::vector<std::string> enclosing_ids;  // of the tickets of the zklocks that this one runs under
+
+  // Of runs, an order or terms.
+  bool keeps_records() const { return schedule.keeps_record() || info.order || info.machine; }
 };
 
 }  // namespace zklock::core

@@ -128,6 +128,10 @@ std::vector<const Ticket*> Position::tickets_in_the_way() const {
   const Ticket* twin = find_twin(queue_, ticket);
   auto tickets = twin != nullptr ? std::vector{twin} : blockers_to_watch(queue_, ticket);
   if (last_standing_ == Standing::holds) return tickets;
+  // Another library deletes no expired hold, so those that it waits for are ours to look after.
+  if (const Ticket* beyond =
+          !tickets.empty() && tickets.back()->foreign() ? own_kind_ahead(queue_, *tickets.back()) : nullptr)
+    tickets.push_back(beyond);
   if (follows_ >= Follows::head) tickets.push_back(&first());
   for (std::size_t i = 0, count = tickets.size(); i < count; ++i) {
     if (const Ticket* hold = find_twin(queue_, *tickets[i])) tickets.push_back(hold);
@@ -289,6 +293,11 @@ const Entry* Position::head() const {
 const Entry* Position::twin() const {
   const Ticket* twin = queued() ? find_twin(queue_, own().ticket) : nullptr;
   return twin != nullptr ? read(*twin) : nullptr;
+}
+
+bool Position::twin_is_in_turn() const {
+  const Entry* entry = twin();
+  return entry != nullptr && !entry->marked() && core::standing(queue_, entry->ticket) == Standing::holds;
 }
 
 std::size_t Position::number_in_line() const {

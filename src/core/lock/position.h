@@ -66,6 +66,8 @@ class Position {
   bool vacant() const { return listing_ == Listing::current && queue_.empty(); }
   // The first ahead with the same owner, if that has been read.
   const Entry* twin() const;
+  // Whether that one holds, and is about to mark its ticket.
+  bool twin_is_in_turn() const;
 
   bool gone() const;
   // If the call cannot stay in this queue.

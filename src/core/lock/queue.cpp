@@ -16,10 +16,14 @@ bool same_owner(const Ticket& one, const Ticket& other) {
   return !one.owner.empty() && one.owner == other.owner;
 }
 
+bool other_home(const Ticket& one, const Ticket& other) {
+  return !one.home.empty() && !other.home.empty() && one.home != other.home;
+}
+
 // The least that it can be: what a pinned ticket adds depends on who has its slot.
 int weight(const Ticket& earlier, const Ticket& later) {
   if (!ahead(earlier, later)) return 0;
-  if (earlier.kind != later.kind || same_owner(earlier, later) ||
+  if (earlier.kind != later.kind || other_home(earlier, later) || same_owner(earlier, later) ||
       (later.pinned && earlier.slot == later.slot))
     return later.kind.limit;
   return later.kind.mode == Mode::shared || earlier.pinned ? 0 : 1;
@@ -97,6 +101,13 @@ std::set<std::size_t> slots_to_watch(const Queue& queue, const Ticket& own) {
   return pins;
 }
 
+const Ticket* own_kind_ahead(const Queue& queue, const Ticket& foreign) {
+  const auto found = std::find_if(queue.rbegin(), queue.rend(), [&](const Ticket& each) {
+    return !each.foreign() && ahead(each, foreign);
+  });
+  return found == queue.rend() ? nullptr : &*found;
+}
+
 const Ticket* find_twin(const Queue& queue, const Ticket& own) {
   if (own.owner.empty()) return nullptr;
   const auto twin = std::ranges::find(queue, own.owner, &Ticket::owner);
@@ -129,6 +140,13 @@ std::string other_recipe(const std::vector<std::string>& children) {
 }
 
 std::string objection(const Queue& queue, const Ticket& own, std::span<const std::string> enclosing_ids) {
+  // Only the first counts: one further back is about to leave, and must not take others along.
+  const auto first = std::ranges::find_if(queue, [](const Ticket& each) { return !each.home.empty(); });
+  if (first != queue.end() && other_home(*first, own)) {
+    return "an earlier caller (see zklock status) keeps its slots and records elsewhere; give every caller "
+           "the "
+           "same --root and chroot, and spell the name alike";
+  }
   for (const Ticket& other : queue) {
     if (other.foreign() && other.style && other.style != own.style) {
       return fmt::format("another library uses it and cannot see tickets in the {} style; add --compat {}",

@@ -3,7 +3,7 @@
 // weight ahead of it is under its limit. Tickets only ever join at the back, so a holder stays a holder.
 //
 // A pinned ticket waits for any ahead that wants or has its slot, and all the tickets of one slot weigh as
-// one. A ticket also waits for any ahead that has the same owner.
+// one. A ticket also waits for any ahead that has the same owner, or another home.
 #pragma once
 
 #include <set>
@@ -39,6 +39,9 @@ std::set<std::size_t> slots_to_watch(const Queue& queue, const Ticket& own);
 
 // The slots that own must leave to pinned tickets ahead.
 std::set<std::size_t> pins_ahead(const Queue& queue, const Ticket& own);
+
+// The nearest zklock's ticket ahead of one of another library.
+const Ticket* own_kind_ahead(const Queue& queue, const Ticket& foreign);
 
 // The first ticket ahead that has the same owner.
 const Ticket* find_twin(const Queue& queue, const Ticket& own);

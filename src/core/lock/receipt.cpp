@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/lock/view.h"
 #include "core/schema/records.h"
 
 namespace zklock::core {
@@ -19,11 +20,13 @@ Task<> leave_receipt(Client& zk, const Layout& layout, std::string name, Token t
 }
 
 Task<std::set<std::string>> find_receipts(Client& zk, const Layout& layout, std::string name,
-                                          std::optional<Token> token, std::optional<std::string> owner) {
+                                          std::optional<Token> token, std::optional<std::string> owner,
+                                          bool watch) {
   const std::string directory = layout.receipts(name);
-  const Reply listing = co_await zk.list(directory);
-  if (is_refusal(listing)) co_return refusal("release lock " + quote(name), directory, listing);
-  const std::string mark = token ? layout.receipt(name, *token) : '.' + owner_digest(*owner);
+  if (watch) zk.watch(directory);
+  const Reply listing = co_await zk.list(directory, watch);
+  if (is_refusal(listing)) co_return refusal("read the receipts of " + quote(name), directory, listing);
+  const std::string mark = token ? layout.receipt(name, *token) : '.' + digest_of(*owner);
   std::set<std::string> paths;
   for (const auto& node : listing.children) {
     const std::string path = directory + '/' += node;
@@ -35,6 +38,26 @@ Task<std::set<std::string>> find_receipts(Client& zk, const Layout& layout, std:
 Task<> remove_receipt(Client& zk, std::string name, std::string path) {
   const Reply reply = co_await zk.remove(path);
   if (reply.code == Code::denied) co_return refusal("release lock " + quote(name), path, reply);
+  co_return Done{};
+}
+
+Outcome unacknowledged_loss(const LockPlan& plan) {
+  return {Ending::lost,
+          fmt::format("cannot take lock {}: the last hold of owner {} expired or was evicted, so others "
+                      "may have held it since; acknowledge that with zklock release --owner, or add --force",
+                      quote(plan.names.front()), quote(*plan.owner))};
+}
+
+Task<> refuse_after_loss(Client& zk, const LockPlan& plan) {
+  const std::string& name = plan.names.front();
+  const auto before = co_await find_receipts(zk, plan.layout, name, std::nullopt, plan.owner);
+  if (before.empty()) co_return Done{};
+  const ViewScope scope{.narrow = only_of(plan.owner)};
+  const LockView view = co_await view_lock(zk, plan.layout, name, scope);
+  if (view.find(*plan.owner) != nullptr) co_return Done{};
+  // One that has been released meanwhile has taken its receipt along.
+  const auto after = co_await find_receipts(zk, plan.layout, name, std::nullopt, plan.owner);
+  if (std::ranges::find_first_of(after, before) != after.end()) co_return unacknowledged_loss(plan);
   co_return Done{};
 }
 

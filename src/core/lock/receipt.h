@@ -3,6 +3,7 @@
 // before.
 #pragma once
 
+#include "core/lock/plan.h"
 #include "core/schema/layout.h"
 #include "core/session/client.h"
 
@@ -13,7 +14,13 @@ Task<> remove_receipt(Client& zk, std::string name, std::string path);
 
 // The paths of those with that token or, if there is none, with that owner.
 Task<std::set<std::string>> find_receipts(Client& zk, const Layout& layout, std::string name,
-                                          std::optional<Token> token, std::optional<std::string> owner);
+                                          std::optional<Token> token, std::optional<std::string> owner,
+                                          bool watch = false);
+
+// The call's owner has such a receipt, and must not go on as if nothing had happened.
+Outcome unacknowledged_loss(const LockPlan& plan);
+// Ends a call that is not in the queue with that, unless its owner holds the lock.
+Task<> refuse_after_loss(Client& zk, const LockPlan& plan);
 
 // Those of cancelled jobs are never collected, so each acquire removes all but the latest. It is started
 // just ahead of the write of a new one, and so has ended when that has.

@@ -74,7 +74,8 @@ Task<> stand_aside(Client& zk, const LockPlan& plan, std::string id, std::string
   info.reason = reason;
   const Client::Directory directory{plan.layout.aside(plan.names.front()), NodeKind::container};
   const Create create{directory.path + '/' + id, write_ticket(info), NodeKind::ephemeral};
-  co_await zk.create(create, directory, "stand aside from " + quote(plan.names.front()));
+  const Task<Reply> creating = zk.create(create, directory, "stand aside from " + quote(plan.names.front()));
+  co_await zk.until([&] { return creating.done(); });
   co_return Done{};
 }
 

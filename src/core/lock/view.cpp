@@ -18,6 +18,7 @@ bool found(LockView& view, const std::string& path, const Reply& reply) {
 Task<std::int64_t> read_run_record(Client& zk, std::string path, ViewScope scope, LockView& view) {
   if (scope.watch_if_absent) zk.watch(path);
   const Reply reply = co_await zk.get(path, scope.watch);
+  view.runs = {};
   if (!found(view, path, reply)) co_return 0;
   if (const auto record = read_runs(reply.text, reply.stat.modified)) {
     view.runs = *record;
@@ -25,6 +26,27 @@ Task<std::int64_t> read_run_record(Client& zk, std::string path, ViewScope scope
     view.record_problem = "the run record " + quote(path) + ' ' + record.problem().reason;
   }
   co_return reply.stat.modified_by;
+}
+
+// Likewise. One that may not be read, or cannot be, is left out.
+Task<std::int64_t> read_term_record(Client& zk, std::string path, ViewScope scope, LockView& view) {
+  if (scope.watch_if_absent) zk.watch(path);
+  const Reply reply = co_await zk.get(path, scope.watch);
+  const auto term = read_term(reply.text);
+  view.term = term ? std::optional(*term) : std::nullopt;
+  co_return reply.stat.modified_by;
+}
+
+Task<std::int64_t> read_records(Client& zk, const Layout& layout, ViewScope scope, LockView& view) {
+  std::vector<Task<std::int64_t>> reads;
+  if (scope.runs) reads.push_back(read_run_record(zk, layout.run_record(view.name), scope, view));
+  if (scope.term) reads.push_back(read_term_record(zk, layout.term(view.name), scope, view));
+  std::int64_t last_write = 0;
+  for (const auto& read : reads) {
+    const std::int64_t written = co_await read;
+    last_write = std::max(last_write, written);
+  }
+  co_return last_write;
 }
 
 struct Children {
@@ -70,8 +92,7 @@ Task<> read_aside(Client& zk, std::string directory, ViewScope scope, LockView& 
 }
 
 // Takes the answer for each listed ticket. False if one of them has gone.
-Task<bool> add_members(LockView& view, const ViewScope& scope, const Queue& listed,
-                       const std::vector<Client::Answer>& answers,
+Task<bool> add_members(LockView& view, const Queue& listed, const std::vector<Client::Answer>& answers,
                        const std::map<std::string, std::string>& slots, bool pins) {
   Queue present;
   for (std::size_t i = 0; i < listed.size(); ++i) {
@@ -86,13 +107,12 @@ Task<bool> add_members(LockView& view, const ViewScope& scope, const Queue& list
   const auto holds = holders(present);
   for (std::size_t i = 0; i < present.size(); ++i)
     view.members[i].holds = pins ? view.members[i].slot.has_value() : holds[i];
-  if (!scope.waiters) std::erase_if(view.members, [](const Member& each) { return !each.holds; });
   co_return present.size() == listed.size();
 }
 
 // False if a holder left meanwhile, so that one that was not read may hold now.
 Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockView& view,
-                        std::optional<ServerTime>& clock) {
+                        std::optional<ServerTime>& clock, bool wants_waiters) {
   std::optional<Task<std::map<std::string, std::string>>> reading_slots;
   const auto ask_for_slots = [&] {
     if (!reading_slots) reading_slots.emplace(read_slots(zk, layout.slots(view.name), scope, view));
@@ -128,7 +148,8 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
     const Reply written = co_await *barrier;
     view.confirmed = written.code == Code::ok && (scope.slots_ahead || !reading_slots);
   }
-  const bool all_present = co_await add_members(view, scope, listed, answers, slots, pins);
+  const bool all_present = co_await add_members(view, listed, answers, slots, pins);
+  if (!wants_waiters) std::erase_if(view.members, [](const Member& each) { return !each.holds; });
   co_return scope.waiters || all_present || view.refused.has_value();
 }
 
@@ -208,37 +229,49 @@ bool LockView::is_going(const std::optional<Run>& run) const {
 }
 
 bool LockView::crashed() const {
-  return runs.last_run && runs.last_run->result == RunResult::running && !is_going(runs.last_run);
+  return runs.last_run && runs.last_run->result == RunResult::running && !is_going(runs.last_run) &&
+         !overtaken;
+}
+
+std::string_view LockView::term_state() const {
+  if (term->ended || term->failed) return term->ended ? "ended" : "failed";
+  return is_in_use(term->token) || overtaken ? "going" : "unclean";
+}
+
+bool LockView::term_is_in_the_way() const {
+  return term && (term->failed || (term->wants_fence && term_state() == "unclean"));
 }
 
 std::function<void(Queue&)> only_of(const std::optional<std::string>& owner) {
   if (!owner) return {};
-  return [digest = owner_digest(*owner)](Queue& listed) {
+  return [digest = digest_of(*owner)](Queue& listed) {
     const auto others = [&](const Ticket& each) { return each.owner != digest; };
     if (!listed.empty()) listed.erase(std::remove_if(listed.begin() + 1, listed.end(), others), listed.end());
   };
 }
 
+// On a busy lock something always changes during a slow look, so nothing here waits for a quiet moment.
 Task<LockView> view_lock(Client& zk, const Layout& layout, std::string name, ViewScope scope) {
+  const bool wants_waiters = scope.waiters;
   for (std::optional<Entry> expired;;) {
     LockView view{.name = name, .path = layout.lock(name), .expired = expired};
-    std::optional<Task<std::int64_t>> record;
-    if (scope.runs) record.emplace(read_run_record(zk, layout.run_record(name), scope, view));
+    const Task<std::int64_t> records = read_records(zk, layout, scope, view);
     std::optional<Task<>> aside;
     if (scope.aside) aside.emplace(read_aside(zk, layout.aside(name), scope, view));
     std::optional<ServerTime> clock;
-    const bool complete = co_await read_members(zk, layout, scope, view, clock);
+    const bool complete = co_await read_members(zk, layout, scope, view, clock, wants_waiters);
+    scope.waiters |= !complete;
     if (!complete) continue;
     const bool current = co_await examine_durable(zk, layout, scope, view, clock);
     expired = view.expired;
     if (!current) continue;
     if (aside) co_await *aside;
-    if (!record) co_return view;
-    const std::int64_t written = co_await *record;
-    if (!view.crashed()) co_return view;
+    const std::int64_t written = co_await records;
+    if (!view.crashed() && !(view.term && view.term_state() == "unclean")) co_return view;
     // Or it has just ended in good order, between the reads of the record and of the tickets.
-    const Reply again = co_await zk.get(layout.run_record(name));
-    if (again.stat.modified_by == written) co_return view;
+    const std::int64_t written_now = co_await read_records(zk, layout, scope, view);
+    view.overtaken = written_now != written;
+    co_return view;
   }
 }
 

@@ -35,6 +35,8 @@ struct LockView {
   bool aside_exists = false;
   RunRecord runs;
   std::optional<std::string> record_problem;
+  std::optional<TermRecord> term;
+  bool overtaken = false;          // the records had changed since the tickets were read
   std::optional<Outcome> refused;  // if some of it could not be read
 
   bool confirmed = false;  // the last thing read was the tickets, behind a write
@@ -48,6 +50,10 @@ struct LockView {
   bool is_going(const std::optional<Run>& run) const;
   // The last run is marked as running, but is not going.
   bool crashed() const;
+  // "going", "ended", "failed" or "unclean".
+  std::string_view term_state() const;
+  // Whether that is over, and keeps some or all candidates from leading.
+  bool term_is_in_the_way() const;
   const Member* find(Token token) const;
   // The hold that acquire has left for that owner.
   const Member* find(const std::string& owner) const;
@@ -57,6 +63,7 @@ using Locks = std::map<std::string, LockView>;  // by name
 struct ViewScope {
   bool waiters = true;
   bool runs = false;
+  bool term = false;
   bool slots = false;
   bool aside = false;
   bool watch = false;

@@ -15,9 +15,11 @@
 namespace zklock::core {
 
 // What a child process is for.
-enum class Role { command, on_elect, on_demote, on_follow, check, fence };
+enum class Role { command, on_elect, on_demote, on_follow, check, fence, demote_again };
 // The others run beside the job, or while there is none, and the lock does not cover them.
-inline bool is_of_job(Role role) { return role != Role::on_follow && role != Role::check; }
+inline bool is_of_job(Role role) {
+  return role != Role::on_follow && role != Role::check && role != Role::demote_again;
+}
 using Environment = std::vector<std::pair<std::string, std::string>>;
 
 struct Exited {
@@ -46,11 +48,16 @@ struct Surveyed {
   Sought sought = Sought::work;
   std::vector<Process> found;
 };
+struct Seen {  // answers a LookAt
+  std::int64_t pid = 0;
+  bool running = false;
+  bool ancestor = false;  // of this call
+};
 struct FrontGone {};
 struct OwnerGone {};  // the process given to acquire --pid
 struct TokenPrinted {};
-using Event = std::variant<LinkEvent, Exited, TreeEmpty, Suspended, Signalled, Surveyed, FrontGone, OwnerGone,
-                           TokenPrinted>;
+using Event = std::variant<LinkEvent, Exited, TreeEmpty, Suspended, Signalled, Surveyed, Seen, FrontGone,
+                           OwnerGone, TokenPrinted>;
 
 struct Start {
   Role role = Role::command;
@@ -77,10 +84,9 @@ struct Say {
   Level level = Level::error;
   std::string text;
 };
-// Said only if the process with that number is an ancestor of this call.
-struct SayIfUnder {
-  std::int64_t ancestor = 0;
-  Say say;
+// At a process of this host.
+struct LookAt {
+  std::int64_t pid = 0;
 };
 // The live line of a waiter; empty to take it down.
 struct Show {
@@ -93,8 +99,8 @@ struct Announce {
 };
 // A result is ready before the end: the token of acquire, or a picture for status.
 struct Publish {};
-using Action = std::variant<LinkAction, Start, Forward, EndTree, Survey, KillHook, Say, SayIfUnder, Show,
-                            Announce, Publish>;
+using Action =
+    std::variant<LinkAction, Start, Forward, EndTree, Survey, KillHook, Say, LookAt, Show, Announce, Publish>;
 
 struct Work {
   std::vector<Action> actions;

@@ -105,7 +105,7 @@ std::string Layout::receipts(std::string_view name) const {
 // Padded, so that names sort as tokens do.
 std::string Layout::receipt(std::string_view name, Token token,
                             const std::optional<std::string>& owner) const {
-  return fmt::format("{}/{:019}{}", receipts(name), token, owner ? '.' + owner_digest(*owner) : "");
+  return fmt::format("{}/{:019}{}", receipts(name), token, owner ? '.' + digest_of(*owner) : "");
 }
 
 }  // namespace zklock::core

@@ -39,9 +39,12 @@ struct Layout {
   std::string companions() const { return state() + "/companions"; }
   std::string companion(std::string_view id) const;
   std::string lock(std::string_view name) const;
+  // Beside the lock, with a name that no lock under the root can have.
+  std::string home(std::string_view name) const { return lock(name) + "%home"; }
+  std::string terms() const { return state() + "/terms"; }
   std::string run_record(std::string_view name) const;
   std::string order(std::string_view name) const { return state() + "/orders/" + encode_name(name); }
-  std::string term(std::string_view name) const { return state() + "/terms/" + encode_name(name); }
+  std::string term(std::string_view name) const { return terms() + '/' + encode_name(name); }
   std::string asides() const { return state() + "/aside"; }
   std::string aside(std::string_view name) const { return asides() + '/' + encode_name(name); }
   std::string slots(std::string_view name) const;

@@ -32,6 +32,7 @@ std::optional<Durability> read_durability(const Json& json) {
   Durability durable{static_cast<HoldState>(state - state_names.begin()), *persist, *companion};
   if (const auto owner = text_at(json, "owner")) durable.owner = decode_name(*owner);
   durable.slot = path_at(json, "slot");
+  durable.receipt = path_at(json, "receipt");
   return durable;
 }
 
@@ -42,6 +43,7 @@ void write_durability(const Durability& durable, Json& json) {
   json["companion"] = durable.companion;
   if (durable.owner) json["owner"] = encode_name(*durable.owner);
   put(json, "slot", durable.slot);
+  put(json, "receipt", durable.receipt);
 }
 
 // None if it is not understood. The ticket is then like that of any other caller.
@@ -70,9 +72,13 @@ TicketInfo read_ticket(std::string_view data) {
     if (!data.empty()) info.id = data.substr(0, longest_name);
     return info;
   }
+  info.is_record = true;
   info.id = text_at(json, "id");
   info.host = text_at(json, "host");
   info.pid = number_at(json, "pid", INT32_MAX);
+  info.pid_space = text_at(json, "pid_space");
+  info.machine = text_at(json, "machine");
+  info.fences = is_true(json, "fences");
   info.user = text_at(json, "user");
   info.program = text_at(json, "program");
   info.note = text_at(json, "note");
@@ -99,6 +105,9 @@ std::string write_ticket(const TicketInfo& info, std::string_view previous) {
   put(json, "id", info.id);
   put(json, "host", info.host);
   put(json, "pid", info.pid);
+  put(json, "pid_space", info.pid_space);
+  put(json, "machine", info.machine);
+  if (info.fences) json["fences"] = true;
   put(json, "user", info.user);
   put(json, "program", info.program);
   put(json, "note", info.note);
@@ -148,6 +157,13 @@ std::string write_term(const TermRecord& term, std::string_view previous) {
   json["id"] = encode_name(term.id);
   json["host"] = encode_name(term.host);
   json["ended"] = term.ended;
+  Json& details = json["details"] = Json::object();
+  details["token"] = json["token"];
+  details["failed"] = term.failed;
+  details["wants_fence"] = term.wants_fence;
+  put(details, "machine", term.machine);
+  put(details, "pid", term.pid);
+  put(details, "pid_space", term.pid_space);
   return dump(std::move(json));
 }
 
@@ -159,9 +175,36 @@ Result<TermRecord> read_term(std::string_view data) {
   const auto host = text_at(json, "host");
   if (!token || !ticket || !id || !host || number_at(json, "version", INT64_MAX) != record_version)
     return why_unreadable(data);
-  const TermRecord term{*token, *ticket, decode_name(*id), decode_name(*host), is_true(json, "ended")};
+  TermRecord term{*token, *ticket, decode_name(*id), decode_name(*host), is_true(json, "ended")};
   if (term.id.size() > longest_name || term.host.size() > longest_name) return why_unreadable(data);
+  // A writer that does not know them keeps those of the term before.
+  if (present(json, "details") && token_at(json["details"], "token") == token) {
+    const Json& details = json["details"];
+    term.failed = is_true(details, "failed") && !term.ended;
+    term.wants_fence = is_true(details, "wants_fence");
+    term.machine = text_at(details, "machine");
+    term.pid = number_at(details, "pid", INT32_MAX);
+    term.pid_space = text_at(details, "pid_space");
+  }
   return term;
+}
+
+std::optional<Home> read_home(std::string_view data) {
+  const Json json = parse(data);
+  const auto chroot = text_at(json, "chroot");
+  const auto root = text_at(json, "root");
+  const auto name = text_at(json, "name");
+  if (!chroot || !root || !name || number_at(json, "version", INT64_MAX) != record_version)
+    return std::nullopt;
+  return Home{*chroot, *root, *name};
+}
+
+std::string write_home(const Home& home) {
+  Json json = Json::object();
+  json["chroot"] = home.chroot;
+  json["root"] = home.root;
+  json["name"] = home.name;
+  return dump(std::move(json));
 }
 
 bool is_newer(std::string_view data) { return number_at(parse(data), "version", INT64_MAX) > record_version; }

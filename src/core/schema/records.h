@@ -36,6 +36,7 @@ struct Durability {
   std::string companion;
   std::optional<std::string> owner;
   std::optional<std::string> slot;
+  std::optional<std::string> receipt;
 };
 
 // How far a candidate has got. It is elected once its term is recorded, and ready once on-elect has
@@ -54,11 +55,14 @@ struct TicketInfo {
   std::optional<std::string> id;
   std::optional<std::string> host;
   std::optional<std::int64_t> pid;
+  std::optional<std::string> pid_space;  // equal where that number means the same
+  std::optional<std::string> machine;    // only of a candidate
   std::optional<std::string> user;
   std::optional<std::string> program;
   std::optional<std::string> note;
   std::optional<std::string> zklock_version;
   bool detached = false;      // made by acquire
+  bool fences = false;        // a candidate with a fence
   bool keeps_record = false;  // it records its start as soon as it holds
   std::optional<std::chrono::milliseconds> session_timeout;
   std::optional<Token> first_token;  // of an earlier ticket of the same call
@@ -68,6 +72,7 @@ struct TicketInfo {
   std::optional<Durability> durable;
   std::optional<Candidacy> candidate;
   std::optional<std::string> reason;  // for standing aside
+  bool is_record = false;             // of any version
   bool writable = false;              // it is a record of a version that we may change
 };
 
@@ -91,9 +96,25 @@ struct TermRecord {
   std::string id;
   std::string host;
   bool ended = false;  // in order, so that it needs no fence
+
+  // A term that version 0.3.0 or an earlier one stored has none of these.
+  bool failed = false;       // its on-demote has
+  bool wants_fence = false;  // its candidate has one
+  std::optional<std::string> machine;
+  std::optional<std::int64_t> pid;
+  std::optional<std::string> pid_space;
 };
 Result<TermRecord> read_term(std::string_view data);
 std::string write_term(const TermRecord& term, std::string_view previous = {});
+
+// Where the records of a lock that is named by its path are kept.
+struct Home {
+  std::string chroot;
+  std::string root;
+  std::string name;
+};
+std::optional<Home> read_home(std::string_view data);
+std::string write_home(const Home& home);
 
 // For a record that could not be read. The reason is worded to follow its path.
 bool is_newer(std::string_view data);

@@ -67,6 +67,12 @@ void parse_traits(std::string_view text, Ticket& ticket) {
     const std::string_view flag = take_field(text);
     ticket.supersedes |= flag == "u";
     if (flag.starts_with('o')) ticket.owner = flag.substr(1);
+    if (flag.starts_with('h')) ticket.home = flag.substr(1);
+    if (flag.starts_with('i')) ticket.fencer = flag.substr(1);
+    if (const auto time = flag.starts_with('d')
+                              ? parse_number(flag.substr(1), 0, longest_duration.count() / 1000)
+                              : Problem{})
+      ticket.lasts = std::chrono::milliseconds(*time);
     if (flag.starts_with('r')) ticket.rank = whole_number(flag.substr(1));
     if (flag.starts_with('f')) ticket.first_token = whole_number(flag.substr(1));
     if (!flag.starts_with('p') || ticket.kind.mode != Mode::counted) continue;
@@ -101,13 +107,16 @@ std::string ticket_prefix(const Ticket& ticket) {
   if (!ticket.owner.empty()) flags += ".o" + ticket.owner;
   if (ticket.rank) flags += fmt::format(".r{}", *ticket.rank);
   if (ticket.first_token) flags += fmt::format(".f{}", *ticket.first_token);
+  if (!ticket.home.empty()) flags += ".h" + ticket.home;
+  if (!ticket.fencer.empty()) flags += ".i" + ticket.fencer;
+  if (ticket.lasts) flags += fmt::format(".d{}", ticket.lasts->count());
   return fmt::format("{}{}{}.{}{}{}", spelling.lead, brand, ticket.id, format_kind(ticket.kind), flags,
                      ticket.kind.mode == Mode::shared ? spelling.shared : spelling.exclusive);
 }
 
-std::string owner_digest(std::string_view owner) {
+std::string digest_of(std::string_view text) {
   std::uint64_t digest = 14695981039346656037U;  // FNV-1a
-  for (const unsigned char byte : owner) digest = (digest ^ byte) * 1099511628211U;
+  for (const unsigned char byte : text) digest = (digest ^ byte) * 1099511628211U;
   return fmt::format("{:016x}", digest);
 }
 

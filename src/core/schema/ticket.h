@@ -2,6 +2,7 @@
 // decides who holds.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -45,7 +46,13 @@ struct Ticket {
   // set only by whoever has read that slot.
   std::optional<std::size_t> slot;
   bool pinned = false;
-  std::string owner;  // a digest, if it has one
+  // Digests, where they apply: of --owner, of where its slots and records are, and of the id of a candidate
+  // with a fence.
+  std::string owner;
+  std::string home;
+  std::string fencer;
+  // Of a durable ticket: for how long after its last write something may be running under it.
+  std::optional<std::chrono::milliseconds> lasts;
   // These spare its rivals a read. The rank is its --order or a candidate's --priority.
   std::optional<std::int64_t> rank;
   std::optional<Token> first_token;  // of a candidate that has queued again
@@ -56,8 +63,8 @@ struct Ticket {
 // Its name, but for the sequence number. It must have a style.
 std::string ticket_prefix(const Ticket& ticket);
 
-// Stands for an owner in the names of nodes, so that a listing shows which are its own.
-std::string owner_digest(std::string_view owner);
+// Stands for a text in the name of a node, so that a listing shows which nodes share it.
+std::string digest_of(std::string_view text);
 
 // None for a child that is no contender. What is not understood counts as exclusive.
 std::optional<Ticket> parse_ticket(std::string_view node);

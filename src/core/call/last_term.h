@@ -1,0 +1,44 @@
+// What the last term still asks of a candidate outside its own: to stay out while that bars it, to take up
+// the on-demote that a former self has left owed, and to record that a debt is paid.
+#pragma once
+
+#include "core/call/demotion.h"
+#include "core/call/neighbours.h"
+
+namespace zklock::core {
+
+class LastTerm {
+ public:
+  LastTerm(Step& step, Client& zk, const Plan& plan, Demotion& demotion, Neighbours& neighbours)
+      : step_(step), zk_(zk), plan_(plan), demotion_(demotion), neighbours_(neighbours) {}
+
+  // To be started afresh with each attempt.
+  Task<> mind();
+
+  // Until then no term may begin.
+  bool looked() const { return looked_; }
+  // Why the candidate may not stand.
+  std::optional<std::string> obstacle() const;
+  const std::optional<Token>& of_former_self() const { return of_former_self_; }
+  // That of a command which had ended by itself, once its on-demote has succeeded.
+  const std::optional<Exit>& exit() const { return exit_; }
+
+ private:
+  Task<> look_for_former_self();
+  Task<> await_clearance();
+  Task<> settle_debt();
+  bool takes_up(const TermRecord& term);
+
+  Step& step_;
+  Client& zk_;
+  const Plan& plan_;
+  Demotion& demotion_;
+  Neighbours& neighbours_;
+  std::string path_ = plan_.layout.term(plan_.names.front());
+  bool looked_ = plan_.has_stood || !plan_.hooks.on_demote;
+  std::optional<Token> barred_by_ = plan_.past.barred_by;
+  std::optional<Token> of_former_self_ = plan_.past.term_of_former_self;
+  std::optional<Exit> exit_;
+};
+
+}  // namespace zklock::core
