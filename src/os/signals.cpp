@@ -74,6 +74,9 @@ std::optional<int> signal_named(std::string_view text) {
 }
 
 std::optional<pid_t> take_signal(int signal, std::chrono::milliseconds patience) {
+  sigset_t waiting;
+  sigpending(&waiting);
+  if (patience.count() == 0 && sigismember(&waiting, signal) != 1) return std::nullopt;
   const sigset_t set = signal_set({signal});
   const timespec limit = to_timespec(patience);
   siginfo_t info{};

@@ -51,6 +51,7 @@ Witness::Witness() {
 }
 
 Witness::~Witness() {
+  line_.close();
   if (pid_ > 0 && kill(pid_, SIGKILL) == 0) TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
 }
 

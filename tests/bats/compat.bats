@@ -94,3 +94,15 @@ shares() {
   hold first -n job --compat kazoo
   for style in curator curator-rw curator-latch; do refuses 75 "held by" -n job --compat "$style" --nonblock -- touch ran; done
 }
+
+@test "an expired hold is deleted by a waiter behind two of kazoo's" {
+  zklock acquire -n "$LOCK" --compat kazoo --persist 1h --owner me
+  COUNT=1
+  peer one Lock
+  peer two Lock
+  ours three --compat kazoo
+  # From here on nothing may look at the lock, as that would delete the hold too.
+  zklock acquire -n "$LOCK" --compat kazoo --persist 1s --owner me
+  finish one two three
+  took_turns one two three
+}

@@ -3,7 +3,6 @@
 load helpers
 load election
 
-FENCE=(--fence 'echo "$ZKLOCK_ID fence $ZKLOCK_PREVIOUS_ID" >>hooks')
 record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
 
 @test "a term that ends in order is not fenced: after TERM, an eviction, KILL of either process, or with no on-demote" {
@@ -87,7 +86,7 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
 }
 
 @test "never two holders: a fence is killed before the lock moves" {
-  zklock leader -n job --id old --on-demote false -- true
+  fails_to_demote old
   start_relay
   start a zklock leader -z "$RELAY" --session-timeout 4s -n job --fence 'probe log holder deaf brood' -- touch ran
   eventually logged holder
@@ -114,16 +113,16 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
 }
 
 @test "only on-demote clears up after a candidate's own unclean term" {
-  zklock leader -n job --id a --on-demote false -- true
+  crashes a
   zklock leader -n job --id a -- true
-  zklock leader -n job --id b "${FENCE[@]}" --on-demote false -- true
-  zklock leader -n job --id b --on-demote true -- true
+  crashes b "${FENCE[@]}"
+  zklock leader -n job --id b "${FENCE[@]}" --on-demote true -- true
   zklock leader -n job --id c "${FENCE[@]}" -- true
-  same "$(<hooks)" "b fence a"
+  same "$(grep fence\ [a-c] hooks)" "b fence a"
 }
 
 @test "a failed fence is no failure for --keep-on-failure to keep" {
-  zklock leader -n job --id a --on-demote false -- true
+  fails_to_demote a
   start b zklock leader -n job --keep-on-failure --fence false -- true
   eventually grep -q "backing off" b.err
   zklock forget -n job
@@ -131,7 +130,7 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
 }
 
 @test "a forget whose write comes late spares a term that has begun since" {
-  zklock leader -n job --id a --on-demote false -- true
+  fails_to_demote a
   start_relay
   relay stall multi
   start late zklock forget -n job -z "$RELAY" --session-timeout 10m
@@ -145,21 +144,23 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
 }
 
 @test "without --fence an unclean term gets a warning, and is not held against its host later" {
-  zklock leader -n job --id old --on-demote false -- true
+  crashes old
   has "$(zklock leader -n job --id next --on-demote true -- true 2>&1)" "the term of 'old' in 'job' is not known to have ended"
   zklock leader -n job --fence 'touch ran' -- true
   [[ ! -e ran ]]
 }
 
-@test "a term record that is damaged, newer or closed stops only a candidate with a fence" {
+@test "a term record that is damaged, newer or closed stops only a candidate with a fence or on-demote" {
   for data in '{"version":2}' rubbish; do
     zk put "$ZKLOCK_ROOT/state/terms/job" "$data"
     has "$(zklock leader -n job -- true 2>&1)" "nobody can fence this term"
-    start a zklock leader -n job --fence true -- touch ran
-    eventually grep -q "backing off" a.err
-    has "$(<a.err)" "cannot record the term of 'job'"
-    kill "$a"
-    ends "$a" 143
+    for hook in --fence --on-demote; do
+      start a zklock leader -n job "$hook" true -- touch ran
+      eventually grep -q "backing off" a.err
+      has "$(<a.err)" "cannot record the term of 'job'"
+      kill "$a"
+      ends "$a" 143
+    done
     same "$(zk get "$ZKLOCK_ROOT/state/terms/job")" "$data"
   done
   zklock forget -n job

@@ -147,12 +147,14 @@ no-such-hook|exited with status 127 (command not found)
 END
 }
 
-@test "a failing or hanging on-demote or on-follow is reported, and holds nobody up" {
-  start a zklock leader -n job --hook-timeout 0.3 --on-demote 'sleep 60' --on-follow 'exit 4'
+@test "a failing or hanging on-demote or on-follow is reported, and on-follow holds nobody up" {
+  start a zklock leader -n job --hook-timeout 0.3 --on-demote 'test -e tried || { touch tried; sleep 60; }' --on-follow 'exit 4'
   eventually queued job 1
-  start b zklock leader -n job --hook-timeout 0.3 --on-follow 'sleep 60' -- probe log b
+  start b zklock leader -n job --id b --hook-timeout 0.3 --on-follow 'sleep 60' -- probe log b
   eventually grep -q "the on-follow hook of 'job' ran past" b.err
-  zklock evict -n job
+  refuses 71 "has failed" evict -n job
+  eventually grep -q "has succeeded" a.err
+  eventually zklock evict -n job --to b
   eventually logged b
   eventually grep -q "the on-follow hook of 'job' exited with status 4" a.err
   has "$(<a.err)" "the on-demote hook of 'job' ran past"

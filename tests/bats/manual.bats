@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The examples of the manual's groups of options. Those for elections and eviction are with those commands' tests.
 load helpers
+load election
 
 setup() {
   common_setup
@@ -67,7 +68,7 @@ calls() {
   tool healthy true
   tool power-off 'echo "$1" >fenced'
   tool serve true
-  zklock leader -n db --id db1 --on-demote false -- true
+  fails_to_demote db1 db
   echo "id = db2" >config
   start db2 env ZKLOCK_CONFIG=config sh -c "exec $(example man/zklock.1 --priority)"
   eventually queued db 1

@@ -67,13 +67,13 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
   zklock evict -n job
   lost --token "$token"
   first=$(zklock acquire -n job --persist 1ms --owner me)
-  (($(zklock acquire -n job --persist 1h --owner me) > first))
+  (($(zklock acquire -n job --persist 1h --owner me --force) > first))
   zklock release -n job --owner me
   refuses 0 "nothing was done" release -n job --owner me
 }
 
 @test "an expired hold is gone for check, status and a caller that does not wait" {
-  expire() { zklock acquire -n job --persist 1ms --owner me --slots a,b --slot a; }
+  expire() { zklock acquire -n job --persist 1ms --owner me --slots a,b --slot a --force; }
   expire
   refuses 76 "it is free" check -n job --owner me
   expire

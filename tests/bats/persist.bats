@@ -146,7 +146,7 @@ lonely() { (($(tickets job | wc -l) == 1)); }
   hold holder -z "$RELAY" -n "it's" --session-timeout 2s --persist 1h
   relay silence
   finish holder
-  has "$(<holder.err)" "it stays held until it expires, in about 59m"
+  has "$(<holder.err)" "it stays held until it expires, in up to 1h"
   # Until its session has expired, the release that the relay holds back could still take effect.
   eventually state_is "it's" out-of-touch
   relay reset
@@ -253,4 +253,26 @@ lonely() { (($(tickets job | wc -l) == 1)); }
   refuses 64 "one of the names" -n job --slots a,b --slot c -- touch ran
   refuses 64 "from 1 to 2" -n job --limit 2 --slot 3 -- touch ran
   no_nodes
+}
+
+@test "persist: a job lives although the server grants a longer session than the hold lasts" {
+  own_sandbox --set minSessionTimeout=40000 --set maxSessionTimeout=60000
+  hold holder -n job --session-timeout 2s --persist 2s
+  outlives holder 5
+  finish holder
+}
+
+@test "persist: an outer zklock that kills an inner one leaves its hold for as long as the manual says" {
+  run -124 zklock -n outer --max-time 1 --kill-after 0.2 -- zklock -n job --session-timeout 2s --persist 1h -- flock alive probe log inner deaf
+  flock -n alive true
+  eventually state_is job out-of-touch
+  refuses 75 "--force" -n job --nonblock -- touch ran
+  grep -q 'its own lock then stays held for .*T.*, or for the .*D.* of .*persist' "$PROJECT/man/zklock.1"
+}
+
+@test "--report has the whole of a long reason" {
+  note=$(printf '\001%.0s' {1..1024})
+  zklock acquire -n job --persist 1h --owner me --note "$note"
+  refuses 75 "run: zklock release -n job --owner me" -n job --nonblock --report report -- touch ran
+  same "zklock: $(jq -r .reason report)" "$(<refusal.txt)"
 }

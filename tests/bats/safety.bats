@@ -288,3 +288,18 @@ END
   finish holder
   no_tickets job
 }
+
+@test "a dead host's session timeout counts again from a restart of the server, as the manual says" {
+  own_sandbox
+  start_relay
+  hold holder -n job -z "$RELAY" --session-timeout 6s
+  host_dies "$holder"
+  zklock-sandbox --stop 1
+  stopped_at=$SECONDS
+  long_past() { ((SECONDS > stopped_at + 7)); }
+  eventually long_past
+  zklock-sandbox --start 1
+  queued job 1
+  eventually queued job 0
+  grep -q 'counts from the ensemble.s last election or restart' "$PROJECT/man/zklock.1"
+}

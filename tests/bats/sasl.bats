@@ -27,9 +27,9 @@ sasl_sandbox() {
   ZKLOCK_SERVERS=$ZK_DIRECT
 }
 
-# start_kdc [SERVICE]: with keytabs for the servers, for alice, and for brief, whose tickets last six seconds.
+# start_kdc [SERVICE [HOST]]: with keytabs for the servers, for alice, and for brief, whose tickets last six seconds.
 start_kdc() {
-  local server=${1:-zookeeper}/localhost
+  local server=${1:-zookeeper}/${2:-localhost}
   # The port stays ours for TCP, and the KDC has it for UDP.
   reserve_dead_port
   cat >krb5.conf <<END
@@ -265,4 +265,40 @@ shares_with_curator() {
   sasl_sandbox
   export ZKLOCK_KEYTAB=alice.keytab
   shares_with_curator
+}
+
+# Sets $OWN_DNS to the words that run a command on a host whose name only DNS knows. STOP to $dns silences that.
+own_dns() {
+  local address=127.53.$((SRANDOM % 256)).$((SRANDOM % 254 + 1))
+  need_root
+  printf '%s\n' "nameserver $address" "options timeout:30" >resolv.conf
+  echo 'hosts: files dns' >nsswitch.conf
+  start dns "$PYTHON" -u "$SUPPORT/name_server.py" "$address"
+  eventually test -s dns.out
+  OWN_DNS=(unshare --mount --uts sh -c 'for file in resolv.conf nsswitch.conf; do mount --bind $file /etc/$file; done
+    echo unlisted >/proc/sys/kernel/hostname && exec "$@"' sh)
+}
+
+# reconnects_without_dns HOST OPTIONS...
+reconnects_without_dns() {
+  own_dns
+  start_relay
+  start holder "${OWN_DNS[@]}" zklock -v -n job -z "$1:${RELAY##*:}" "${@:2}" -- probe log holder until=holder.stop
+  eventually logged holder
+  kill -STOP "$dns"
+  relay reset
+  eventually logins holder 2
+  finish holder
+}
+
+@test "DIGEST-MD5: a holder reconnects while DNS is silent" {
+  sasl_sandbox
+  reconnects_without_dns 127.0.0.1 --sasl digest-md5 --auth-file alice
+}
+
+@test "Kerberos: so does one whose library would look up the server's name" {
+  start_kdc zookeeper zk.test
+  sed -i '/dns_canonicalize_hostname/s/false/true\nrdns = false/' krb5.conf
+  sasl_sandbox
+  reconnects_without_dns zk.test --keytab alice.keytab
 }

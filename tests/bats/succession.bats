@@ -69,7 +69,7 @@ load election
   before=$(look job tojson)
   refuses 76 "no candidate with that id" evict -n job --to nobody
   refuses 76 "not standing (unhealthy: the check exited with status 3)" evict -n job --to sick
-  for id in plain b; do refuses 64 "knows nothing of --to" evict -n job --to "$id"; done
+  for id in plain b; do refuses 64 "cannot give way" evict -n job --to "$id"; done
   same "$(look job tojson)" "$before"
 }
 

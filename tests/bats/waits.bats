@@ -165,3 +165,12 @@ time.sleep(300)'
   refuses 69 maxClientCnxns -n job --connect-timeout 2 -- touch ran
   refuses 69 maxClientCnxns status --connect-timeout 2
 }
+
+@test "a holder that is PID 1 of another container with our host name is not taken for an ancestor" {
+  container=(unshare --map-root-user --pid --fork --kill-child --mount-proc)
+  need "user namespaces" "${container[@]}" true
+  start holder "${container[@]}" zklock -n job -- probe log holder until=holder.stop
+  eventually logged holder
+  run -75 "${container[@]}" sh -c 'zklock -n job -w 2 -E 75 -- true; exit $?'
+  same "$output" ""
+}

@@ -14,6 +14,7 @@ setup() {
   # One socket hears all hosts, so its order is the true one.
   start monitor ip -4 -o monitor address all-nsid
   eventually is_heard
+  [[ $BATS_TEST_DESCRIPTION != *"no fence"* ]] || WITHOUT="--fence 'vip fence'"
   for host in "${HOSTS[@]}"; do stand_on "$host" vip "--on-elect 'vip up'"; done
   start client ping -D -i 0.01 192.0.2.10
   answers
@@ -61,6 +62,19 @@ moves_to() {
   touch web1.broken
   kill "$web1"
   moves_to web2 "web1 2"
+}
+
+@test "address: on-demote fails with no fence, and it stays where it is until a retry has taken it away" {
+  touch web1.broken
+  run -71 zklock evict -n vip
+  eventually shows vip '.aside | length' 3
+  eventually grep -q "trying again" web1.err
+  same "$(grep -c 192.0.2.10 monitor.out)" 1
+  # So that it is known who leads next.
+  touch web1.sick web3.sick
+  for host in web1 web3; do eventually grep -q "not standing until" "$host.err"; done
+  rm web1.broken
+  moves_to web2
 }
 
 @test "address: the leader is cut off, and has given the address up before it is fenced" {

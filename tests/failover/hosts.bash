@@ -90,10 +90,10 @@ install_script() {
   chmod a+rx "tools/$1"
 }
 
-# stand_on HOST NAME MARK WORDS...: starts the recipe's candidate, under those words.
+# stand_on HOST NAME MARK WORDS...: starts the recipe's candidate, under those words, and $WITHOUT an option.
 stand_on() {
   local arguments
-  mapfile -t arguments < <(example docs/failover.md "$3" | sed 's/^LEADER_ARGS=//; s/\\$//' | xargs -n 1 printf '%s\n')
+  mapfile -t arguments < <(example docs/failover.md "$3" | sed "s/^LEADER_ARGS=//; s/\\\\\$//; s/${WITHOUT:-^}//" | xargs -n 1 printf '%s\n')
   words_for "$1"
   start "$1" "${ON[@]}" "${@:4}" env "PATH=$PWD/tools:$PWD/bin:/usr/bin:/usr/sbin" zklock leader -n "$2" "${arguments[@]}" \
     ${FAILOVER_TIMEOUT:+--session-timeout "$FAILOVER_TIMEOUT"}

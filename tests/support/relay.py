@@ -79,6 +79,10 @@ class Relay:
         """Goes silent at the next such request, and holds that back too."""
         self._trap = ("time", OPCODES[operation])
 
+    def stall_reply(self, operation):
+        """Lets the next such request through, and goes silent at its reply."""
+        self._trap = ("late", OPCODES[operation])
+
     async def _serve(self, reader, writer):
         self.connections += 1
         writers = [writer]
@@ -167,14 +171,17 @@ class Relay:
                 if what == "time":
                     self.silence()
                 else:
-                    state["doomed"] = struct.pack(">i", xid)
+                    state["doomed"], state["late"] = struct.pack(">i", xid), what == "late"
             state["greeted"] = True
         return data
 
     def _inspect_replies(self, data, state):
         self._end_wait(state)
         if state["doomed"] and state["doomed"] in data:
-            raise ConnectionAbortedError
+            if not state["late"]:
+                raise ConnectionAbortedError
+            state["doomed"] = None
+            self.silence()
         return data
 
 

@@ -61,6 +61,8 @@ def main(command, path, *arguments):
         print(*walk(client, path), sep="\n")
     elif command == "get":
         sys.stdout.buffer.write(client.get(path)[0])
+    elif command == "written":
+        print(client.exists(path).last_modified)
     elif command == "put":
         data = os.fsencode(arguments[0]) if arguments else sys.stdin.buffer.read()
         client.set(path, data) if client.exists(path) else client.create(path, data, makepath=True)
