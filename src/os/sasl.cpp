@@ -77,12 +77,12 @@ void load_sasl(const SaslIdentity& identity) {
 }
 
 SaslClient::Step SaslClient::step(const std::string& challenge) {
-  if (connection_) return converse(&challenge);
   // A holder must be able to reconnect while DNS is silent. Cyrus looks up this host's name, to no purpose,
   // and Kerberos the server's; but a ticket for that name as it was given, or a KDC at a known address, needs
   // neither.
   {
     const WithoutNameServers offline;
+    if (connection_) return converse(&challenge);
     Step first = start();
     if (first.kind == Kind::goes_on || first.kind == Kind::last || !identity_.kerberos()) return first;
   }

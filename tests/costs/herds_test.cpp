@@ -65,9 +65,9 @@ std::vector<Herd> herds() {
       runs("RisingOrders", 14, order),
       runs("FallingOrders", 8, [](Plan& plan, int index) { order(plan, 1000 - index); }),
       runs("ShuffledOrders", 8, [](Plan& plan, int index) { order(plan, shuffled(index)); }),
-      {"Candidates", 14, [](const Stage& stage, int /*index*/) { return stage.candidate(0); }},
-      {"Priorities", 16, [](const Stage& stage, int index) { return stage.candidate(index % 3); }},
-      {"DistinctPriorities", 36,
+      {"Candidates", 16, [](const Stage& stage, int /*index*/) { return stage.candidate(0); }},
+      {"Priorities", 18, [](const Stage& stage, int index) { return stage.candidate(index % 3); }},
+      {"DistinctPriorities", 38,
        [](const Stage& stage, int index) { return stage.candidate(shuffled(index)); }},
   };
 }

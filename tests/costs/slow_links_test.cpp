@@ -138,6 +138,48 @@ TEST(Outages, WithinTheRuleCostNoLockAndLongerOnesDo) {
   }
 }
 
+int durable_survivors(Duration timeout, Duration persist, Duration round_trip, const Trouble& fault) {
+  int count = 0;
+  for (int seed = 0; seed < trials; ++seed) {
+    Timing timing = usual_timing();
+    timing.timeout = timeout;
+    Stage stage(round_trip, timing, seed);
+    Plan plan = stage.run();
+    plan.persist = persist;
+    Host& host = stage.hold(plan, 3 * persist);
+    stage.pass(stage.world().up_to(persist));
+    fault(stage, host);
+    count += stage.finish(host) == Ending::ran ? 1 : 0;
+  }
+  return count;
+}
+
+TEST(Outages, WithinTheRuleCostNoDurableHoldAndLongerOnesDo) {
+  for (const auto& [timeout, persist] : {std::pair{6s, 6s}, {30s, 120s}}) {
+    for (const Duration round_trip : {1ms, 100ms, 300ms, 500ms}) {
+      const Duration limit = survivable_outage_of_hold(persist, round_trip);
+      for (const Trouble& fault : outages(limit))
+        EXPECT_EQ(durable_survivors(timeout, persist, round_trip, fault), trials) << round_trip.count();
+      for (const Trouble& fault : outages(limit + Duration(persist) / 4 + round_trip))
+        EXPECT_LT(durable_survivors(timeout, persist, round_trip, fault), trials) << round_trip.count();
+    }
+  }
+}
+
+TEST(SlowLink, EvictIsNotStarvedByRenewals) {
+  Timing timing = usual_timing();
+  timing.timeout = 6s;
+  Stage stage(1ms, timing);
+  Plan plan = stage.run();
+  plan.persist = 10s;
+  const Host& host = stage.hold(plan);
+  Operator& admin = stage.admin().slow_down(400ms);
+  admin.evict(std::nullopt, false);
+  const Moment asked = stage.world().now();
+  EXPECT_EQ(stage.finish(host), Ending::evicted);
+  EXPECT_LT(stage.world().now() - asked, 10 * 400ms);
+}
+
 TEST(Wipe, WaitersAndCandidatesAreBackWithinTwoTimeouts) {
   for (const bool elects : {false, true}) {
     Stage stage(20ms);

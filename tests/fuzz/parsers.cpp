@@ -131,6 +131,9 @@ void try_records(std::string_view input) {
   expect(read_slot(write_slot(read_slot(input))) == read_slot(input), "a slot survives rewriting", input);
   if (const auto order = read_order(input))
     expect(*read_order(write_order(*order, input)) == *order, "an order survives rewriting", input);
+  if (const auto home = read_home(input))
+    expect(write_home(*read_home(write_home(*home))) == write_home(*home), "a home survives rewriting",
+           input);
   if (const auto term = read_term(input)) {
     const auto again = read_term(write_term(*term, input));
     expect(again && write_term(*again) == write_term(*term), "a term survives rewriting", input);

@@ -23,6 +23,11 @@ constexpr Duration survivable_outage(Duration session, Duration round_trip) {
   return 2 * session / 5 - 13 * round_trip;
 }
 
+// And for a hold of --persist.
+constexpr Duration survivable_outage_of_hold(Duration persist, Duration round_trip) {
+  return 3 * persist / 5 - 6 * round_trip;
+}
+
 enum class Weather {
   mild,     // outages that must cost nothing
   undying,  // keepers are killed, and their trees take long to die; there is no other fault

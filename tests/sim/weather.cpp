@@ -59,7 +59,7 @@ Duration Scenario::brief_outage() {
 }
 
 Duration Scenario::long_outage() {
-  const Duration most = *plans_.persist * 3 / 5;
+  const Duration most = survivable_outage_of_hold(*plans_.persist, {});
   const Duration length = world_.one_in(2) ? most : world_.up_to(most);
   world_.trace(fmt::format("long outage for {}us", length.count()));
   world_.one_in(2) ? any_host().cut(length) : ensemble_.elect(length);

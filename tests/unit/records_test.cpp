@@ -134,7 +134,40 @@ TEST(FormatOne, CandidatesAndTerms) {
   EXPECT_EQ(term.token, 4294967301);
   EXPECT_EQ(term.id, "eu/db1");
   EXPECT_FALSE(term.ended);
-  EXPECT_EQ(write_term(term), fixture("v1/term.json"));
+  EXPECT_FALSE(term.failed || term.wants_fence || term.machine);
+}
+
+TEST(FormatOne, ATermsDetailsBelongToItsToken) {
+  const std::string stored = fixture("v1/term-failed.json");
+  const TermRecord term = *read_term(stored);
+  EXPECT_TRUE(term.failed && term.wants_fence);
+  EXPECT_EQ(term.machine, "0f1e2d3c4b5a6978");
+  EXPECT_EQ(write_term(term), stored);
+  // As an earlier version leaves the record of the next term.
+  const TermRecord next =
+      *read_term(std::string(stored).replace(stored.rfind("4294967301"), 10, "4294967399"));
+  EXPECT_FALSE(next.failed || next.wants_fence || next.machine);
+}
+
+TEST(FormatOne, Homes) {
+  const Home home = read_home(fixture("v1/home.json")).value();
+  EXPECT_EQ(home.root, "/team-a");
+  EXPECT_EQ(write_home(home), fixture("v1/home.json"));
+  const std::string name = fixture("v1/ticket-name-homed.txt");
+  const Ticket ticket = parse_ticket(name).value();
+  EXPECT_EQ(ticket.home, digest_of("/zklock/state/runs/db"));
+  EXPECT_EQ(ticket.fencer, digest_of("db1"));
+  EXPECT_EQ(ticket.lasts, 1h);
+  EXPECT_EQ(ticket_prefix(ticket) + "0000000007", name);
+}
+
+TEST(FormatOne, ATicketsMachineAndReceipt) {
+  const TicketInfo info = read_ticket(fixture("v1/ticket-placed.json"));
+  EXPECT_EQ(info.pid_space, "8796a5b4c3d2e1f0");
+  EXPECT_EQ(info.machine, "0f1e2d3c4b5a6978");
+  EXPECT_TRUE(info.fences);
+  EXPECT_EQ(info.durable.value().receipt, "/zklock/state/receipts/db/0000000004294967301");
+  EXPECT_EQ(write_ticket(info), fixture("v1/ticket-placed.json"));
 }
 
 TEST(Records, KeepFieldsThatTheyDoNotKnow) {

@@ -52,7 +52,7 @@ bool is_own_home(const Layout& layout, std::string_view name, const Reply& node)
 }
 
 // If the reply to the creation is lost, its next try finds a node, and that is read.
-Task<> claim_home(Client& zk, const LockPlan& plan, std::function<bool()> admitted) {
+Task<> claim_home(Client& zk, const LockPlan& plan, const std::function<bool()>& admitted) {
   const std::string& name = plan.names.front();
   const std::string action = "take lock " + quote(name);
   const std::string path = plan.layout.home(name);

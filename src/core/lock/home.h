@@ -17,7 +17,7 @@ namespace zklock::core {
 std::string home_digest(const LockPlan& plan);
 
 // Ends the call if the records are elsewhere. `admitted` says when the queue has shown no other home.
-Task<> claim_home(Client& zk, const LockPlan& plan, std::function<bool()> admitted);
+Task<> claim_home(Client& zk, const LockPlan& plan, const std::function<bool()>& admitted);
 
 // Whether that node, as read, is of this caller's home.
 bool is_own_home(const Layout& layout, std::string_view name, const Reply& node);

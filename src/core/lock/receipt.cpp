@@ -23,7 +23,8 @@ Task<std::set<std::string>> find_receipts(Client& zk, const Layout& layout, std:
                                           std::optional<Token> token, std::optional<std::string> owner,
                                           bool watch) {
   const std::string directory = layout.receipts(name);
-  if (watch) zk.watch(directory);
+  std::optional<Client::Answer> watched;
+  if (watch) watched = zk.watch(directory);
   const Reply listing = co_await zk.list(directory, watch);
   if (is_refusal(listing)) co_return refusal("read the receipts of " + quote(name), directory, listing);
   const std::string mark = token ? layout.receipt(name, *token) : '.' + digest_of(*owner);

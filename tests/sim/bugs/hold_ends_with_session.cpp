@@ -5,7 +5,7 @@ namespace zklock::core {
 
 void Call::session_ended() {
   if (acquisition_) acquisition_->drop_attempt();
-  if (std::holds_alternative<Waiting>(state_) || taking_back_ || !job_) return;
+  if (std::holds_alternative<Waiting>(state_) || needs_any_session_ || !job_) return;
   session_.close();
   job_->stop(StopReason::gone);
 }

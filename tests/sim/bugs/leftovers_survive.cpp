@@ -10,7 +10,7 @@ void Job::command_exited(const Exit& exit) {
   finished_unasked_ = reason_ == StopReason::none;
   reason_ = std::max(reason_, StopReason::finished);
   if (!finished_unasked_ || exit.signal != 0 || plan_.hooks.on_demote) return end_tree(false);
-  if (plan_.leftovers == Leftovers::wait) return step_.add(EndTree{});
+  if (plan_.leftovers != Leftovers::kill) return step_.add(EndTree{});
   state_ = Over{};
 }
 

@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-std::string digest_of(std::string_view /*owner*/) { return {}; }
+std::string digest_of(std::string_view /*text*/) { return {}; }
 
 }  // namespace zklock::core

@@ -1,0 +1,10 @@
+// A caller from another root does not look for the records of the lock.
+#include "core/lock/home.h"
+
+namespace zklock::core {
+
+Task<> claim_home(Client& /*zk*/, const LockPlan& /*plan*/, const std::function<bool()>& /*admitted*/) {
+  co_return Done{};
+}
+
+}  // namespace zklock::core

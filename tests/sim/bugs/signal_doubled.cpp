@@ -1,0 +1,8 @@
+// A signal is passed on although the command has had it.
+#include "core/call/job_control.h"
+
+namespace zklock::core {
+
+Spread::To Spread::judge(int /*signal*/, const Sightings& /*seen*/) { return To::front; }
+
+}  // namespace zklock::core
