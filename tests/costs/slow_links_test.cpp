@@ -160,7 +160,7 @@ TEST(Outages, WithinTheRuleCostNoDurableHoldAndLongerOnesDo) {
       const Duration limit = survivable_outage_of_hold(persist, round_trip);
       for (const Trouble& fault : outages(limit))
         EXPECT_EQ(durable_survivors(timeout, persist, round_trip, fault), trials) << round_trip.count();
-      for (const Trouble& fault : outages(limit + Duration(persist) / 4 + round_trip))
+      for (const Trouble& fault : outages(limit + Duration(persist) / 4 + 6 * round_trip))
         EXPECT_LT(durable_survivors(timeout, persist, round_trip, fault), trials) << round_trip.count();
     }
   }

@@ -201,3 +201,17 @@ from_recipe() { configure && sed -i 1d zklock/job.env && example "docs/$1.md" "$
   no_tickets reboot
   control restart "$UNIT"
 }
+
+@test "an ordinary service's TERM, which goes to each of its processes, reaches the command once" {
+  configure -n job -- "$PYTHON" /run/work/bin/count_signals.py stop
+  amend run Type=exec Restart=no KillMode=control-group ExecStart= 'ExecStart=/usr/bin/zklock $LEADER_ARGS'
+  start_unit
+  eventually test -e ready
+  eventually pgrep -P "$FRONT" -x zk-witness
+  control stop --no-block "$UNIT"
+  eventually grep -qs TERM signals
+  kill -USR2 "$FRONT"
+  eventually grep -q USR2 signals
+  touch stop
+  same "$(grep -c TERM signals)" 1
+}
