@@ -24,15 +24,29 @@ struct Question {
   bool answer = false;
 };
 
-[[noreturn]] void bear_witness(pid_t parent, int line) noexcept try {
+[[noreturn]] void bear_witness(int line) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // Nothing with "zklock" in it, or what pkill sends by that name would pass for the group's.
-  set_title("zk-witness");
-  close_all_but({line});
-  for (Question asked; getppid() == parent && recv(line, &asked, sizeof asked, 0) == sizeof asked;) {
+  for (Question asked; recv(line, &asked, sizeof asked, 0) == sizeof asked;) {
     asked.answer = take_signal(asked.signal, asked.patience) == asked.sender;
     send(line, &asked, sizeof asked, MSG_NOSIGNAL);
   }
+  _exit(0);
+}
+
+// The witness is a grandchild, as the command is. Whoever signals a process and its children misses both.
+[[noreturn]] void keep_witness(int line) noexcept try {
+  prctl(PR_SET_PDEATHSIG, SIGCONT);
+  // Nothing with "zklock" in it, or what pkill sends by that name would pass for the group's.
+  set_title("zk-witness");
+  close_all_but({line});
+  const pid_t witness = check(fork(), "start a process");
+  if (witness == 0) bear_witness(line);
+  for (Poller poller; poller.events(line) == 0; poller.wait()) {
+    poller = {};
+    poller.watch(line, 0);
+  }
+  kill(witness, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(witness, nullptr, 0));
   _exit(0);
 } catch (const std::exception&) {
   _exit(1);
@@ -45,14 +59,13 @@ Witness::Witness() {
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   line_ = Fd(ends[0]);
   const Fd theirs(ends[1]);
-  const pid_t parent = getpid();
   pid_ = fork();
-  if (pid_ == 0) bear_witness(parent, theirs.get());
+  if (pid_ == 0) keep_witness(theirs.get());
 }
 
 Witness::~Witness() {
   line_.close();
-  if (pid_ > 0 && kill(pid_, SIGKILL) == 0) TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+  if (pid_ > 0 && kill(pid_, SIGCONT) == 0) TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
 }
 
 bool Witness::had(int signal, pid_t sender, std::chrono::milliseconds patience) {

@@ -179,9 +179,9 @@ class Keeper {
   void hear_signal(int signal, bool in_group) {
     using To = core::Spread::To;
     const auto sender = signal == SIGCONT || setup_.plan.detaches() ? std::nullopt : os::take_signal(signal);
-    // PID 1 is an ancestor though /proc may hide it, and 0 stands for one outside our namespace.
+    // PID 1 is an ancestor though /proc may hide it.
     const To to = spread_.judge(
-        signal, {in_group, sender.has_value(), sender && (*sender <= 1 || os::is_ancestor(*sender))});
+        signal, {in_group, sender.has_value(), sender && (*sender == 1 || os::is_ancestor(*sender))});
     bool delivered = to == To::all || (to == To::group && children_.command_in_group(caller_group_));
     if (signal == SIGCONT) delivered = in_group && children_.command_state() != CommandState::stopped;
     if (signal == SIGTERM && to != To::front)

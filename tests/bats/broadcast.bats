@@ -7,7 +7,8 @@ count() {
   rm -f ready signals stop
   start holder "$@" "$PYTHON" "$SUPPORT/count_signals.py" stop
   eventually test -e ready
-  WITNESS=$(eventually pgrep -P "$holder" -x zk-witness)
+  WITNESS_PARENT=$(eventually pgrep -P "$holder" -x zk-witness)
+  WITNESS=$(eventually pgrep -P "$WITNESS_PARENT")
 }
 
 descendants() {
@@ -18,7 +19,7 @@ descendants() {
 # heard SIGNALS...: and no other before the USR2 that is sent to zklock alone, behind them.
 heard() {
   eventually lines signals $#
-  kill -USR2 "${FRONT:-$holder}"
+  kill -USR2 "$holder"
   eventually grep -q USR2 signals
   same "$(xargs <signals)" "$* SIGUSR2"
   touch stop
@@ -74,18 +75,22 @@ heard() {
 
 @test "a TERM to zklock's own processes alone still reaches the command" {
   count zklock -n job --
-  own=("$WITNESS" "$(keeper_of "$holder")" "$holder")
+  own=("$WITNESS" "$WITNESS_PARENT" "$(keeper_of "$holder")" "$holder")
   env kill -TERM "${own[@]}"
   heard SIGTERM
   count zklock -n job --
   pkill -TERM --session "$holder" -f zklock.-n
+  heard SIGTERM
+  count zklock -n job --
+  # shellcheck disable=SC2046
+  kill -TERM $(pgrep -P "$holder") "$holder"
   heard SIGTERM
 }
 
 @test "so does one to zklock after its witness was signalled, stopped or killed" {
   for signal in TERM STOP KILL; do
     count zklock -n job --
-    env kill "-$signal" "$WITNESS"
+    env kill "-$signal" "$WITNESS" "$WITNESS_PARENT" || [[ $signal == KILL ]]
     kill -TERM "$holder"
     heard SIGTERM
   done

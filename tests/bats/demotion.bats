@@ -71,6 +71,18 @@ BROKEN=(--on-demote 'echo "$ZKLOCK_REASON $ZKLOCK_TOKEN" >>tries; test -e mended
   [[ ! -e ran ]]
 }
 
+@test "so does one that is started again before the last has ended" {
+  enter a "${FENCE[@]}" --on-demote 'until test -e give-up; do sleep 0.05; done; false'
+  old=$a
+  kill "$old"
+  eventually not leads a
+  enter a "${FENCE[@]}"
+  touch give-up
+  ends "$old" 71
+  eventually leads a
+  same "$(terms)" "a elect elected,a demote killed,a elect elected"
+}
+
 @test "the debt outlives the keeper, and the command's own end" {
   start a zklock leader -n job --id a "${BROKEN[@]}" -c 'echo >>ran; exit 3'
   eventually is_aside a "is being tried again"

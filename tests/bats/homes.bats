@@ -33,7 +33,7 @@ each_record() {
     zklock "${options[@]}" "${first[@]}" -- true
     refuses 64 "its records are kept under --name=" "${options[@]}" "${later[@]}" -- touch ran
     zklock "${later[@]}" -- true
-    zklock forget -q "${later[@]}"
+    refuses 64 "its records are kept under" forget "${later[@]}"
     refuses 64 "zklock forget" "${options[@]}" "${later[@]}" -- touch ran
     zklock forget "${first[@]}"
   done
@@ -43,6 +43,12 @@ each_record() {
 @test "runs, orders and terms are not missed from another root" { each_record "${ONE[@]}" / "${TWO[@]}"; }
 @test "nor by the path, after the name" { each_record -n p / -n "$LONG"; }
 @test "nor by the name, after the path" { each_record -n "$LONG" --root "$ZKLOCK_ROOT/two" / -n p; }
+
+@test "evict by another spelling tells of a failed on-demote too" {
+  start a zklock leader -n p --on-demote false
+  eventually shows p '.holders[0].ready' true
+  for _ in evicts finds_none; do refuses 71 "has failed" evict -n "$LONG"; done
+}
 
 @test "the note of where the records are is no lock to status, and a lock with a plain name has none" {
   zklock -n plain --record -- true

@@ -19,7 +19,7 @@ teardown() {
   finish next
   took_turns holder next
   same "$(<holder.err)" "zklock: keeping lock 'job' for process $(<work) (probe), which the command has left running;\
- start a daemon with setsid, or add --leftovers leave"
+ start a daemon with setsid and its output redirected, or add --leftovers leave"
   alive "$(<daemon.pid)"
 }
 

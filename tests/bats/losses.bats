@@ -107,6 +107,23 @@ ACQUIRE=(acquire -n job --persist 1h --owner me)
   ends "$holder" 76
 }
 
+@test "so does one that ends during a stall, if its release or its record shows the ticket gone" {
+  start_relay
+  for options in '--persist 1h' --record; do
+    rm -f log holder.stop
+    # shellcheck disable=SC2086
+    hold holder -n job -z "$RELAY" --session-timeout 10m $options
+    relay silence
+    zklock evict -n job --force
+    held=$(relay bytes_held)
+    touch holder.stop
+    eventually prints_nothing sh -c "pgrep -P $(keeper_of "$holder") || true"
+    eventually relay_counts bytes_held $((held + 1))
+    relay heal
+    ends "$holder" 76
+  done
+}
+
 revoke() { zk put "$ZKLOCK_ROOT/locks/job/$(tickets job | sed -n "${2:-1}p")" "${1:-__REVOKE__}"; }
 
 @test "Curator's Revoker evicts a holder or a waiter, which deletes its own ticket" {

@@ -63,6 +63,13 @@ setup() {
   refuses 75 "cannot forget" forget -n job -z "$RELAY"
 }
 
+@test "evict does not take an expired hold of a pool for the one that was meant" {
+  zklock acquire -n job --limit 2 --persist 1h
+  zklock acquire -n job --limit 2 --persist 1ms
+  refuses 64 "choose one with --token" evict -n job
+  queued job 1
+}
+
 @test "history and forget delete an expired hold, as the manual says" {
   for command in history forget; do
     zklock acquire -n job --persist 1ms

@@ -207,7 +207,7 @@ from_recipe() { configure && sed -i 1d zklock/job.env && example "docs/$1.md" "$
   amend run Type=exec Restart=no KillMode=control-group ExecStart= 'ExecStart=/usr/bin/zklock $LEADER_ARGS'
   start_unit
   eventually test -e ready
-  eventually pgrep -P "$FRONT" -x zk-witness
+  eventually pgrep -P "$(eventually pgrep -P "$FRONT" -x zk-witness)"
   control stop --no-block "$UNIT"
   eventually grep -qs TERM signals
   kill -USR2 "$FRONT"

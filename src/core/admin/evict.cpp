@@ -8,6 +8,7 @@
 #include "base/values.h"
 #include "core/admin/commands.h"
 #include "core/lock/expiry.h"
+#include "core/lock/home.h"
 #include "core/lock/term_record.h"
 
 namespace zklock::core {
@@ -22,22 +23,22 @@ Outcome cannot(const StopPlan& plan, Ending ending, fmt::format_string<Args...> 
   return {ending, "cannot " + action(plan) + ": " + fmt::format(why, std::forward<Args>(args)...)};
 }
 
-Outcome failed_demotion(const AdminContext& context, const std::string& name, const TermRecord& term) {
-  return {Ending::system_error,
-          fmt::format("cannot free {}: {}", quote(name), explain_bar(context.plan.session, name, term))};
-}
-
 Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& plan) {
   const bool releases = plan.request.kind == StopKind::release;
   const ViewScope scope{.waiters = plan.token.has_value(),
-                        .term = !plan.token,
                         .slots_ahead = releases,
                         .clock_ahead = releases,
                         .narrow = only_of(plan.owner)};
   const LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
   if (view.refused) co_return *view.refused;
-  if (view.members.empty() && view.term && view.term->failed)
-    co_return failed_demotion(context, plan.name, *view.term);
+  if (!plan.token && view.members.empty()) co_await report_failed_demotion(context, plan.name);
+  // In a pool, the hold that has ended need not have been the one meant.
+  if (!plan.token && view.expired && !view.members.empty() &&
+      view.expired->ticket.kind.mode != Mode::exclusive) {
+    co_return cannot(
+        plan, Ending::misuse,
+        "one hold had expired, and others go on; choose one with --token, which zklock status shows");
+  }
   // That was the holder meant, and not whoever has come after it.
   if (!plan.token && view.expired)
     co_return Outcome{Ending::done, fmt::format("the hold of {} had ended already", describe(*view.expired))};
@@ -90,6 +91,27 @@ Task<bool> ask_to_stop(AdminContext& context, const StopPlan& plan, Entry entry)
   const Reply reply = co_await written;
   if (is_refusal(reply)) co_return refusal(action(plan), entry.path, reply);
   co_return reply.code == Code::ok;
+}
+
+// False if it must be looked at again.
+Task<bool> delete_or_ask(AdminContext& context, const StopPlan& plan, const Member& member, Stopped& seen) {
+  const Entry& entry = member.entry;
+  if (plan.request.kind == StopKind::release && entry.info.detached && !entry.info.durable &&
+      !entry.info.stop) {
+    const Reply reply = co_await context.zk.commit(end_of_hold(context.plan.layout, plan.name, member));
+    seen.deleted = reply.code == Code::ok;
+    if (seen.deleted || reply.code == Code::unanswered) co_return seen.deleted;
+  }
+  const bool asked = co_await ask_to_stop(context, plan, entry);
+  if (!asked) co_return false;
+  seen.deleted = plan.force || entry.at_rest();
+  if (plan.force && !entry.at_rest()) {
+    context.step.say(Level::warning,
+                     fmt::format("deleted the ticket of {}; its command may still be running beside the "
+                                 "next holder's, and only the fencing token tells them apart",
+                                 describe(entry)));
+  }
+  co_return true;
 }
 
 // False if the ticket stays, but has lost its keeper.
@@ -165,23 +187,8 @@ Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan, s
         fmt::format("cannot {}: {} has been asked to stop, but has not", action(plan), describe(entry));
     context.done_so_far =
         done_before + (done_before.empty() ? "" : ", and ") + "the request may still take effect";
-    if (plan.request.kind == StopKind::release && entry.info.detached && !entry.info.durable &&
-        !entry.info.stop) {
-      const Reply reply = co_await context.zk.commit(end_of_hold(context.plan.layout, plan.name, *known));
-      seen->deleted = reply.code == Code::ok;
-      if (reply.code == Code::unanswered) continue;
-    }
-    if (!seen->deleted) {
-      const bool asked = co_await ask_to_stop(context, plan, entry);
-      if (!asked) continue;
-      seen->deleted = plan.force || entry.at_rest();
-    }
-    if (plan.force && !entry.at_rest()) {
-      context.step.say(Level::warning,
-                       fmt::format("deleted the ticket of {}; its command may still be running beside the "
-                                   "next holder's, and only the fencing token tells them apart",
-                                   describe(entry)));
-    }
+    const bool asked = co_await delete_or_ask(context, plan, *known, *seen);
+    if (!asked) continue;
     bool over = seen->deleted || !plan.awaits || plan.in_hook_of_term == plan.token;
     if (!over) over = co_await await_departure(context, entry);
     if (!over) continue;
@@ -191,10 +198,13 @@ Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan, s
 }
 
 Task<> report_failed_demotion(AdminContext& context, std::string name) {
-  const Reply stored = co_await context.zk.get(context.plan.layout.term(name));
+  const Home home = co_await find_home(context.zk, context.plan.layout, name);
+  const Layout layout{home.chroot, home.root};
+  const Reply stored = co_await context.zk.get(layout.term(home.name));
   const auto term = read_term(stored.text);
-  if (term && term->failed) co_return failed_demotion(context, name, *term);
-  co_return Done{};
+  if (!term || !term->failed) co_return Done{};
+  co_return Outcome{Ending::system_error, fmt::format("cannot free {}: {}", quote(name),
+                                                      explain_bar(context.plan.session, name, *term))};
 }
 
 Task<> evict(AdminContext& context, StopPlan plan) {

@@ -98,6 +98,23 @@ Multi drop_key(const std::string& path, const Reply& stored, RunRecord record, c
   return {{Set{path, write_runs(record, stored.text), stored.stat.version}}};
 }
 
+// Or why nothing may be.
+std::variant<Multi, Outcome> what_to_drop(const Layout& layout, const std::string& action,
+                                          const Belongings& found, const std::optional<std::string>& key) {
+  const std::string path = layout.run_record(found.view.name);
+  const auto opened = open_runs(action, path, found.record);
+  const auto* record = std::get_if<RunRecord>(&opened);
+  // A damaged record can be dropped, but only whole.
+  if (record == nullptr && (key || is_newer(found.record.text))) return std::get<Outcome>(opened);
+  if (const auto outcome = key ? std::nullopt : newer_record(layout, action, found)) return *outcome;
+  if (record != nullptr && found.view.is_going(record->last_run)) {
+    return Outcome{Ending::busy,
+                   fmt::format("cannot {}: a recorded run is going, by {}; wait for it, or evict it", action,
+                               describe(found.view.find(record->last_run->token)->entry))};
+  }
+  return key ? drop_key(path, found.record, *record, *key) : drop_all(layout, found);
+}
+
 }  // namespace
 
 Task<> forget(AdminContext& context, std::string name, std::optional<std::string> key) {
@@ -108,17 +125,13 @@ Task<> forget(AdminContext& context, std::string name, std::optional<std::string
   for (bool tried = false;; tried = true) {
     const Belongings found = co_await read_belongings(context, action, name);
     writes_seen.insert(last_write(found));
-    const auto opened = open_runs(action, path, found.record);
-    const auto* record = std::get_if<RunRecord>(&opened);
-    // A damaged record can be dropped, but only whole.
-    if (record == nullptr && (key || is_newer(found.record.text))) co_return std::get<Outcome>(opened);
-    if (const auto outcome = key ? std::nullopt : newer_record(layout, action, found)) co_return *outcome;
-    if (record != nullptr && found.view.is_going(record->last_run)) {
-      co_return Outcome{Ending::busy,
-                        fmt::format("cannot {}: a recorded run is going, by {}; wait for it, or evict it",
-                                    action, describe(found.view.find(record->last_run->token)->entry))};
+    auto dropping = what_to_drop(layout, action, found, key);
+    if (const auto* outcome = std::get_if<Outcome>(&dropping)) co_return *outcome;
+    Multi& transaction = std::get<Multi>(dropping);
+    if (transaction.steps.empty() && !tried) {
+      const Home home = co_await find_home(context.zk, layout, name);
+      if (const auto outcome = kept_elsewhere(action, layout, name, home)) co_return *outcome;
     }
-    Multi transaction = key ? drop_key(path, found.record, *record, *key) : drop_all(layout, found);
     if (transaction.steps.empty()) {
       co_return Outcome{Ending::done, tried ? "" : "nothing is stored, so there is no need to " + action};
     }

@@ -20,14 +20,15 @@ bool surely_lasted(const Stopped& stopped) {
 // whose host has died takes long. Returns the hold, if it had one.
 Task<std::optional<Stopped>> stop_all_of_owner(AdminContext& context, StopPlan plan, bool& waited) {
   const ViewScope scope{.slots_ahead = true, .clock_ahead = true, .narrow = only_of(plan.owner)};
-  const LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
+  LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
   if (view.refused) co_return *view.refused;
   std::optional<Stopped> hold;
   std::vector<Token> cancelled;
   plan.awaits = false;
-  for (auto member = view.members.rbegin(); member != view.members.rend(); ++member) {
-    if (member->entry.owner() != plan.owner) continue;
-    const auto stopped = co_await stop_ticket(context, plan, *member);
+  std::ranges::reverse(view.members);
+  for (const Member& member : view.members) {
+    if (member.entry.owner() != plan.owner) continue;
+    const auto stopped = co_await stop_ticket(context, plan, member);
     if (stopped->entry.marked()) {
       hold = stopped;
     } else {

@@ -78,7 +78,9 @@ class Call {
   Task<> record_result();
   Task<> record_end_of_term();
   Task<> record_debt();
-  Task<> look_for_ticket();
+  bool may_hide_a_loss() const;
+  void ticket_is_gone();
+  Task<> look_for_tickets(std::vector<Entry> tickets, bool deletion_follows);
   Task<std::optional<std::string>> attend(Task<> task, bool needs_ticket);
   bool has_ticket() { return attempt() != nullptr && !attempt()->gone(); }
 

@@ -54,7 +54,9 @@ void Election::tell_role(const Position* position, const Entry* leader) {
   const std::string leads = leader != nullptr ? "; " + describe(*leader) + " leads" : "";
   std::string role;
   if (last_term_.obstacle()) {
-    role = demotion_.debt() ? "aside, until on-demote succeeds" : "aside, until the last term is cleared";
+    role = demotion_.debt()
+               ? "aside, until on-demote succeeds; if its failure does not matter, end it with || true"
+               : "aside, until the last term is cleared";
     log(role);
   } else if (reason_aside()) {
     role = health_.complaint() ? "unhealthy"

@@ -21,24 +21,33 @@ std::optional<std::string> LastTerm::obstacle() const {
   return barred_by_ ? std::optional(plan_.failure) : std::nullopt;
 }
 
-// Only at the start. One that has run beside this call is another, whatever its id, and has hooks of its own.
+// Only at the start. One that has served beside this call is another, whatever its id, and has hooks of its
+// own.
 Task<> LastTerm::look_for_former_self() {
   const Reply stored = co_await zk_.get(path_);
   const Result<TermRecord> term = read_term(stored.text);
   if (!term || term->ended || !is_own_term(*term, plan_.info)) co_return Done{};
   const Seen seen = co_await neighbours_.look_at(term->pid, term->pid_space);
-  if (!seen.running || term->pid == plan_.info.pid) of_former_self_ = term->token;
-  takes_up(*term);
+  if (seen.running && !term->failed) {
+    // A restart need not wait for it to end.
+    const Reply ticket = co_await zk_.get(plan_.layout.lock(plan_.names.front()) + '/' + term->ticket);
+    const auto candidate = read_ticket(ticket.text).candidate;
+    if (ticket.code == Code::ok && (!candidate || candidate->phase != Phase::stopping)) co_return Done{};
+  }
+  of_former_self_ = term->token;
+  co_await takes_up(*term);
   co_return Done{};
 }
 
-bool LastTerm::takes_up(const TermRecord& term) {
-  if (!term.failed || term.token != of_former_self_) return false;
+Task<bool> LastTerm::takes_up(TermRecord term) {
+  if (!term.failed || term.token != of_former_self_) co_return false;
+  const Seen seen = co_await neighbours_.look_at(term.pid, term.pid_space);
+  if (seen.running && term.pid != plan_.info.pid) co_return false;
   step_.say(Level::warning,
             fmt::format("the last term of {} was this candidate's, and its on-demote is still owed",
                         quote(plan_.names.front())));
   demotion_.owe({.token = term.token, .reason = StopReason::abandoned});
-  return true;
+  co_return true;
 }
 
 // A later term is judged when this candidate's turn comes.
@@ -46,8 +55,13 @@ Task<> LastTerm::await_clearance() {
   for (;;) {
     const Reply stored = co_await zk_.get(path_, true);
     const Result<TermRecord> term = read_term(stored.text);
-    if (!term || term->token != barred_by_ || !bars(*term, plan_.info) || takes_up(*term)) co_return Done{};
-    co_await zk_.until([this] { return !zk_.watching(path_); });
+    if (!term || term->token != barred_by_ || !bars(*term, plan_.info)) co_return Done{};
+    const bool taken_up = co_await takes_up(*term);
+    if (taken_up) co_return Done{};
+    // Nothing tells of the end of a former self that is still trying.
+    const Time again =
+        term->failed && term->token == of_former_self_ ? step_.now() + std::chrono::seconds(1) : never;
+    co_await zk_.until([&] { return !zk_.watching(path_) || step_.wait_until(again); });
   }
 }
 

@@ -27,7 +27,7 @@ class LastTerm {
   Task<> look_for_former_self();
   Task<> await_clearance();
   Task<> settle_debt();
-  bool takes_up(const TermRecord& term);
+  Task<bool> takes_up(TermRecord term);
 
   Step& step_;
   Client& zk_;

@@ -11,22 +11,6 @@
 
 namespace zklock::core {
 
-namespace {
-
-Task<> find_missing(Client& zk, std::vector<Entry> tickets, bool& missing) {
-  const auto synced = zk.sync();
-  std::vector<Client::Answer> answers;
-  answers.reserve(tickets.size());
-  for (const Entry& ticket : tickets) answers.push_back(zk.get(ticket.path));
-  for (const auto& answer : answers) {
-    const Reply reply = co_await answer;
-    missing |= reply.code == Code::no_node;
-  }
-  co_return Done{};
-}
-
-}  // namespace
-
 void Call::begin_leaving(Duration effort) {
   state_ = Leaving{step_.now() + std::max(effort, parting)};
   leaving_.emplace(leave());
@@ -35,9 +19,8 @@ void Call::begin_leaving(Duration effort) {
 // Closing the session releases all that is not durable, at once.
 Task<> Call::leave() {
   const std::string& name = plan_.names.front();
-  const bool ran_locked =
-      checkpoint_.ending == Ending::ran && plan_.purpose == Purpose::run && !plan_.continue_on_loss;
-  if (ran_locked && has_ticket() && !session_.connected()) co_await look_for_ticket();
+  if (may_hide_a_loss() && has_ticket() && session_.seems_cut_off())
+    co_await attend(look_for_tickets(attempt()->tickets(), false), true);
   if ((!job_ || job_->never_began()) && acquisition_->runs().start_sent()) {
     needs_any_session_ = true;
     acquisition_->drop_attempt();
@@ -58,6 +41,7 @@ Task<> Call::leave() {
     co_await record_end_of_term();
   }
 
+  if (job_ && attempt() != nullptr && attempt()->gone()) ticket_is_gone();
   const bool had_hold = stake() == Stake::hold;
   if (stake() != Stake::nothing) co_await release_durable();
 
@@ -76,14 +60,29 @@ Task<> Call::leave() {
   co_return Done{};
 }
 
-// The job has ended out of touch. A ticket that is gone sooner than it could expire was deleted, and for all
-// that anybody knows while the job ran.
-Task<> Call::look_for_ticket() {
-  bool missing = false;
-  co_await attend(find_missing(zk_, attempt()->tickets(), missing), true);
-  if (!missing || step_.now() >= lease_.deadline()) co_return Done{};
+bool Call::may_hide_a_loss() const {
+  return checkpoint_.ending == Ending::ran && plan_.purpose == Purpose::run && !plan_.continue_on_loss;
+}
+
+// A ticket that is gone sooner than it could expire was deleted, and for all that anybody knows while the job
+// ran.
+void Call::ticket_is_gone() {
+  if (!may_hide_a_loss() || step_.now() >= lease_.deadline()) return;
   decide({Ending::lost, "its ticket was deleted while ZooKeeper was out of reach"});
   step_.say(Level::error, fmt::format("lost lock {}: {}", quote(plan_.names.front()), message_));
+}
+
+// If their deletion goes right behind this, a second try would tell nothing.
+Task<> Call::look_for_tickets(std::vector<Entry> tickets, bool deletion_follows) {
+  std::optional<Client::Answer> synced;
+  if (!deletion_follows) synced = zk_.sync();
+  std::vector<Client::Answer> answers;
+  answers.reserve(tickets.size());
+  for (const Entry& ticket : tickets) answers.push_back(zk_.get(ticket.path));
+  for (const auto& answer : answers) {
+    const Reply reply = co_await answer;
+    if (reply.code == Code::no_node && !(deletion_follows && reply.repeated)) ticket_is_gone();
+  }
   co_return Done{};
 }
 
@@ -100,6 +99,7 @@ Task<> Call::release_durable() {
   const auto known = attempt() != nullptr ? attempt()->tickets() : std::vector<Entry>();
   if (acquisition_) acquisition_->drop_attempt();
   allow_time(checkpoint_.stand_again);
+  const Task<> looking = look_for_tickets(may_hide_a_loss() ? known : std::vector<Entry>(), true);
   const auto why = co_await attend(give_back_tickets(known), false);
   if (!why || stake() != Stake::hold) co_return Done{};
 

@@ -61,9 +61,10 @@ bool Lookout::hear(const Surveyed& news) {
   const Duration waited = step_.now() - command_ended_;
   next_for_work_ = step_.now() + std::clamp<Duration>(waited / 2, 1ms, 250ms);
   if (waited >= 1s && !std::exchange(work_told_, true)) {
-    step_.say(Level::warning, fmt::format("keeping lock {} for {}, which the command has left running; start "
-                                          "a daemon with setsid, or add --leftovers leave",
-                                          name, name_processes(news.found)));
+    step_.say(Level::warning,
+              fmt::format("keeping lock {} for {}, which the command has left running; start "
+                          "a daemon with setsid and its output redirected, or add --leftovers leave",
+                          name, name_processes(news.found)));
   }
   return false;
 }

@@ -25,7 +25,7 @@ Task<> refuse_namesake(Client& zk, const Plan& plan, Neighbours& neighbours) {
     // known.
     if (info.machine == plan.info.machine) {
       const Seen seen = co_await neighbours.look_at(info.pid, info.pid_space);
-      if (!seen.running) continue;
+      if (!seen.running || other.in_phase(Phase::stopping)) continue;
     }
     co_return Outcome{
         Ending::misuse,

@@ -10,7 +10,7 @@ namespace {
 
 std::string place_of(const Home& home) { return Layout{home.chroot, home.root}.run_record(home.name); }
 
-Outcome kept_elsewhere(const std::string& action, const Home& home) {
+Outcome refuse_for(const std::string& action, const Home& home) {
   const std::string options = fmt::format(
       "--name={} --root {}{}", shell_word(home.name), shell_word(home.root.empty() ? "/" : home.root),
       home.chroot.empty() ? "" : ", with the chroot " + quote(home.chroot));
@@ -46,6 +46,22 @@ std::string home_digest(const LockPlan& plan) {
   return digest_of(plan.layout.run_record(plan.names.front()));
 }
 
+Task<Home> find_home(Client& zk, const Layout& layout, std::string name) {
+  const Reply stored = co_await zk.get(layout.home(name));
+  if (const auto home = read_home(stored.text)) co_return *home;
+  const Home own{layout.chroot, layout.root, name};
+  const auto by_name = home_by_name(layout.lock(name));
+  if (!by_name || place_of(*by_name) == place_of(own)) co_return own;
+  const bool in_use = co_await has_records(zk, *by_name);
+  co_return in_use ? *by_name : own;
+}
+
+std::optional<Outcome> kept_elsewhere(const std::string& action, const Layout& layout, std::string_view name,
+                                      const Home& home) {
+  if (place_of(home) == layout.run_record(name)) return std::nullopt;
+  return refuse_for(action, home);
+}
+
 bool is_own_home(const Layout& layout, std::string_view name, const Reply& node) {
   const auto home = read_home(node.text);
   return home && place_of(*home) == layout.run_record(name);
@@ -64,14 +80,14 @@ Task<> claim_home(Client& zk, const LockPlan& plan, const std::function<bool()>&
     if (stored.code == Code::ok) {
       const auto home = read_home(stored.text);
       if (!home) co_return unreadable(action, path, stored.text);
-      if (place_of(*home) != place_of(own)) co_return kept_elsewhere(action, *home);
+      if (place_of(*home) != place_of(own)) co_return refuse_for(action, *home);
       co_return Done{};
     }
     if (by_name && place_of(*by_name) == place_of(own)) co_return Done{};
     co_await zk.until(admitted);
     if (by_name) {
       const bool in_use = co_await has_records(zk, *by_name);
-      if (in_use) co_return kept_elsewhere(action, *by_name);
+      if (in_use) co_return refuse_for(action, *by_name);
     }
     // If it is denied, the directory is another program's, and only the queue can tell.
     const Multi claim{{Create{path, write_home(own)}}};

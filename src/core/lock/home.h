@@ -19,6 +19,12 @@ std::string home_digest(const LockPlan& plan);
 // Ends the call if the records are elsewhere. `admitted` says when the queue has shown no other home.
 Task<> claim_home(Client& zk, const LockPlan& plan, const std::function<bool()>& admitted);
 
+// Where the records of that lock are, for a command that only looks.
+Task<Home> find_home(Client& zk, const Layout& layout, std::string name);
+// A refusal of the action, unless that is the caller's own.
+std::optional<Outcome> kept_elsewhere(const std::string& action, const Layout& layout, std::string_view name,
+                                      const Home& home);
+
 // Whether that node, as read, is of this caller's home.
 bool is_own_home(const Layout& layout, std::string_view name, const Reply& node);
 

@@ -112,7 +112,7 @@ Task<bool> add_members(LockView& view, const Queue& listed, const std::vector<Cl
 
 // False if a holder left meanwhile, so that one that was not read may hold now.
 Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockView& view,
-                        std::optional<ServerTime>& clock, bool wants_waiters) {
+                        std::optional<ServerTime>& clock) {
   std::optional<Task<std::map<std::string, std::string>>> reading_slots;
   const auto ask_for_slots = [&] {
     if (!reading_slots) reading_slots.emplace(read_slots(zk, layout.slots(view.name), scope, view));
@@ -149,7 +149,6 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
     view.confirmed = written.code == Code::ok && (scope.slots_ahead || !reading_slots);
   }
   const bool all_present = co_await add_members(view, listed, answers, slots, pins);
-  if (!wants_waiters) std::erase_if(view.members, [](const Member& each) { return !each.holds; });
   co_return scope.waiters || all_present || view.refused.has_value();
 }
 
@@ -259,9 +258,10 @@ Task<LockView> view_lock(Client& zk, const Layout& layout, std::string name, Vie
     std::optional<Task<>> aside;
     if (scope.aside) aside.emplace(read_aside(zk, layout.aside(name), scope, view));
     std::optional<ServerTime> clock;
-    const bool complete = co_await read_members(zk, layout, scope, view, clock, wants_waiters);
+    const bool complete = co_await read_members(zk, layout, scope, view, clock);
     scope.waiters |= !complete;
     if (!complete) continue;
+    if (!wants_waiters) std::erase_if(view.members, [](const Member& each) { return !each.holds; });
     const bool current = co_await examine_durable(zk, layout, scope, view, clock);
     expired = view.expired;
     if (!current) continue;

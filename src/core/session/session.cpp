@@ -192,6 +192,11 @@ Duration Session::patience() const {
   return std::max({limit, 2 * round_trip(), setbacks_.connections >= 2 ? handshake_ : Duration::zero()});
 }
 
+bool Session::seems_cut_off() const {
+  const Duration usual = 2 * round_trip() + std::chrono::milliseconds(50);
+  return !connected() || (!pending_.empty() && step_.now() - pending_.front().stamp.sent > usual);
+}
+
 Duration Session::round_trip() const {
   return round_trips_.empty() ? Duration::zero() : std::ranges::min(round_trips_);
 }

@@ -61,6 +61,8 @@ class Session {
   // Or when this session began, if it has had none.
   Time last_reply() const { return last_reply_; }
   bool awaits_reply() const { return !pending_.empty(); }
+  // Whether there is no connection, or an answer is later than the link explains.
+  bool seems_cut_off() const;
   // The lesser of the latest two: a change of the link counts soon, and one hiccup not at all.
   Duration round_trip() const;
   // Why trying on is of no use, if the servers take us in but what we need never gets done.

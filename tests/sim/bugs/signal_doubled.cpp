@@ -3,6 +3,9 @@
 
 namespace zklock::core {
 
-Spread::To Spread::judge(int /*signal*/, const Sightings& /*seen*/) { return To::front; }
+Spread::To Spread::judge(int signal, const Sightings& /*seen*/) {
+  last_to_all_ = signal;
+  return To::front;
+}
 
 }  // namespace zklock::core
