@@ -75,6 +75,7 @@ class Call {
   const Time& allow_time(bool unlimited);
   Task<> release_durable();
   Task<> give_back_tickets(std::vector<Entry> known);
+  Task<> take_back_start();
   Task<> record_result();
   Task<> record_end_of_term();
   Task<> record_debt();

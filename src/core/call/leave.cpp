@@ -22,13 +22,7 @@ Task<> Call::leave() {
   if (may_hide_a_loss() && has_ticket() && session_.seems_cut_off())
     co_await attend(look_for_tickets(attempt()->tickets(), false), true);
   if ((!job_ || job_->never_began()) && acquisition_->runs().start_sent()) {
-    needs_any_session_ = true;
-    acquisition_->drop_attempt();
-    const auto why = co_await attend(acquisition_->runs().take_back_start(), false);
-    if (why)
-      step_.say(Level::error,
-                fmt::format("cannot take back the start of {}, which never ran: {}; it may count as crashed",
-                            quote(name), *why));
+    co_await take_back_start();
   } else if (plan_.schedule.keeps_record() && checkpoint_.hold.token &&
              !checkpoint_.hold.recorded.value_or(false)) {
     co_await record_result();
@@ -57,6 +51,18 @@ Task<> Call::leave() {
                           quote(name), format_duration(session_.span().timeout)));
   }
   co_await zk_.until([this] { return !demotion_.hook().running(); });
+  co_return Done{};
+}
+
+Task<> Call::take_back_start() {
+  needs_any_session_ = true;
+  acquisition_->drop_attempt();
+  const auto why = co_await attend(acquisition_->runs().take_back_start(), false);
+  if (why) {
+    step_.say(Level::error,
+              fmt::format("cannot take back the start of {}, which never ran: {}; it may count as crashed",
+                          quote(plan_.names.front()), *why));
+  }
   co_return Done{};
 }
 
