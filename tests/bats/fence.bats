@@ -118,7 +118,7 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
   crashes b "${FENCE[@]}"
   zklock leader -n job --id b "${FENCE[@]}" --on-demote true -- true
   zklock leader -n job --id c "${FENCE[@]}" -- true
-  same "$(grep fence\ [a-c] hooks)" "b fence a"
+  same "$(grep 'fence [a-c]' hooks)" "b fence a"
 }
 
 @test "a failed fence is no failure for --keep-on-failure to keep" {

@@ -71,19 +71,19 @@ ACQUIRE=(acquire -n job --persist 1h --owner me)
 @test "acquire prints no token of a hold that has expired while the answer was on its way" {
   start_relay
   written() { zk written "$ZKLOCK_ROOT/locks/job/$(tickets job | sed -n 1p)"; }
-  is_over() { (($(date +%s) > ${first%.*} + 3)); }
+  is_over() { (($(date +%s) > ${created%.*} + 3)); }
   for call in takes renews; do
     [[ $call == takes ]] || zklock acquire -n job --persist 1h --owner me --force
     relay stall_reply multi
     held=$(relay bytes_held)
     start late zklock acquire -n job --persist 2s --owner me -z "$RELAY" --session-timeout 10m
     eventually relay_counts bytes_held $((held + 1))
-    first=$(written)
+    created=$(written)
     eventually is_over
     relay heal
     ends "$late" 0
     last=$(written)
-    ((${last%.*} > ${first%.*} + 2))
+    ((${last%.*} > ${created%.*} + 2))
   done
 }
 

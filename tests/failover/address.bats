@@ -14,7 +14,7 @@ setup() {
   # One socket hears all hosts, so its order is the true one.
   start monitor ip -4 -o monitor address all-nsid
   eventually is_heard
-  [[ $BATS_TEST_DESCRIPTION != *"no fence"* ]] || WITHOUT="--fence 'vip fence'"
+  [[ $BATS_TEST_DESCRIPTION != *"no fence"* ]] || export WITHOUT="--fence 'vip fence'"
   for host in "${HOSTS[@]}"; do stand_on "$host" vip "--on-elect 'vip up'"; done
   start client ping -D -i 0.01 192.0.2.10
   answers

@@ -185,6 +185,20 @@ from_recipe() { configure && sed -i 1d zklock/job.env && example "docs/$1.md" "$
   same "$(paste -sd, hooks)" "up 0000000000003000,down 0000000000003000"
 }
 
+@test "an ordinary service's TERM, which goes to each of its processes, reaches the command once" {
+  configure -n job -- "$PYTHON" /run/work/bin/count_signals.py stop
+  amend run Type=exec Restart=no KillMode=control-group ExecStart= 'ExecStart=/usr/bin/zklock $LEADER_ARGS'
+  start_unit
+  eventually test -e ready
+  eventually pgrep -P "$(eventually pgrep -P "$FRONT" -x zk-witness)"
+  control stop --no-block "$UNIT"
+  eventually grep -qs TERM signals
+  kill -USR2 "$FRONT"
+  eventually grep -q USR2 signals
+  touch stop
+  same "$(grep -c TERM signals)" 1
+}
+
 @test "boot unit: it keeps the slot until the host is healthy, and succeeds when there is none" {
   UNIT=zklock-reboot.service
   mkdir "units/$UNIT.d"
@@ -200,18 +214,4 @@ from_recipe() { configure && sed -i 1d zklock/job.env && example "docs/$1.md" "$
   eventually property_is ActiveState active
   no_tickets reboot
   control restart "$UNIT"
-}
-
-@test "an ordinary service's TERM, which goes to each of its processes, reaches the command once" {
-  configure -n job -- "$PYTHON" /run/work/bin/count_signals.py stop
-  amend run Type=exec Restart=no KillMode=control-group ExecStart= 'ExecStart=/usr/bin/zklock $LEADER_ARGS'
-  start_unit
-  eventually test -e ready
-  eventually pgrep -P "$(eventually pgrep -P "$FRONT" -x zk-witness)"
-  control stop --no-block "$UNIT"
-  eventually grep -qs TERM signals
-  kill -USR2 "$FRONT"
-  eventually grep -q USR2 signals
-  touch stop
-  same "$(grep -c TERM signals)" 1
 }
