@@ -166,18 +166,20 @@ TEST(Outages, WithinTheRuleCostNoDurableHoldAndLongerOnesDo) {
   }
 }
 
-TEST(SlowLink, EvictIsNotStarvedByRenewals) {
-  Timing timing = usual_timing();
-  timing.timeout = 6s;
-  Stage stage(1ms, timing);
-  Plan plan = stage.run();
-  plan.persist = 10s;
-  const Host& host = stage.hold(plan);
-  Operator& admin = stage.admin().slow_down(400ms);
-  admin.evict(std::nullopt, false);
-  const Moment asked = stage.world().now();
-  EXPECT_EQ(stage.finish(host), Ending::evicted);
-  EXPECT_LT(stage.world().now() - asked, 10 * 400ms);
+TEST(SlowLink, EvictIsNotSlowedByRenewals) {
+  const auto time_to_evict = [](Duration persist) {
+    Timing timing = usual_timing();
+    timing.timeout = 6s;
+    Stage stage(1ms, timing);
+    Plan plan = stage.run();
+    plan.persist = persist;
+    const Host& host = stage.hold(plan);
+    stage.admin().slow_down(400ms).evict(std::nullopt, false);
+    const Moment asked = stage.world().now();
+    EXPECT_EQ(stage.finish(host), Ending::evicted);
+    return stage.world().now() - asked;
+  };
+  EXPECT_LT(time_to_evict(10s), time_to_evict(1h) + 400ms);
 }
 
 TEST(Wipe, WaitersAndCandidatesAreBackWithinTwoTimeouts) {

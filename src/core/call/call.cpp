@@ -118,7 +118,7 @@ void Call::session_ended() {
   if (is<Waiting>(state_)) return step_.say(Level::detail, "the session has expired; queueing again");
   if (needs_any_session_) return;
   session_.close();
-  job_->stop(StopReason::gone, "its session has expired");
+  if (job_) job_->stop(StopReason::gone, "its session has expired");
 }
 
 void Call::handle(const Exited& event) {

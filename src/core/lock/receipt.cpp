@@ -1,5 +1,7 @@
 #include "core/lock/receipt.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.h"

@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-bool Call::is_free_of_debt() const { return plan_.purpose == Purpose::lead; }
+bool Call::is_free_of_debt() const { return plan_.inherited || term_; }
 
 }  // namespace zklock::core
