@@ -24,7 +24,7 @@ void Scenario::follow_election() {
   });
   if (weather_ != Weather::mild)
     now_and_then(8, [this] {
-      if (world_.now() < stormy_time - 2 * timeout) add_clone(any_host());
+      if (world_.now() < stormy_time - 2 * timeout && !all_ended()) add_clone(any_host());
     });
   if (!plans_.contested) return;
   for (int odds = 1; odds <= 3; ++odds)
