@@ -16,12 +16,13 @@ descendants() {
   for child in $(pgrep -P "$1" || true); do echo "$child" && descendants "$child"; done
 }
 
-# heard SIGNALS...: and no other before the USR2 that is sent to zklock alone, behind them.
+# heard SIGNALS...: and no other before the USR2 that is sent to zklock alone, behind them. The order is
+# open: of two that are pending, the kernel gives the lower number first.
 heard() {
   eventually lines signals $#
   kill -USR2 "$holder"
   eventually grep -q USR2 signals
-  same "$(xargs <signals)" "$* SIGUSR2"
+  same "$(sort signals)" "$(printf '%s\n' "$@" SIGUSR2 | sort)"
   touch stop
   eventually not alive "$holder"
 }
