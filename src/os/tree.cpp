@@ -118,10 +118,19 @@ int Tree::send(pid_t pid, int signal) const noexcept {
 bool Tree::is_gone() const { return std::ranges::includes(spared_, children()); }
 
 void Tree::walk(const std::function<bool(pid_t)>& visit) const {
-  std::vector<pid_t> found = children();
-  std::erase_if(found, [this](pid_t pid) { return is_spared(pid); });
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    if (visit(found[i])) for_each_child(found[i], [&](pid_t pid) { found.push_back(pid); });
+  std::set<pid_t> seen(spared_.begin(), spared_.end());
+  std::vector<pid_t> found;
+  const auto add = [&](pid_t pid) {
+    if (seen.insert(pid).second) found.push_back(pid);
+  };
+  // The children of one that ends meanwhile come to us. A tree that forks and ends without pause must not
+  // hold up its kill, so there is a limit.
+  for (std::size_t round = 0, next = 0; round < 8; ++round) {
+    for_each_listed(children_, 0, add);
+    if (next == found.size()) return;
+    for (; next < found.size(); ++next) {
+      if (visit(found[next])) for_each_child(found[next], add);
+    }
   }
 }
 
