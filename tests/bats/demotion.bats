@@ -21,6 +21,7 @@ BROKEN=(--on-demote 'echo "$ZKLOCK_REASON $ZKLOCK_TOKEN" >>tries; test -e mended
   eventually queued job 2
   eventually shows job '.holders[0].ready' true
   same "$(terms | cut -d, -f1,2) $(sort -u tries)" "a elect elected,a demote done evicted $token"
+  leads b
 }
 
 @test "an on-demote that the lease has killed is run again while the cut lasts" {

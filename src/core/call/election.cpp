@@ -28,6 +28,8 @@ void Election::withdraw() {
 }
 
 bool Election::may_stand() {
+  // Those whom the debt has kept aside get a start.
+  if (demotion_.debt()) backs_off_until_ = step_.now() + back_off(plan_.past.failed_terms);
   const bool backed_off = step_.wait_until(backs_off_until_);
   return step_.wait_until(yields_until_) && backed_off && health_.good() && !last_term_.obstacle();
 }
