@@ -154,11 +154,13 @@ END
   "${namespace[@]}" zklock -n job --max-time 30 -c '(sleep 0.1 &); while pgrep -x sleep >/dev/null; do :; done'
 }
 
-@test "as PID 1: KILL ends the whole job at once, and the lock is free only when the session has expired" {
+@test "as PID 1: KILL ends the whole job at once, and the lock can stay until the session has expired" {
   namespace=(unshare --map-root-user --pid --fork --mount-proc)
   need "user namespaces" "${namespace[@]}" true
   start outer "${namespace[@]}" zklock -n job --session-timeout 10m -- flock alive probe log holder deaf brood
   eventually logged holder
+  # Now and then the keeper outruns the kernel, ends the job and releases.
+  kill -STOP "$(keeper_of "$(pgrep -P "$outer")")"
   kill -KILL "$(pgrep -P "$outer")"
   eventually flock -n alive true
   refuses 75 "held by" -n job -w 0.5 -- touch ran
