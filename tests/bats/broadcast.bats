@@ -16,13 +16,12 @@ descendants() {
   for child in $(pgrep -P "$1" || true); do echo "$child" && descendants "$child"; done
 }
 
-# heard SIGNALS...: and no other before the USR2 that is sent to zklock alone, behind them. The order is
-# open: of two that are pending, the kernel gives the lower number first.
+# heard SIGNALS...: and no other before the USR2 that is sent to zklock alone, behind them.
 heard() {
   eventually lines signals $#
   kill -USR2 "$holder"
   eventually grep -q USR2 signals
-  same "$(sort signals)" "$(printf '%s\n' "$@" SIGUSR2 | sort)"
+  same "$(xargs <signals)" "$* SIGUSR2"
   touch stop
   eventually not alive "$holder"
 }
@@ -60,6 +59,9 @@ heard() {
 @test "a command with --stop-signal gets that too" {
   count zklock -n job --stop-signal USR1 --
   kill -TERM -- "-$holder"
+  eventually lines signals 2
+  # If both are pending, the kernel gives the lower number first.
+  sort -o signals signals
   heard SIGTERM SIGUSR1
 }
 

@@ -166,8 +166,9 @@ TEST(Outages, WithinTheRuleCostNoDurableHoldAndLongerOnesDo) {
   }
 }
 
+// Up to the request's arrival, as the command then takes a random time to end.
 TEST(SlowLink, EvictIsNotSlowedByRenewals) {
-  const auto time_to_evict = [](Duration persist) {
+  const auto time_to_ask = [](Duration persist) {
     Timing timing = usual_timing();
     timing.timeout = 6s;
     Stage stage(1ms, timing);
@@ -175,11 +176,19 @@ TEST(SlowLink, EvictIsNotSlowedByRenewals) {
     plan.persist = persist;
     const Host& host = stage.hold(plan);
     stage.admin().slow_down(400ms).evict(std::nullopt, false);
-    const Moment asked = stage.world().now();
+    const Moment called = stage.world().now();
+    stage.until([&] {
+      return std::ranges::any_of(stage.ensemble().truth().all(), [](const auto& each) {
+        return read_ticket(each.second.data).stop.has_value();
+      });
+    });
+    const Duration taken = stage.world().now() - called;
     EXPECT_EQ(stage.finish(host), Ending::evicted);
-    return stage.world().now() - asked;
+    return taken;
   };
-  EXPECT_LT(time_to_evict(10s), time_to_evict(1h) + 400ms);
+  const Duration against_renewals = time_to_ask(10s);
+  EXPECT_LT(against_renewals, 10 * 400ms);
+  EXPECT_LT(against_renewals, time_to_ask(1h) + 400ms);
 }
 
 TEST(Wipe, WaitersAndCandidatesAreBackWithinTwoTimeouts) {
