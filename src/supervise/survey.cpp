@@ -9,7 +9,7 @@ namespace zklock::supervise {
 
 std::vector<core::Process> find_in_sessions(const os::Tree& tree, const std::set<pid_t>& sessions) {
   std::vector<core::Process> found;
-  // One that forks and ends behind the walk leaves its child to us, where only another walk finds it.
+  // One walk gives up on a process that keeps forking and ending, and to find nothing frees the lock.
   for (std::vector<pid_t> walked; found.empty() && walked != tree.children();) {
     walked = tree.children();
     tree.walk([&](pid_t listed) {
