@@ -7,7 +7,7 @@ project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build_packages=(cmake g++ ninja-build libcli11-dev libfmt-dev libkrb5-dev libsasl2-dev libssl-dev libzookeeper-st-dev
   nlohmann-json3-dev)
 sandbox_packages=(zookeeper)
-quick_packages=(bats jq libgtest-dev parallel procps python3 python3-kazoo sqlite3)
+quick_packages=(bats jq libgtest-dev parallel procps python3 python3-kazoo sqlite3 tzdata)
 bats_packages=("${quick_packages[@]}" bash-completion default-jdk-headless fish gpg-agent gpgconf krb5-admin-server
   krb5-kdc krb5-user less libcurator-recipes-java libsasl2-modules libsasl2-modules-gssapi-mit man-db openssh-client openssl
   postgresql-15 python3-prometheus-client systemd zsh)

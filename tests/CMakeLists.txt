@@ -1,15 +1,17 @@
 find_package(GTest REQUIRED)
 add_executable(unit
-  fuzz/parsers.cpp unit/client_test.cpp unit/fuzz_test.cpp unit/heartbeat_test.cpp unit/lease_test.cpp
-  unit/period_test.cpp unit/queue_test.cpp unit/records_test.cpp unit/schedule_test.cpp unit/values_test.cpp)
+  fuzz/parsers.cpp unit/client_test.cpp unit/dates_test.cpp unit/fuzz_test.cpp unit/heartbeat_test.cpp
+  unit/lease_test.cpp unit/period_test.cpp unit/queue_test.cpp unit/records_test.cpp unit/schedule_test.cpp
+  unit/values_test.cpp)
 target_compile_definitions(unit PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(unit PRIVATE zklock_cli GTest::gtest_main)
 gtest_discover_tests(unit)
 
 add_library(simulation OBJECT
   sim/audit.cpp sim/durable_rules.cpp sim/election_events.cpp sim/election_rules.cpp sim/ensemble.cpp
-  sim/front.cpp sim/history.cpp sim/host.cpp sim/membership.cpp sim/operator.cpp sim/plans.cpp
-  sim/processes.cpp sim/referee.cpp sim/run_rules.cpp sim/scenario.cpp sim/weather.cpp sim/znodes.cpp)
+  sim/front.cpp sim/history.cpp sim/host.cpp sim/membership.cpp sim/operator.cpp sim/period_rules.cpp
+  sim/plans.cpp sim/processes.cpp sim/referee.cpp sim/run_rules.cpp sim/scenario.cpp sim/weather.cpp
+  sim/znodes.cpp)
 target_link_libraries(simulation PUBLIC zklock_core PRIVATE nlohmann_json::nlohmann_json)
 add_library(schedules OBJECT sim/main.cpp)
 target_link_libraries(schedules PUBLIC zklock_core)

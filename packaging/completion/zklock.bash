@@ -19,7 +19,7 @@ _zklock() {
   case $value in
   NAME) mapfile -t candidates < <(zklock status --names --connect-timeout 1 2>/dev/null) ;;
   STYLE) candidates=(curator curator-rw curator-latch kazoo) ;;
-  PERIOD) candidates=(15m 1h 1d week month) ;;
+  PERIOD) candidates=(15m 1h 1d 2w week month) ;;
   FILE) compopt -o default ;;
   *'|'*) IFS='|' read -ra candidates <<<"${value#D|}" ;;
   '')

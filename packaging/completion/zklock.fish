@@ -28,7 +28,7 @@ function __zklock_complete
                 case STYLE
                     printf '%s\n' curator curator-rw curator-latch kazoo
                 case PERIOD
-                    printf '%s\n' 15m 1h 1d week month
+                    printf '%s\n' 15m 1h 1d 2w week month
                 case FILE
                     __fish_complete_path $word
                 case '*|*'

@@ -2,7 +2,9 @@
 
 #include <fmt/chrono.h>
 
-#include "base/text.h"
+#include <algorithm>
+#include <set>
+
 #include "base/values.h"
 
 namespace zklock {
@@ -10,64 +12,75 @@ namespace {
 
 using namespace std::chrono;
 
-// Both are readings of the local clock.
-sys_seconds round_down(sys_seconds reading, seconds length) {
-  const sys_days date = floor<days>(reading);
-  if (length == months(1)) return date - (year_month_day(date).day() - day(1));
-  if (length == weeks(1)) return date - (weekday(date) - Monday);
-  return reading - (reading - date) % length;
-}
+seconds past_multiple(seconds value, seconds length) { return (value % length + length) % length; }
 
-// The first time after `from` that passes the test, given that `to` does.
-sys_seconds bisect(sys_seconds from, sys_seconds to, const auto& test) {
-  while (to - from > 1s) {
-    const sys_seconds middle = from + (to - from) / 2;
-    (test(middle) ? to : from) = middle;
-  }
-  return to;
-}
-
-sys_seconds start_of(sys_seconds time, seconds length, const TimeZone& zone) {
-  for (;;) {
-    const seconds offset = zone(time);
-    const sys_seconds boundary = round_down(time + offset, length);
-    sys_seconds start = boundary - offset;
-    if (zone(start) != offset) start = bisect(start, time, [&](auto each) { return zone(each) == offset; });
-    // If the clock was changed at that moment, the period may have begun before.
-    time = start - 1s;
-    const bool begins_again = length < days(1) && start + offset == boundary;
-    if (begins_again || round_down(time + zone(time), length) < boundary) return start;
-  }
+// The last boundary up to that reading, or one so many later. For a month it may be one too late.
+Reading boundary_near(Reading reading, int later, const Calendar& calendar) {
+  const auto [length, shift] = calendar;
+  if (length != months(1))
+    return reading - past_multiple(reading - first_monday - shift, length) + later * length;
+  const year_month_day date(floor<days>(reading));
+  const year_month month = date.year() / date.month() + months(later);
+  // The 31st of a shorter month is its last day.
+  return std::min(local_days(month / 1) + floor<days>(shift), local_days(month / last)) + shift % days(1);
 }
 
 }  // namespace
 
-Result<seconds> parse_period(std::string_view text) {
-  text = trim(text);
-  if (lower(text) == "week") return seconds(weeks(1));
-  if (lower(text) == "month") return seconds(months(1));
-  if (text.ends_with('M') && parse_number(text.substr(0, text.size() - 1), 0, INT64_MAX))
-    return Problem{"it is ambiguous; write m for minutes, or the word month"};
-  const auto length = parse_duration(text);
-  if (!length || *length < 1s || *length % 1s != 0s || days(1) % *length != 0s)
-    return Problem{"it must be week, month, or a duration that divides a day, like 30s, 15m, 1h or 1d"};
-  return floor<seconds>(*length);
+bool is_valid(const Calendar& calendar) {
+  const auto [length, shift] = calendar;
+  if (length == months(1)) return shift >= 0s && shift < days(31);
+  return shift >= 0s && shift < length && length <= longest_duration &&
+         (days(1) % length == 0s || length % days(1) == 0s);
+}
+
+Calendar calendar_from(Reading boundary, seconds length) {
+  if (length != months(1)) return {length, past_multiple(boundary - first_monday, length)};
+  const year_month_day date(floor<days>(boundary));
+  return {length, boundary - local_days(date.year() / date.month() / 1)};
+}
+
+std::vector<ServerTime> times_of(Reading reading, const TimeZone& zone) {
+  const sys_seconds in_utc(reading.time_since_epoch());
+  const seconds before = zone(in_utc - days(1));
+  const seconds after = zone(in_utc + days(1));
+  std::vector<ServerTime> times;
+  if (before == after || zone(in_utc - before) == before) times.emplace_back(in_utc - before);
+  if (before != after && zone(in_utc - after) == after) times.emplace_back(in_utc - after);
+  if (!times.empty()) return times;
+  sys_seconds jump = in_utc - before;
+  for (sys_seconds earlier = in_utc - after; jump - earlier > 1s;) {
+    const sys_seconds middle = earlier + (jump - earlier) / 2;
+    (zone(middle) == before ? earlier : jump) = middle;
+  }
+  return {jump};
+}
+
+std::string format_offset(seconds utc_offset) {
+  const seconds size = abs(utc_offset);
+  return fmt::format("{}{:02}:{:02}", utc_offset < 0s ? '-' : '+', size / 1h, size % 1h / 1min);
 }
 
 std::string format_local(const LocalTime& local) {
   // The format has no room for an offset's seconds.
   const auto offset = duration_cast<minutes>(local.utc_offset);
   const auto reading = fmt::gmtime((local.time + offset).time_since_epoch() / 1s);
-  if (offset == 0s) return fmt::format("{:%FT%T}Z", reading);
-  return fmt::format("{:%FT%T}{}{:02}:{:02}", reading, offset < 0s ? '-' : '+', abs(offset) / 1h,
-                     abs(offset) % 1h / 1min);
+  return fmt::format("{:%FT%T}{}", reading, offset == 0s ? "Z" : format_offset(offset));
 }
 
-Period period_at(ServerTime time, seconds length, const TimeZone& zone) {
-  const sys_seconds now = floor<seconds>(time);
-  const sys_seconds start = start_of(now, length, zone);
-  const auto is_later = [&](sys_seconds each) { return start_of(each, length, zone) > start; };
-  return {{start, zone(start)}, bisect(now, now + length + days(1), is_later)};
+Period period_at(ServerTime time, const Calendar& calendar, const TimeZone& zone) {
+  // Near a change of the clock, a period may begin by the old offset and end by the new.
+  std::set<ServerTime> starts;
+  for (const seconds offset : std::set{zone(time - days(1)), zone(time + days(1))}) {
+    const Reading reading(floor<seconds>(time.time_since_epoch()) + offset);
+    for (int later = -2; later <= 2; ++later) {
+      const auto times = times_of(boundary_near(reading, later, calendar), zone);
+      starts.insert({times.front(), calendar.length < days(1) ? times.back() : times.front()});
+    }
+  }
+  const auto end = starts.upper_bound(time);
+  const ServerTime start = *std::prev(end);
+  return {{start, zone(start)}, *end};
 }
 
 }  // namespace zklock

@@ -42,6 +42,12 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::string_view take_span(std::string_view& text, std::string_view alphabet) {
+  const auto span = text.substr(0, text.find_first_not_of(alphabet));
+  text = trim(text.substr(span.size()));
+  return span;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
   for (;;) {

@@ -11,6 +11,10 @@ namespace zklock {
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 
+// Removes the longest run of those characters from the front of the text, and the spaces after it.
+std::string_view take_span(std::string_view& text, std::string_view alphabet);
+inline constexpr std::string_view lower_case_letters = "abcdefghijklmnopqrstuvwxyz";
+
 // The trimmed pieces between separators, empty ones included.
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -17,14 +17,20 @@ using namespace std::chrono_literals;
 struct Unit {
   std::string_view name;
   Duration length;
-};
-constexpr std::array<Unit, 5> units{{{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}}};
+  std::array<std::string_view, 2> words;  // each also with an s
 
-std::string_view take_span(std::string_view& text, std::string_view alphabet) {
-  const auto span = text.substr(0, text.find_first_not_of(alphabet));
-  text = trim(text.substr(span.size()));
-  return span;
-}
+  bool is_called(std::string_view word) const {
+    if (word == name) return true;
+    if (word.ends_with('s')) word.remove_suffix(1);
+    return std::ranges::count(words, word) != 0;
+  }
+};
+constexpr auto units = std::to_array<Unit>({{"w", 168h, {"wk", "week"}},
+                                            {"d", 24h, {"day", "day"}},
+                                            {"h", 1h, {"hr", "hour"}},
+                                            {"m", 1min, {"min", "minute"}},
+                                            {"s", 1s, {"sec", "second"}},
+                                            {"ms", 1ms, {"msec", "millisecond"}}});
 
 }  // namespace
 
@@ -40,10 +46,10 @@ Result<Duration> parse_duration(std::string_view text) {
     char* end = nullptr;
     const double number = std::strtod(digits.c_str(), &end);
     if (digits.empty() || *end != '\0') return malformed;
-    auto name = take_span(rest, "dhms");
+    auto name = take_span(rest, lower_case_letters);
     // Only a lone number means seconds: "1h30" could as well mean minutes.
     if (name.empty() && rest.empty() && next_unit == units.begin()) name = "s";
-    const auto* unit = std::find_if(next_unit, units.end(), [&](const Unit& u) { return u.name == name; });
+    const auto* unit = std::find_if(next_unit, units.end(), [&](const Unit& u) { return u.is_called(name); });
     if (unit == units.end()) return malformed;
     total += number * static_cast<double>(unit->length.count());
     next_unit = unit + 1;
@@ -73,8 +79,9 @@ std::string format_duration(Duration duration) {
   duration = std::max(duration, Duration::zero());
   if (duration > 0s && duration < 1s) return fmt::format("{}ms", duration / 1ms);
   if (duration < 1min) return fmt::format("{:g}s", static_cast<double>(duration / 100ms) / 10);
+  // Days read better than weeks.
   const auto* unit =
-      std::find_if(units.begin(), units.end(), [&](const Unit& u) { return duration >= u.length; });
+      std::find_if(units.begin() + 1, units.end(), [&](const Unit& u) { return duration >= u.length; });
   std::string text = fmt::format("{}{}", duration / unit->length, unit->name);
   const auto remainder = duration % unit->length / (unit + 1)->length;
   if (remainder != 0) text += fmt::format("{}{}", remainder, (unit + 1)->name);

@@ -1,6 +1,7 @@
 add_library(zklock_cli STATIC
   commands/acquire.cpp commands/check.cpp commands/evict.cpp commands/forget.cpp commands/help.cpp
-  commands/history.cpp commands/leader.cpp commands/run.cpp commands/setup.cpp commands/status.cpp
+  commands/history.cpp commands/leader.cpp commands/run.cpp commands/schedule.cpp commands/setup.cpp
+  commands/status.cpp
   options.cpp
   output/json.cpp output/metrics.cpp output/report.cpp output/table.cpp
   settings/config.cpp settings/connection.cpp settings/parse.cpp settings/security.cpp settings/settings.cpp)

@@ -150,6 +150,7 @@ const Child::Fate& Child::fate() {
     const ssize_t size = recv(gate_.get(), &news, sizeof news, MSG_DONTWAIT);
     // One that left its start unread causes one error, ahead of what it had sent.
     if (size < 0 && errno == ECONNRESET) continue;
+    fate_.settled |= size == 0;
     if (size != sizeof news) return fate_;
     fate_.began |= news.began;
     if (news.exec_error != 0) fate_.exec_error = news.exec_error;

@@ -49,11 +49,14 @@ class Child {
   // What is known so far.
   struct Fate {
     bool began = false;         // it got as far as exec
+    bool settled = false;       // no more can come, so without an error the exec has succeeded
     int exec_error = 0;         // it then exited with 126 or 127
     Survivor survivor;          // of a killable one's tree
     std::optional<int> status;  // of a lingering one, as wait gives it
   };
   const Fate& fate();
+  // Becomes readable when there is more to know.
+  int news() const { return gate_.get(); }
 
  private:
   Kind kind_;

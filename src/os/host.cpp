@@ -11,7 +11,6 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <ctime>
 
 #include "base/values.h"
 #include "os/fd.h"
@@ -39,13 +38,6 @@ std::uint64_t random_number() {
 
 ServerTime time_of_day() {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-}
-
-std::chrono::seconds utc_offset(ServerTime time) {
-  const std::time_t seconds = time.time_since_epoch() / std::chrono::seconds(1);
-  std::tm local{};
-  localtime_r(&seconds, &local);
-  return std::chrono::seconds(local.tm_gmtoff);
 }
 
 std::optional<std::string> variable(const std::string& name) {

@@ -17,8 +17,6 @@ std::string user_name();
 std::string user_name(uid_t user);
 std::uint64_t random_number();
 ServerTime time_of_day();
-// Of the caller's time zone.
-std::chrono::seconds utc_offset(ServerTime time);
 std::optional<std::string> variable(const std::string& name);
 
 // Throws a std::system_error, with EFBIG for a file past the limit.

@@ -57,6 +57,7 @@ void Children::start(const core::Start& start, const std::vector<int>& unshared)
     running_.try_emplace(start.role, shell, caller_, hook_kind(start.role), unshared);
   }
   running_.at(start.role).start(start.environment);
+  awaits_exec_ = setup_.plan.schedule.keeps_record();
 }
 
 void Children::forward(int signal) {
@@ -107,11 +108,13 @@ core::Surveyed Children::survey(core::Sought sought) const {
 
 void Children::prepare(os::Poller& poller) const {
   if (ending_is_new_) poller.wake_at({});
+  if (awaits_exec_) poller.watch(running_.at(Role::command).news());
   killer_.prepare(poller);
 }
 
 void Children::collect(std::vector<core::Event>& events, bool child_changed) {
   ending_is_new_ = false;
+  if (awaits_exec_) hear_exec(events);
   if (!child_changed && !ending_tree_) return;
   const os::Reaped reaped = os::reap();
   has_children_ = reaped.children_left;
@@ -124,6 +127,12 @@ void Children::collect(std::vector<core::Event>& events, bool child_changed) {
     events.emplace_back(core::TreeEmpty{});
   }
   killer_.advance();
+}
+
+void Children::hear_exec(std::vector<core::Event>& events) {
+  const os::Child::Fate& fate = running_.at(Role::command).fate();
+  awaits_exec_ = !fate.settled;
+  if (fate.settled && fate.began && fate.exec_error == 0) events.emplace_back(core::Began{});
 }
 
 void Children::hear_lingering(std::vector<core::Event>& events) {
@@ -143,6 +152,7 @@ void Children::translate(const os::ChildEvent& event, std::vector<core::Event>& 
     if (lingering_.erase(role) == 0)
       events.emplace_back(core::Exited{role, {event.code, event.signal}, hear_fate(role, child->second)});
     running_.erase(child);
+    awaits_exec_ = false;
   } else if (role == Role::command) {
     command_stopped_ = event.kind == os::ChildEvent::Kind::stopped;
     events.emplace_back(core::Suspended{command_stopped_});

@@ -42,6 +42,7 @@ class Children {
 
  private:
   void translate(const os::ChildEvent& event, std::vector<core::Event>& events);
+  void hear_exec(std::vector<core::Event>& events);
   void hear_lingering(std::vector<core::Event>& events);
   bool hear_fate(core::Role role, os::Child& child);
 
@@ -54,6 +55,7 @@ class Children {
   std::set<core::Role> lingering_;           // those of them whose hook has ended
   std::set<pid_t> sessions_;  // that the command can have been in: the caller's, and one of its own
   std::set<pid_t> have_had_term_;
+  bool awaits_exec_ = false;
   bool sparing_ = false;
   bool ending_tree_ = false;
   bool ending_is_new_ = false;

@@ -329,7 +329,7 @@ at_half_past_noon() {
 }
 
 # cron_line FILE MARK: the command of that example of a crontab.
-cron_line() { example "$@" | cut -d' ' -f6-; }
+cron_line() { example "$@" | grep -v '^PATH=' | cut -d' ' -f6-; }
 
 # past NAME FILTER: a jq filter over the runs in a lock's history.
 past() { zklock history -z "$ZK_DIRECT" --json -n "$1" | jq -r ".runs | $2"; }

@@ -5,7 +5,7 @@ load helpers
 record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
 
 @test "history tells each run's host, note, time and result, newest first" {
-  same "$(zklock history -n job --json)" '{"name":"job","runs":[]}'
+  same "$(zklock history -n job --json)" '{"name":"job","runs":[],"missed":[]}'
   no_nodes
   zklock -n job --record --id web1 --note $'a\e[2Jb' -- sleep 0.2
   run -3 zklock -n job --once key -c 'exit 3'
@@ -23,6 +23,12 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
   same "$(past job '.[4] | .finished > .started')" true
   has "$(zklock history -n job | tail -n 1)" 'a\x1b[2Jb'
   same "$(look job '.last_success | tojson')" "$(past job '.[4] | tojson')"
+}
+
+@test "status dates the last success by its end, as check and the metric do" {
+  zklock -n job --record -- true
+  zk put "$ZKLOCK_ROOT/state/runs/job" "$(record | jq -c '(.last_run, .last_success).started_ms -= 7200000')"
+  [[ $(zklock status | tail -n 1) =~ ^job\ +2h([0-9]m)?\ ago\ .*\ [0-9ms]+\ ago$ ]]
 }
 
 @test "history keeps the last 100 runs in 101 nodes, whatever is taken back or deleted" {

@@ -1,29 +1,13 @@
 #!/usr/bin/env bats
 # --every, --attempts and --force.
 load helpers
+load clocks
 
 setup() {
   common_setup
   at_half_past_noon
   tool invoice 'printenv ZKLOCK_PERIOD >>runs; test ! -e hang || exec probe log hung until=hung.stop'
   LINE=$(cron_line README.md '0 * * * *')
-}
-
-# Starts a server whose clock, and that of every host, is set by "it_is".
-travel_in_time() {
-  export TZ=CET-1CEST,M3.5.0,M10.5.0/3
-  it_is now
-  meddle MEDDLE_CLOCK="$PWD/clock"
-  mkdir bin
-  printf '#!/bin/sh\nexec %s %s "$@"\n' "${MEDDLED[*]}" "$(command -v java)" >bin/java
-  chmod +x bin/java
-  PATH=$PWD/bin:$PATH own_sandbox
-}
-
-# it_is TIME [SECONDS LATER]
-it_is() {
-  echo $(($(date -d "$1" +%s) + ${2:-0})) >clock.new
-  mv clock.new clock
 }
 
 # cron_fires TIME: 20 hosts, whose clocks are up to eight minutes apart, each when its own clock says so.
@@ -75,7 +59,7 @@ cron_fires() {
   rm hang
   cron_fires 2027-05-06T10:00
   for hour in 11 12; do
-    it_is "2027-05-06T$hour:59:59"
+    it_is "2027-05-06T$hour:59:57"
     run -75 "${MEDDLED[@]}" sh -c "$LINE"
     has "$output" "this call's period has ended"
     queued billing 1
@@ -139,7 +123,7 @@ nightly() {
   local host count=0
   tool backup 'probe log $HOST until=go; test $HOST = good'
   for host; do
-    start "$host" env "HOST=$host" sh -c "$(cron_line docs/recipes.md --attempts)"
+    start "$host" env "HOST=$host" sh -c "$(cron_line docs/recipes.md '--attempts 3')"
     eventually queued backup $((++count))
   done
   touch go

@@ -49,7 +49,7 @@ load helpers
 @test "bad values" {
   for duration in soon 5x 1h30 -1 1.2.3 '' 1s1h 9999d; do refuses 64 "for --wait" -n job -w "$duration" -- touch ran; done
   refuses 64 "it is ambiguous" -n job --every 1M -- touch ran
-  refuses 64 "divides a day" -n job --every 7d -- touch ran
+  refuses 64 "divides a day" -n job --every 7m -- touch ran
   refuses 64 "from 1 to 100" -n job --once k --attempts 0 -- touch ran
   refuses 64 "for --order" -n job --order v7 -- touch ran
   refuses 64 "from 0 to 255" -n job -E 256 -- touch ran

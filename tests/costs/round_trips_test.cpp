@@ -89,6 +89,27 @@ TEST_F(RoundTrips, EveryTakesSixAndASkipFour) {
   EXPECT_EQ(of_run(stage.every(1min), Ending::skipped), 4);
 }
 
+TEST_F(RoundTrips, TheResultDoesNotWaitForTheConfirmationOfTheStart) {
+  of_run(stage.every(1min));
+  for (const Duration lifetime : {1ms, 40ms, 99ms, 101ms, 500ms}) {
+    let_lie();
+    const Host& host = stage.call(stage.every(1min), lifetime);
+    stage.until([&] { return stage.started(host); });
+    stage.pass(lifetime);
+    EXPECT_EQ(stage.round_trips_until([&] { return host.ended(); }), 2);
+  }
+}
+
+TEST_F(RoundTrips, ABackfillTakesNoMore) {
+  Plan plan = stage.every(1min);
+  set_backfill(plan.schedule, *plan.schedule.period);
+  let_lie();
+  of_run(stage.every(1min));
+  let_lie();
+  EXPECT_EQ(of_run(plan), 6);
+  EXPECT_EQ(of_run(plan, Ending::skipped), 4);
+}
+
 TEST_F(RoundTrips, OnceTakesSixAndASkipFour) {
   Plan plan = stage.run();
   plan.schedule.once = "first";

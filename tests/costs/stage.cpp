@@ -47,8 +47,8 @@ Plan Stage::candidate(int priority) const {
 
 Plan Stage::every(std::chrono::seconds period) const {
   Plan plan = run();
-  plan.schedule.called = ensemble_.clock();
-  plan.schedule.period = period_at(ensemble_.clock(), period, [](ServerTime /*time*/) { return 0s; });
+  set_period(
+      plan.schedule, {period}, [](ServerTime /*time*/) { return 0s; }, ensemble_.clock());
   return plan;
 }
 

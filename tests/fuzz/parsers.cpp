@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/dates.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/settings/parse.h"
@@ -37,11 +38,6 @@ void try_values(std::string_view input) {
     const auto again = parse_duration(format_duration(*duration));
     expect(again && *again <= *duration, "a printed duration reads back, rounded down", input);
   }
-  if (const auto length = parse_period(input)) {
-    const ServerTime time(std::chrono::days(20000));
-    const Period period = period_at(time, *length, [](ServerTime) { return std::chrono::seconds(-12600); });
-    expect(period.start.time <= time && time < period.end, "a period holds its time", input);
-  }
   if (const auto ensemble = parse_servers(input)) {
     for (const Server& server : ensemble->servers) {
       const auto again = parse_servers(format_server(server));
@@ -54,6 +50,26 @@ void try_values(std::string_view input) {
   expect(!acl || !acl->empty(), "an ACL is never empty", input);
   const auto credentials = parse_credentials(input);
   expect(!credentials || credentials->find('\n') == std::string::npos, "credentials are one line", input);
+}
+
+void try_dates(std::string_view input) {
+  using namespace std::chrono;
+  const ServerTime now(days(20000));
+  const TimeZone zone = [&](ServerTime time) { return time < now ? -12600s : -9000s; };
+  for (const auto& calendar :
+       {parse_every(input), parse_from(input, weeks(2)), parse_from(input, months(1))}) {
+    if (!calendar) continue;
+    const Period period = period_at(now, *calendar, zone);
+    expect(is_valid(*calendar) && period.start.time <= now && now < period.end, "a period holds its time",
+           input);
+  }
+  const Calendar hourly{1h};
+  const Period current = period_at(now, hourly, zone);
+  if (const auto named = parse_period(input, hourly, zone, current)) {
+    expect(named->start.time <= now, "no named period lies ahead", input);
+    const auto again = parse_period(format_local(named->start), hourly, zone, current);
+    expect(again && again->end == named->end, "a printed period reads back", input);
+  }
 }
 
 void try_settings(std::string_view input) {
@@ -156,6 +172,7 @@ void try_records(std::string_view input) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   try_values(input);
+  try_dates(input);
   try_settings(input);
   try_replies(input);
   try_names(input);

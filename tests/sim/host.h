@@ -31,6 +31,7 @@ class Host {
   // If set, the command or the owner of an acquire lasts just so long, and hooks take no time.
   std::optional<Duration> lifetime;
   int command_status = 0;  // under that
+  bool lacks_command = false;
 
   void cut(Duration length) { link_.cut(world_.now() + length); }
   void slow_down(Duration round_trip) { link_.peer.distance = round_trip / 2; }

@@ -78,9 +78,13 @@ void Operator::hand_over(const std::string& id) {
 }
 
 void Operator::history(const RunRules& rules) {
-  on_publish_ = [this, &rules] { rules.judge_history(runs_, began_); };
+  on_publish_ = [this, &rules] { rules.judge_history(found_, began_); };
   begin(
-      "history", [this](AdminContext& context) { return core::history(context, "a", runs_); },
+      "history",
+      [this](AdminContext& context) {
+        return core::history(
+            context, "a", [](ServerTime /*time*/) { return 0s; }, found_);
+      },
       [](Ending ending) {
         require(ending == Ending::done || ending == Ending::unreachable, "history failed");
       });

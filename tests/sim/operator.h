@@ -61,7 +61,7 @@ class Operator {
   Moment last_request_{};
   History::Actor actor_;
   std::function<void()> on_publish_;
-  std::vector<core::PastRun> runs_;
+  core::LockHistory found_;
   std::optional<std::string> only_;
   core::Locks locks_;
   core::Locks shown_;

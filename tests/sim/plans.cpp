@@ -3,7 +3,7 @@
 namespace zklock::sim {
 
 using namespace core;
-using namespace std::chrono_literals;
+using namespace std::chrono;
 
 Plans::Plans(World& world)
     : theme(static_cast<Theme>(world.below(static_cast<int>(Theme::count)))),
@@ -18,6 +18,7 @@ Plans::Plans(World& world)
   fences_ = !world.one_in(3);
   strangers = theme == Theme::slots && world.one_in(3);
   if (retry_failed && world.one_in(2)) attempts_ = 1 + world.below(3);
+  if (theme == Theme::period) choose_calendar();
 }
 
 Plan Plans::draw() {
@@ -90,16 +91,45 @@ void Plans::choose_schedule(Plan& plan) {
   } else {
     schedule.period.emplace();
     plan.connect_timeout = timeout;
+    plan.connect_timeout_is_set = world_.one_in(4);
   }
   schedule.retry_failed = retry_failed && !schedule.once;
   schedule.attempts = attempts_;
   schedule.force = world_.one_in(6);
 }
 
-void Plans::date(Plan& plan, ServerTime called) const {
-  plan.schedule.called = called;
-  plan.schedule.period = period_at(called, std::chrono::floor<std::chrono::seconds>(span_),
-                                   [](ServerTime /*time*/) { return 0s; });
+// Its clock may be changed, by more than a short period and by less than a long one.
+void Plans::choose_calendar() {
+  const auto length = floor<seconds>(span_);
+  calendar_ = {length, world_.one_in(2) ? 0s : any_shift(length)};
+  const ServerTime change = dawn + floor<seconds>(world_.up_to(4 * timeout));
+  const seconds jump = std::array{0s, 0s, 3s, -3s}.at(world_.below(4));
+  zone_ = [change, jump](ServerTime time) { return time < change ? 0s : jump; };
+  discordant_ = world_.one_in(2);
+}
+
+// So that even a day ends while the hosts call.
+seconds Plans::any_shift(seconds length) {
+  return floor<seconds>(dawn.time_since_epoch() + world_.up_to(4 * timeout)) % length;
+}
+
+void Plans::date(Plan& plan, ServerTime called) {
+  Calendar calendar = calendar_;
+  TimeZone zone = zone_;
+  if (discordant_ && world_.one_in(6)) calendar.length = floor<seconds>(world_.one_in(2) ? timeout : 24h);
+  if (calendar.length != calendar_.length || (discordant_ && world_.one_in(6)))
+    calendar.shift = any_shift(calendar.length);
+  // With the second, short periods line up.
+  if (discordant_ && world_.one_in(4))
+    zone = [usual = zone_, more = world_.one_in(2) ? 1s : 12s](ServerTime time) {
+      return usual(time) + more;
+    };
+  set_period(plan.schedule, calendar, zone, called);
+  if (!world_.one_in(5)) return;
+  Period period = *plan.schedule.period;
+  for (auto back = world_.below(3); back > 0; --back)
+    period = period_at(period.start.time - 1s, calendar, zone);
+  set_backfill(plan.schedule, period);
 }
 
 void Plans::make_durable(Plan& plan) {

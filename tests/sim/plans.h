@@ -22,6 +22,9 @@ enum class Theme {
   count
 };
 
+// What ZooKeeper's clock shows as a schedule with periods begins. There are periods before it.
+inline constexpr ServerTime dawn{std::chrono::hours(97)};
+
 class Plans {
  public:
   explicit Plans(World& world);
@@ -32,8 +35,8 @@ class Plans {
   std::string any_owner() { return world_.one_in(2) ? "o1" : "o2"; }
 
   std::string any_key() { return world_.one_in(4) ? "other" : "key"; }
-  // Gives a plan for --every the period in which its host's clock shows that time.
-  void date(core::Plan& plan, ServerTime called) const;
+  // Gives a plan for --every a calendar, a zone and a period. Its host's clock shows that time.
+  void date(core::Plan& plan, ServerTime called);
   bool records_runs() const {
     return theme == Theme::period || theme == Theme::interval || theme == Theme::once;
   }
@@ -48,6 +51,8 @@ class Plans {
  private:
   void choose_lock(Theme kind, core::Plan& plan);
   void choose_schedule(core::Plan& plan);
+  void choose_calendar();
+  std::chrono::seconds any_shift(std::chrono::seconds length);
   void make_durable(core::Plan& plan);
   void make_candidate(core::Plan& plan);
 
@@ -55,7 +60,10 @@ class Plans {
   Theme owners_lock_;  // the kind that the owners take
   Duration span_;      // of a period, or of an interval
   std::optional<int> attempts_;
-  bool fences_ = true;  // most candidates do
+  Calendar calendar_;  // of most hosts, as is the zone
+  TimeZone zone_;
+  bool discordant_ = false;  // some have others
+  bool fences_ = true;       // most candidates do
 };
 
 }  // namespace zklock::sim

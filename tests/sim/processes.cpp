@@ -36,6 +36,11 @@ void Host::perform(const Start& start) {
     signal(SIGTERM);
     return deliver(Exited{Role::command, {0, SIGTERM}, false});
   }
+  if (start.role == Role::command && lacks_command) {
+    command_ = CommandState::absent;
+    return deliver(Exited{Role::command, facts_.command_exit.emplace(Exit{127}), false});
+  }
+  if (start.role == Role::command && plan_.schedule.keeps_record()) deliver(Began{});
   if (guarded) referee_.started(number_, start, ensemble_.clock(), ensemble_.truth());
   referee_.election_rules().started(number_, start, ensemble_.truth());
   if (on_start && (start.role == Role::command || start.role == Role::on_elect)) on_start();

@@ -185,7 +185,8 @@ void Referee::require_given_back(int host, const Facts& facts) const {
   const Plan& plan = *plans_.at(host);
   // Whatever may have kept it from knowing of a success.
   const bool in_doubt = facts.signalled || facts.keeper_killed || facts.front_killed || plan.max_time ||
-                        plan.purpose == Purpose::lead || facts.lost;
+                        plan.purpose == Purpose::lead || facts.lost ||
+                        (facts.command_exit && facts.command_exit->code == 127);
   for (const auto& [token, ticket] : history_.tickets()) {
     if (ticket.host != host || !ticket.durable || !present(ticket)) continue;
     const bool adopted = ticket.durable->companion.find(

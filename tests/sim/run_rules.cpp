@@ -1,18 +1,30 @@
 #include "run_rules.h"
 
 #include "durable_rules.h"
+#include "period_rules.h"
 
 namespace zklock::sim {
 
 using namespace core;
 
-bool RunRules::serves(const Caller& other, const Schedule& schedule, ServerTime arrival) {
+bool RunRules::may_serve(const Caller& other, const Schedule& schedule, ServerTime arrival) {
   if (!other.token) return false;
   const Schedule& its = other.plan->schedule;
   if (schedule.once) return its.once == schedule.once;
-  if (schedule.period)
-    return (its.period ? its.period->start.time : other.started) >= schedule.period->start.time;
+  if (schedule.period) return may_count(schedule, its, other.started);
   return schedule.min_interval && other.started + *schedule.min_interval > arrival;
+}
+
+bool RunRules::serves(const Caller& other, const Schedule& schedule, ServerTime arrival) {
+  return may_serve(other, schedule, arrival) &&
+         (!schedule.period || must_count(schedule, other.plan->schedule, other.started));
+}
+
+// Of those that have recorded a start.
+bool RunRules::any_other(int host, const std::function<bool(const Caller&, const Schedule&)>& test) const {
+  return std::ranges::any_of(callers_, [&](const auto& each) {
+    return each.first != host && each.second.token && test(each.second, each.second.plan->schedule);
+  });
 }
 
 bool RunRules::settles(const Caller& other, const Schedule& schedule) {
@@ -84,6 +96,56 @@ void RunRules::started(int host, ServerTime clock) {
     ++attempts;
   }
   require(attempts < schedule.attempts.value_or(INT32_MAX), "ran with its attempts used up");
+  if (schedule.period) started_for_period(host);
+}
+
+void RunRules::started_for_period(int host) const {
+  const Schedule& own = callers_.at(host).plan->schedule;
+  if (own.force && !own.backfill) {
+    return require(any_other(host,
+                             [&](const Caller& other, const Schedule& its) {
+                               return may_count(own, its, other.started) || is_in_wrong_zone(own, its);
+                             }),
+                   "--force has used up a period");
+  }
+  const auto is_last = [&](const Caller& run) {
+    return !any_other(host, [&](const Caller& other, const Schedule& its) {
+      return is_scheduled(its) && other.token > run.token;
+    });
+  };
+  for (const auto& [number, other] : callers_) {
+    const Schedule& its = other.plan->schedule;
+    if (number == host || !other.ran || other.forgotten != Moment::max()) continue;
+    require(!is_in_wrong_zone(own, its) || !is_last(other), "ran in another zone than the last run");
+    require(own.backfill || !has_same_periods(own, its) || !may_be_later(own, its, other.started) ||
+                !settles(other, own),
+            "ran after a later period");
+  }
+}
+
+void RunRules::refused_for_period(int host, const Outcome& outcome) const {
+  const Caller& caller = callers_.at(host);
+  const Schedule& own = caller.plan->schedule;
+  const auto had_run = [&](const Caller& other, const Schedule& its) {
+    return other.ran && other.recorded < arrival_of(host) && other.forgotten == Moment::max() &&
+           has_same_periods(own, its) && must_count(own, its, other.started);
+  };
+  const auto is_foreign = [&](const Caller& /*other*/, const Schedule& its) {
+    return is_in_wrong_zone(own, its);
+  };
+  const auto is_later = [&](const Caller& other, const Schedule& its) {
+    return may_be_later(own, its, other.started);
+  };
+  require(outcome.ending != Ending::misconfigured || caller.wrong_clock || any_other(host, is_foreign),
+          "refused a caller with a good clock and zone");
+  const bool is_stranger = caller.plan->layout.root != "/z";
+  require(!says(outcome, "--force would") || is_stranger || !any_other(host, had_run),
+          "refused to repeat a run");
+  require(!says(outcome, "older than the history"), "refused a period that the history has");
+  if (says(outcome, "a later period")) {
+    require(any_other(host, is_later) && (own.retry_failed || !any_other(host, had_run)),
+            "gave up a period that had its run, or could have");
+  }
 }
 
 void RunRules::held(int host, Token token) {
@@ -101,9 +163,10 @@ void RunRules::held(int host, Token token) {
 void RunRules::finished(int host, const Outcome& outcome) const {
   const Caller& caller = callers_.at(host);
   const Plan& plan = *caller.plan;
-  const bool used_up = outcome.message.find("attempts") != std::string::npos;
-  require(outcome.ending != Ending::misconfigured || caller.wrong_clock,
-          "refused a caller with a good clock");
+  const bool used_up = says(outcome, "attempts");
+  if (plan.schedule.period) refused_for_period(host, outcome);
+  require(outcome.ending != Ending::misconfigured || plan.schedule.period,
+          "refused a caller without a cause");
   if (outcome.ending == Ending::superseded && plan.info.order) {
     const bool outranked = std::ranges::any_of(callers_, [&](const auto& each) {
       return each.first != host && each.second.plan->info.order >= plan.info.order;
@@ -117,17 +180,27 @@ void RunRules::finished(int host, const Outcome& outcome) const {
   const ServerTime time(std::chrono::floor<std::chrono::milliseconds>(arrival));
   int runs = 0;
   for (const auto& [number, other] : callers_) {
-    if (number == host || other.forgotten < arrival || !serves(other, plan.schedule, time)) continue;
-    if (used_up || settles(other, plan.schedule)) ++runs;
+    if (number == host || other.forgotten < arrival || !may_serve(other, plan.schedule, time)) continue;
+    if (used_up || ((other.ran || came_before_any_schedule(number)) && settles(other, plan.schedule))) ++runs;
   }
-  require(runs >= (used_up ? *plan.schedule.attempts : 1), "left for runs that it should not count");
+  require(!used_up || runs >= *plan.schedule.attempts, "left for attempts that it should not count");
+  require(runs > 0, "skipped, though no run had begun for its occasion");
 }
 
-void RunRules::judge_history(const std::vector<PastRun>& runs, Moment from) const {
+// Such a start is not confirmed, so the first call with --min-interval takes it on trust.
+bool RunRules::came_before_any_schedule(int host) const {
+  const Caller& caller = callers_.at(host);
+  if (caller.plan->schedule.period || caller.plan->schedule.min_interval) return false;
+  return !any_other(host, [&](const Caller& other, const Schedule& its) {
+    return is_scheduled(its) && other.ran && other.token < caller.token && other.forgotten > caller.recorded;
+  });
+}
+
+void RunRules::judge_history(const LockHistory& history, Moment from) const {
   if (record_forgotten_ >= from) return;
   Token later = INT64_MAX;
   std::map<int, const Run*> shown;
-  for (const auto& [run, crashed] : runs) {
+  for (const auto& [run, crashed] : history.runs) {
     require(run.token < std::exchange(later, run.token), "history is out of order");
     if (run.id == "future") continue;
     require(shown.emplace(std::stoi(run.id), &run).second, "history shows a call twice");
@@ -145,6 +218,20 @@ void RunRules::judge_history(const std::vector<PastRun>& runs, Moment from) cons
     const Run& run = *shown.at(host);
     require(run.host && run.period.has_value() == caller.plan->schedule.period.has_value(),
             "history lacks a run's details");
+    if (run.period) require_not_missed(host, history.missed);
+  }
+}
+
+// Between runs of different calendars, the periods may be the other's.
+void RunRules::require_not_missed(int host, const std::vector<Gap>& missed) const {
+  const Schedule& own = callers_.at(host).plan->schedule;
+  if (any_other(host, [&](const Caller& /*other*/, const Schedule& its) {
+        return its.period && !has_same_periods(own, its);
+      }))
+    return;
+  for (const Gap& gap : missed) {
+    require(std::ranges::count(gap, own.period->start.time, &LocalTime::time) == 0,
+            "history calls a period missed that has had a run");
   }
 }
 

@@ -10,6 +10,10 @@
 
 namespace zklock::sim {
 
+inline bool says(const core::Outcome& outcome, const char* text) {
+  return outcome.message.find(text) != std::string::npos;
+}
+
 class RunRules {
  public:
   explicit RunRules(const History& history) : history_(history) {}
@@ -27,7 +31,7 @@ class RunRules {
   void finished(int host, const core::Outcome& outcome) const;
   bool ran(int host) const { return callers_.at(host).ran; }
 
-  void judge_history(const std::vector<core::PastRun>& runs, Moment from) const;
+  void judge_history(const core::LockHistory& history, Moment from) const;
   void judge_success_check(core::Ending ending, Moment from) const;
   void judge_forget(core::Ending ending, const std::optional<std::string>& key, Moment from) const;
 
@@ -48,8 +52,15 @@ class RunRules {
     Moment forgotten = Moment::max();
   };
 
+  // Where that is in doubt, the first says yes and the second no.
+  static bool may_serve(const Caller& other, const core::Schedule& schedule, ServerTime arrival);
   static bool serves(const Caller& other, const core::Schedule& schedule, ServerTime arrival);
   static bool settles(const Caller& other, const core::Schedule& schedule);
+  bool any_other(int host, const std::function<bool(const Caller&, const core::Schedule&)>& test) const;
+  void started_for_period(int host) const;
+  void refused_for_period(int host, const core::Outcome& outcome) const;
+  void require_not_missed(int host, const std::vector<core::Gap>& missed) const;
+  bool came_before_any_schedule(int host) const;
   bool is_going(const Caller& caller) const;
   void forgot(const std::optional<std::string>& key);
   void recorded(const core::Run& run, ServerTime clock);

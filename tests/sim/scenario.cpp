@@ -57,8 +57,7 @@ Summary Scenario::run() {
   // The first durable caller of a root may have to queue twice, outage or not.
   if (weather_ == Weather::mild)
     plant({"/z", "/z/state", "/z/state/companions", "/y", "/y/state", "/y/state/companions"});
-  // So that no caller's clock is before 1970.
-  if (plans_.theme == Theme::period) ensemble_.set_clock_ahead(1h);
+  if (plans_.theme == Theme::period) ensemble_.set_clock_ahead(dawn.time_since_epoch());
   // Past the front of a queue, waiters do less.
   const auto crowd = world_.one_in(32) ? front_places + 2 : 0;
   for (auto callers = crowd + 2 + world_.below(plans_.records_runs() ? 6 : 4); callers > 0; --callers)
@@ -105,12 +104,9 @@ Host& Scenario::add_host(Plan plan, std::optional<Duration> delay) {
   if (weather_ == Weather::slow && world_.one_in(2)) host.slow_down(world_.up_to(timeout / 4));
   world_.trace(fmt::format("host {} has a round trip of {}us", number, host.round_trip().count()));
   host.on_token = [this, owner = plan.owner](Token token) { end_hold(token, owner); };
+  host.lacks_command = plans_.records_runs() && world_.one_in(6);
   if (wrong_clock) referee_.run_rules().has_wrong_clock(number);
-  if (const auto& period = plan.schedule.period; period && weather_ == Weather::mild) {
-    world_.after(start + (period->end - plan.schedule.called) + 2 * timeout, [this, &host, number] {
-      sim::require(host.ended() || referee_.run_rules().ran(number), "a caller waits beyond its period");
-    });
-  }
+  if (plan.schedule.period) follow_period(host, start);
   world_.after(start, [&host] { host.begin(); });
   // While it is still setting its first request and its record on their way.
   if (weather_ >= Weather::slow && world_.one_in(12)) {
@@ -138,6 +134,21 @@ void Scenario::set_clock(Plan& plan, Duration start, bool wrong) {
   Duration skew = world_.up_to(2 * timeout) - timeout;
   if (wrong) skew += world_.one_in(2) ? 15min : -15min;
   plans_.date(plan, ensemble_.clock() + std::chrono::floor<std::chrono::milliseconds>(start + skew));
+}
+
+void Scenario::follow_period(Host& host, Duration start) {
+  const Schedule& own = host.plan().schedule;
+  world_.trace(fmt::format("host {}: period from {} of {}s, offset {}s, backfill {}, force {}", host.number(),
+                           (own.period->start.time - dawn) / 1s, own.calendar.length / 1s,
+                           own.period->start.utc_offset / 1s, own.backfill, own.force));
+  // Its clock may be 2% fast.
+  host.on_start = [this, due = world_.now() + start + own.early * 49 / 50] {
+    sim::require(world_.now() >= due, "ran before its period");
+  };
+  if (own.backfill || weather_ != Weather::mild) return;
+  world_.after(start + (own.period->end - own.due) + 2 * timeout, [this, &host] {
+    sim::require(host.ended() || referee_.run_rules().ran(host.number()), "a caller waits beyond its period");
+  });
 }
 
 void Scenario::follow_runs() {
@@ -223,13 +234,17 @@ void Scenario::judge(const Host& host) const {
   }
   if (weather_ == Weather::outages && host.lapses() > 0 && host.plan().has_command)
     throw Violation("an outage cost a durable hold its job");
-  if (weather_ == Weather::undying && finds_run_of_today(host) && ending == Ending::busy) {
+  if (ending != Ending::busy) return;
+  if (says(*host.outcome(), "was lost as it started"))
+    return sim::require(weather_ != Weather::mild, "a start stays in doubt without a fault");
+  if (weather_ == Weather::undying && finds_run_of_today(host))
     throw Violation("a caller found the lock busy, where it had only to skip");
-  }
 }
 
-// Whoever is ahead of it records a start for which it is to skip.
-bool Scenario::finds_run_of_today(const Host& host) {
+// Whoever is ahead of it records a start for which it is to skip, or makes way.
+bool Scenario::finds_run_of_today(const Host& host) const {
+  const auto blocks = [](const Host& each) { return each.lacks_command && each.plan().keep_on_failure; };
+  if (std::ranges::any_of(hosts_, blocks)) return false;
   const Schedule& schedule = host.plan().schedule;
   return schedule.min_interval == 24h && !schedule.retry_failed && !schedule.force;
 }

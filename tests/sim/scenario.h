@@ -50,6 +50,7 @@ class Scenario {
   void end_hold(core::Token token, const std::optional<std::string>& owner);
   void delete_by_hand(core::Token token);
   void set_clock(core::Plan& plan, Duration start, bool wrong);
+  void follow_period(Host& host, Duration start);
   void follow_runs();
   void add_stranger();
   static core::Plan as_at_first(core::Plan plan);
@@ -59,7 +60,7 @@ class Scenario {
   void plant_future_run();
   void inspect();
   void judge(const Host& host) const;
-  static bool finds_run_of_today(const Host& host);
+  bool finds_run_of_today(const Host& host) const;
   bool all_ended() const;
   bool has_ephemerals() const;
   bool has_durable() const;

@@ -115,6 +115,19 @@ TEST(FormatOne, HistoriesAndOrders) {
   EXPECT_EQ(write_order(1207), fixture("v1/order.json"));
 }
 
+TEST(FormatOne, RunsOfEachCause) {
+  const RunRecord record = *read_runs(fixture("v1/runs-causes.json"), {});
+  ASSERT_EQ(record.recent.size(), 3U);
+  const core::Run& scheduled = record.recent[0];
+  EXPECT_EQ(scheduled.cause, Cause::schedule);
+  EXPECT_EQ(scheduled.calendar, (Calendar{24h, 4h + 30min}));
+  EXPECT_EQ(format_local(scheduled.period.value()), "2027-05-06T04:30:00+02:00");
+  EXPECT_EQ(std::chrono::round<std::chrono::seconds>(scheduled.clock_ahead), 60s);
+  EXPECT_EQ(record.recent[1].cause, Cause::backfill);
+  EXPECT_EQ(record.recent[2].cause, Cause::other);
+  EXPECT_TRUE(record.recent[2].unconfirmed && !scheduled.unconfirmed);
+}
+
 TEST(FormatOne, SlotsAndReceipts) {
   EXPECT_EQ(read_slot(fixture("v1/slot.json")), split(fixture("v1/ticket-names.txt"), '\n').at(2));
   EXPECT_EQ(write_receipt(), fixture("v1/receipt.json"));

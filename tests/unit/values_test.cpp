@@ -13,14 +13,28 @@ namespace zklock::core {
 using namespace std::chrono_literals;
 
 TEST(Durations, AreReadAsPeopleTypeThem) {
-  const std::vector<std::pair<const char*, Duration>> cases{
-      {"250ms", 250ms}, {"1.5s", 1500ms}, {"10m", 10min}, {"2h", 2h},           {"1d", 24h},
-      {"1h30m", 90min}, {".5", 500ms},    {"0", 0s},      {" 1H 30M\r", 90min}, {"5 s", 5s}};
+  const std::vector<std::pair<const char*, Duration>> cases{{"250ms", 250ms},
+                                                            {"1.5s", 1500ms},
+                                                            {"10m", 10min},
+                                                            {"2h", 2h},
+                                                            {"1d", 24h},
+                                                            {"1h30m", 90min},
+                                                            {".5", 500ms},
+                                                            {"0", 0s},
+                                                            {" 1H 30M\r", 90min},
+                                                            {"5 s", 5s},
+                                                            {"2w", 336h},
+                                                            {"90min", 90min},
+                                                            {"1 hour", 1h},
+                                                            {"2 Days 3 hrs", 51h},
+                                                            {"1 week 5 secs", 168h + 5s},
+                                                            {"20 msec", 20ms}};
   for (const auto& [text, length] : cases) EXPECT_EQ(*parse_duration(text), length) << text;
 }
 
 TEST(Durations, ThatAreAmbiguousOrEndlessAreRefused) {
-  for (const auto* text : {"", ".", "s", "1h30", "1s1m", "1s1s", "-1", "1,5", "1e3", "inf", "nan", "3651d"}) {
+  for (const auto* text : {"", ".", "s", "1h30", "1s1m", "1s1s", "-1", "1,5", "1e3", "inf", "nan", "3651d",
+                           "1 month", "1d1w", "1hs", "1mss", "hour"}) {
     EXPECT_FALSE(parse_duration(text)) << text;
   }
 }
@@ -30,6 +44,7 @@ TEST(Durations, ArePrintedWithTwoUnitsAtMost) {
   EXPECT_EQ(format_duration(1590ms), "1.5s");
   EXPECT_EQ(format_duration(200s), "3m20s");
   EXPECT_EQ(format_duration(52h + 5min), "2d4h");
+  EXPECT_EQ(format_duration(240h), "10d");
   EXPECT_EQ(format_duration(-5s), "0s");
 }
 

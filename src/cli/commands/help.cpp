@@ -23,7 +23,7 @@ constexpr auto headings = std::to_array<Heading>({
     {"priority", "Who leads, and what the others do"},
     {"conflict-exit-code", "Waiting"},
     {"exclusive", "Sharing a lock"},
-    {"min-interval", "Skipping runs that are not needed"},
+    {"from", "Skipping runs that are not needed"},
     {"persist", "Holding through an outage, a reboot or a failure"},
     {"id", "Telling who holds, and how it went"},
     {"root", "Connecting (these and --servers are also ZKLOCK_SERVERS and so on, or in /etc/zklock.conf)",

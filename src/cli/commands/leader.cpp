@@ -49,7 +49,7 @@ core::Outcome leader_command(const Settings& settings) {
   }
   // What a term started ends with it.
   plan.leftovers = core::Leftovers::kill;
-  if (!settings.has("connect-timeout")) plan.connect_timeout.reset();
+  if (!plan.connect_timeout_is_set) plan.connect_timeout.reset();
   setup.watchdog = os::watchdog_timeout();
   return supervise::run_front(setup);
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "cli/commands/schedule.h"
 #include "cli/settings/connection.h"
 #include "core/call/job.h"
 #include "os/host.h"
@@ -25,35 +26,6 @@ using namespace std::chrono_literals;
 // They are for one lock at a time, and only zklock's callers honour them.
 constexpr auto one_lock_options = std::to_array<std::string_view>(
     {"limit", "slots", "every", "min-interval", "once", "record", "supersede", "order"});
-
-void refuse_senseless_schedule(const Settings& settings) {
-  settings.forbid_together("once", {"min-interval", "every"}, "choose one rule for skipping");
-  settings.forbid_together("every", {"min-interval"}, "choose one rule for skipping");
-  settings.forbid_together("record", {"every", "min-interval", "once"},
-                           "that records its runs anyway; to skip nothing, add --force instead");
-  for (const auto* key : {"every", "min-interval", "once", "record"}) {
-    settings.forbid_together(key, {"shared", "limit", "slots"},
-                             "runs are counted only under an exclusive lock");
-  }
-  if (settings.command == run)
-    settings.forbid_together("force", {"shared", "limit", "slots"},
-                             "its run is recorded, which needs an exclusive lock");
-  const bool timed = settings.has("every") || settings.has("min-interval");
-  if (settings.has("retry-failed") && !timed)
-    throw Refusal(
-        "cannot use --retry-failed without --every or --min-interval; --once retries a failed run anyway");
-  if (timed || settings.has("once")) return;
-  if (settings.has("attempts"))
-    throw Refusal(
-        "cannot use --attempts without --every, --min-interval or --once: it counts the runs for one of "
-        "those");
-  if (settings.has("force") && !settings.has("order") && !settings.has("owner")) {
-    throw Refusal(
-        "cannot use --force without --every, --min-interval, --once, --order or --owner: it overrides only "
-        "those, and "
-        "never takes a lock from its holder");
-  }
-}
 
 void refuse_nonsense(const Settings& settings) {
   settings.forbid_together("shared", {"exclusive", "limit", "slots"},
@@ -256,6 +228,7 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   refuse_aliases(plan);
   refuse_unkillable(plan, setup.command);
   plan.connect_timeout = connection.connect_timeout;
+  plan.connect_timeout_is_set = settings.has("connect-timeout");
   export_connection(settings);
   forget_enclosing_locks();
   return setup;

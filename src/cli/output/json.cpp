@@ -126,11 +126,15 @@ std::string report_json(const Caller& caller, const core::Outcome& outcome,
   return dump(json) + '\n';
 }
 
-std::string history_json(const std::string& name, const std::vector<core::PastRun>& runs) {
+std::string history_json(const std::string& name, const core::LockHistory& history) {
   Json json;
   json["name"] = name;
   json["runs"] = Json::array();
-  for (const auto& [run, crashed] : runs) json["runs"].push_back(run_json(run, crashed));
+  for (const auto& [run, crashed] : history.runs) json["runs"].push_back(run_json(run, crashed));
+  json["missed"] = Json::array();
+  for (const core::Gap& gap : history.missed) {
+    for (const LocalTime& start : gap) json["missed"].push_back(format_local(start));
+  }
   return dump(json) + '\n';
 }
 

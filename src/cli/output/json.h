@@ -17,7 +17,7 @@ struct Caller {
 };
 std::string report_json(const Caller& caller, const core::Outcome& outcome,
                         const std::vector<std::string>& slots);
-std::string history_json(const std::string& name, const std::vector<core::PastRun>& runs);
+std::string history_json(const std::string& name, const core::LockHistory& history);
 std::string lock_json(const core::LockView& lock);
 std::string locks_json(const core::Locks& locks);
 

@@ -9,8 +9,8 @@
 #include "base/values.h"
 #include "core/lock/schedule.h"
 #include "core/lock/term_record.h"
-#include "os/host.h"
 #include "os/terminal.h"
+#include "os/zone.h"
 
 namespace zklock::cli {
 namespace {
@@ -119,11 +119,22 @@ Row history_row(const core::Run& run, bool crashed, ServerTime now) {
           cell(run.note)};
 }
 
+void add_gap(const core::Gap& gap, std::vector<Row>& rows) {
+  constexpr std::size_t most_rows = 7;
+  for (std::size_t i = 0; i < gap.size(); ++i) {
+    const bool left_out = gap.size() > most_rows && i > 0 && i + 1 < gap.size();
+    if (left_out && i > 1) continue;
+    rows.push_back({"-", "-", "missed", "-", "-",
+                    left_out ? fmt::format("... {} more", gap.size() - 2) : format_local(gap[i]), "-", "-",
+                    "-"});
+  }
+}
+
 Row run_row(const core::LockView& lock, ServerTime now) {
   const core::Run& run = *lock.runs.last_run;
   const auto& success = lock.runs.last_success;
   return {printable(lock.name), ago(*run.started, now), result_cell(run, lock.crashed()),
-          printable(run.id),    key_cell(run),          success ? ago(*success->started, now) : "never"};
+          printable(run.id),    key_cell(run),          success ? ago(*success->finished, now) : "never"};
 }
 
 }  // namespace
@@ -156,14 +167,26 @@ std::string locks_table(const core::Locks& locks, const core::SessionPlan& sessi
   return text;
 }
 
-std::string history_table(const std::string& name, const std::vector<core::PastRun>& runs, ServerTime now) {
-  if (runs.empty())
+std::string history_table(const std::string& name, const core::LockHistory& history, ServerTime now) {
+  if (history.runs.empty())
     return fmt::format(
         "No run of {} is recorded. Only those with --every, --min-interval, --once or --record are.\n",
         quote(name));
   std::vector<Row> rows{{"STARTED", "TOOK", "RESULT", "HOST", "ID", "PERIOD", "KEY", "TOKEN", "NOTE"}};
-  for (const auto& [run, crashed] : runs) rows.push_back(history_row(run, crashed, now));
-  return align(rows);
+  auto gap = history.missed.begin();
+  std::size_t missed = 0;
+  const auto add_gaps_after = [&](ServerTime time) {
+    for (; gap != history.missed.end() && gap->back().time > time; missed += gap++->size())
+      add_gap(*gap, rows);
+  };
+  for (const auto& [run, crashed] : history.runs) {
+    add_gaps_after(core::latest_start(run));
+    rows.push_back(history_row(run, crashed, now));
+  }
+  add_gaps_after(ServerTime::min());
+  return align(rows) + (missed < core::most_missed
+                            ? ""
+                            : fmt::format("\nOnly the latest {} missed periods are counted.\n", missed));
 }
 
 }  // namespace zklock::cli

@@ -8,6 +8,6 @@
 namespace zklock::cli {
 
 std::string locks_table(const core::Locks& locks, const core::SessionPlan& session, ServerTime now);
-std::string history_table(const std::string& name, const std::vector<core::PastRun>& runs, ServerTime now);
+std::string history_table(const std::string& name, const core::LockHistory& history, ServerTime now);
 
 }  // namespace zklock::cli

@@ -49,11 +49,12 @@ void Admin::watch_for_outage() {
   }
   unanswered_since_ = unanswered_since_.value_or(step.now());
   std::optional<Outcome> outage = session.no_progress();
+  const bool hopeless = outage || session.servers().hopeless();
   if (session.servers().hopeless() || step.wait_until(*unanswered_since_ + plan.connect_timeout)) {
     outage = session.servers().failure();
   }
   if (!outage) return;
-  if (!plan.watches || !published_) {
+  if (plan.watches ? !published_ : hopeless || !plan.waits_out_outages) {
     end(*outage);
   } else if (!std::exchange(outage_told_, true)) {
     step.say(Level::warning, outage->message + "; still trying");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/admin/admin.h"
+#include "core/lock/past_runs.h"
 #include "core/lock/view.h"
 
 namespace zklock::core {
@@ -32,7 +33,11 @@ struct PastRun {
   bool crashed = false;
 };
 // Newest first.
-Task<> history(AdminContext& context, std::string name, std::vector<PastRun>& runs);
+struct LockHistory {
+  std::vector<PastRun> runs;
+  std::vector<Gap> missed;
+};
+Task<> history(AdminContext& context, std::string name, TimeZone zone, LockHistory& found);
 
 // With no key, all that is stored about the lock.
 Task<> forget(AdminContext& context, std::string name, std::optional<std::string> key);

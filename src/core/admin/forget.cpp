@@ -6,6 +6,7 @@
 #include "core/admin/commands.h"
 #include "core/lock/home.h"
 #include "core/lock/lock_record.h"
+#include "core/lock/recent_runs.h"
 #include "core/lock/run_record.h"
 
 namespace zklock::core {

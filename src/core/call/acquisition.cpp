@@ -31,8 +31,9 @@ Acquisition::Acquisition(Step& step, Session& session, Client& zk, const Plan& p
       plan_(plan),
       neighbours_(neighbours),
       election_(election),
-      arrival_{RunRecorder(step, zk, plan, call_id(plan.session.seed)), step.now()} {
-  if (const auto& period = plan.schedule.period) period_end_ = since() + (period->end - plan.schedule.called);
+      arrival_{RunRecorder(step, zk, plan, call_id(plan.session.seed)), step.now() + plan.schedule.early} {
+  const Schedule& schedule = plan.schedule;
+  if (schedule.period && !schedule.backfill) period_end_ = since() + (schedule.period->end - schedule.due);
 }
 
 void Acquisition::drop_attempt() {
@@ -68,7 +69,7 @@ void Acquisition::renew_attempt() {
   }
   if (!stands) arrival_.seniority.reset();
   if (!attempt_ && stake() != Stake::nothing && !withdrawing_) withdrawing_.emplace(withdraw());
-  if (attempt_ || stake() != Stake::nothing || !session_.connected()) return;
+  if (attempt_ || stake() != Stake::nothing || !step_.wait_until(since()) || !session_.connected()) return;
   attempt_.emplace(step_, session_, zk_, plan_, arrival_, neighbours_, stands);
   reason_aside_ = reason;
   if (reason) standing_aside_.emplace(show_aside(*reason));
@@ -94,6 +95,7 @@ std::optional<Outcome> Acquisition::advance() {
   if (auto outcome = hopeless()) return outcome;
   if (auto outcome = out_of_time()) return outcome;
   election_ ? look_on() : tell(known_holder());
+  tell_of_outage();
   return std::nullopt;
 }
 
@@ -181,7 +183,7 @@ std::optional<Outcome> Acquisition::out_of_time() {
     limit = std::min(limit, period_end_ + plan_.connect_timeout.value_or(time_to_answer));
   const bool over = step_.wait_until(limit);
   const bool impatient = plan_.connect_timeout && (!session_.ever_answered() || nonblock);
-  if (!over && !(impatient && step_.wait_until(since() + *plan_.connect_timeout))) return std::nullopt;
+  if (!over && !(impatient && step_.wait_until(since() + time_to_connect()))) return std::nullopt;
   if (const Entry* holder = known_holder();
       holder != nullptr && attempt_->position().standing() > Standing::holds && awaits(*holder)) {
     return busy(holder);
@@ -194,6 +196,14 @@ std::optional<Outcome> Acquisition::out_of_time() {
   }
   if (!over && makes_headway()) return std::nullopt;
   return session_.servers().failure();
+}
+
+// An outage at the very start must not cost a call more than one that begins a moment later.
+Duration Acquisition::time_to_connect() const {
+  Duration limit{};
+  if (period_end_ != never) limit = std::min<Duration>(period_end_ - since(), 1h);
+  if (plan_.wait) limit = *plan_.wait;
+  return plan_.connect_timeout_is_set ? *plan_.connect_timeout : std::max(*plan_.connect_timeout, limit);
 }
 
 // --connect-timeout is for silence, and not for many or slow answers.
@@ -230,16 +240,20 @@ void Acquisition::look_on() {
   if (const Entry* head = known_holder();
       head != nullptr && head->info.candidate && !head->in_phase(Phase::standing))
     arrival_.ways_given = 0;
-  if (session_.connected()) {
+}
+
+// For a call that goes on trying, this is the only sign of a wrong server list.
+void Acquisition::tell_of_outage() {
+  if (election_ ? session_.connected() : session_.ever_answered()) {
     cut_off_since_.reset();
     outage_told_ = false;
     return;
   }
-  // A candidate never gives up, so this is the only sign of a wrong server list.
+  if (!election_ && (!plan_.connect_timeout || time_to_connect() == *plan_.connect_timeout)) return;
   cut_off_since_ = cut_off_since_.value_or(step_.now());
-  if (step_.wait_until(*cut_off_since_ + 5s) && !std::exchange(outage_told_, true)) {
+  if (step_.wait_until(*cut_off_since_ + (election_ ? 5s : *plan_.connect_timeout)) &&
+      !std::exchange(outage_told_, true))
     step_.say(Level::warning, session_.servers().failure().message + "; still trying");
-  }
 }
 
 void Acquisition::take_down_line() {

@@ -26,6 +26,7 @@ class Acquisition {
   void drop_attempt();
 
   Time since() const { return arrival_.since; }
+  Duration waited() const { return std::max(step_.now() - since(), Duration::zero()); }
   RunRecorder& runs() { return arrival_.runs; }
   Stake stake() const { return arrival_.stake; }
 
@@ -37,12 +38,14 @@ class Acquisition {
   bool awaits(const Entry& holder) const;
   std::optional<Outcome> pursue();
   std::optional<Outcome> out_of_time();
+  Duration time_to_connect() const;
   bool makes_headway();
   std::optional<Outcome> hopeless();
   const Entry* known_holder() const;
   Outcome busy(const Entry* holder) const;
   void tell(const Entry* holder);
   void look_on();
+  void tell_of_outage();
   std::string situation(const Entry* holder) const;
 
   Step& step_;

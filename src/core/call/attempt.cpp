@@ -157,8 +157,8 @@ Task<> Attempt::start_unless_needless(Task<> first_read) {
   RunRecorder& runs = arrival_.runs;
   co_await first_read;
   co_await zk_.until([this] { return arrival_.first_ticket && !failure_; });
-  // Far back, a waiter follows two runs at most: each of a herd's would wake all the rest. It then skips when
-  // it has moved up.
+  // Far back, a waiter follows few changes of the record: each of a herd's would wake all the rest. It then
+  // skips when it has moved up.
   int reads_left = plan_.schedule.once ? 0 : 4;
   for (bool recorded = false; !recorded;) {
     co_await zk_.until(
@@ -172,7 +172,7 @@ Task<> Attempt::start_unless_needless(Task<> first_read) {
     co_await zk_.until([&] { return !runs.current() || (in_turn() && lease_is_fresh()); });
     if (!runs.current()) continue;
     co_await runs.leave_if_needless(*arrival_.first_ticket, true);
-    recorded = co_await runs.record_start(position().own());
+    recorded = co_await runs.record_start(position().own(), arrival_.clock_skew);
   }
   co_return Done{};
 }
@@ -227,7 +227,9 @@ Attempt::Progress Attempt::pursue(bool may_start) {
 
 void Attempt::arrive() {
   const Stat& stat = arrival_.first_ticket.emplace(position().own().stat);
-  if (const auto problem = clock_problem(plan_.schedule, stat.created, step_.now() - arrival_.since))
+  arrival_.clock_skew =
+      clock_skew(plan_.schedule, stat.created, began_ - arrival_.since, step_.now() - arrival_.since);
+  if (const auto problem = clock_problem(arrival_.clock_skew))
     failure_ = {Ending::misconfigured, fmt::format("cannot run {}: {}", quote(position().name()), *problem)};
 }
 

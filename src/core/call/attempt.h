@@ -24,6 +24,7 @@ struct Arrival {
   Time since;
   int attempts = 0;
   std::optional<Stat> first_ticket;
+  Duration clock_skew{};  // as that has shown
   Stake stake = Stake::nothing;
   int stale_writes = 0;  // of an acquire, whose answers came too late for its hold
 
@@ -98,6 +99,7 @@ class Attempt {
   std::deque<Position> positions_;
   Heartbeat heartbeat_;
   std::optional<DurableHold> durable_;
+  Time began_ = step_.now();
   bool may_start_ = false;
   bool vetted_ = false;
   bool clear_of_losses_ = !plan_.owner || plan_.schedule.force;

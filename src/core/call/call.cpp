@@ -121,6 +121,11 @@ void Call::session_ended() {
   if (job_) job_->stop(StopReason::gone, "its session has expired");
 }
 
+void Call::handle(const Began& /*event*/) {
+  if (is<Holding>(state_) && has_ticket())
+    confirming_.emplace(acquisition_->runs().confirm_start(attempt()->position().own()));
+}
+
 void Call::handle(const Exited& event) {
   if (election_) election_->exited(event);
   demotion_.hook().exited(event);
@@ -181,9 +186,8 @@ void Call::begin_job() {
   acquisition_->take_down_line();
   attempt()->position().settle();
   const Token token = attempt()->token(plan_.names.front());
-  checkpoint_ = {
-      .keeps_hold = plan_.keep_on_failure,
-      .hold = {token, plan_.slots.size() == 1 ? 0 : attempt()->slot(), step_.now() - acquisition_->since()}};
+  checkpoint_ = {.keeps_hold = plan_.keep_on_failure,
+                 .hold = {token, plan_.slots.size() == 1 ? 0 : attempt()->slot(), acquisition_->waited()}};
   message_.clear();
   step_.say(Level::detail, fmt::format("holding {} with token {}", quote(plan_.names.front()), token));
   state_ = Holding{step_.now()};
@@ -233,6 +237,7 @@ void Call::hold() {
     lease_ = attempt()->lease();
     session_.hurry_for(lease_.stop_at());
   }
+  if (!has_ticket()) confirming_.reset();
   heed_tickets();
   election_ ? lead() : job_->advance();
   if (job_->over()) return end_job();
@@ -298,7 +303,7 @@ void Call::give_up(Outcome outcome) {
   if (!outcome.message.empty()) step_.say(level, outcome.message);
   if (election_) election_->withdraw();
   decide(outcome);
-  checkpoint_.hold.waited = step_.now() - acquisition_->since();
+  checkpoint_.hold.waited = acquisition_->waited();
   // A candidate does not give up for slow answers, but it must not block the others meanwhile.
   checkpoint_.stand_again = election_ && ending == Ending::unreachable && !session_.servers().hopeless() &&
                             (session_.ever_answered() || !plan_.connect_timeout);

@@ -41,6 +41,7 @@ class Call {
   static constexpr Duration parting = std::chrono::seconds(1);
 
   void handle(const LinkEvent& event);
+  void handle(const Began& event);
   void handle(const Exited& event);
   void handle(const TreeEmpty& event);
   void handle(const Surveyed& event);
@@ -103,6 +104,7 @@ class Call {
   bool front_gone_ = false;
   bool needs_any_session_ = false;  // for a write that needs no ticket
   bool given_back_ = false;
+  std::optional<Task<>> confirming_;
   std::optional<Task<>> leaving_;
 };
 

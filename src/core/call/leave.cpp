@@ -13,6 +13,7 @@ namespace zklock::core {
 
 void Call::begin_leaving(Duration effort) {
   state_ = Leaving{step_.now() + std::max(effort, parting)};
+  confirming_.reset();
   leaving_.emplace(leave());
 }
 

@@ -39,6 +39,7 @@ struct Plan : LockPlan {
   Purpose purpose = Purpose::run;
   SessionPlan session;
   std::optional<Duration> connect_timeout;
+  bool connect_timeout_is_set = false;  // else -w and --every extend it
 
   std::optional<Duration> wait;
   std::optional<int> conflict_exit_code;

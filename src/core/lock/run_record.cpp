@@ -6,6 +6,7 @@
 
 #include "base/values.h"
 #include "core/lock/lock_record.h"
+#include "core/lock/recent_runs.h"
 
 namespace zklock::core {
 
@@ -26,18 +27,32 @@ void delete_runs(Multi& transaction, const std::string& path, std::int32_t versi
   transaction.steps.emplace_back(Delete{path});
 }
 
-Task<> RunRecorder::refresh() {
+Task<> RunRecorder::read(bool with_history) {
   current_ = false;
   const auto watched = zk_.watch(path_);
-  const auto read = zk_.get(path_);
+  const auto reading = zk_.get(path_);
+  // Asking for the whole ring saves waiting for the listing.
+  std::vector<std::string> ring;
+  for (int number = 0; with_history && number <= kept_runs; ++number) ring.push_back(history_node(number));
+  const Task<NumberedRuns> reading_ring = read_history_nodes(zk_, action_, path_, ring);
   const Reply listing = co_await zk_.list(path_);
-  stored_ = co_await read;
+  past_ = co_await reading_ring;
+  stored_ = co_await reading;
   history_ = listing.children;
+  foreseen_ = false;
   const auto record = open_runs(action_, path_, stored_);
   if (const auto* outcome = std::get_if<Outcome>(&record)) co_return *outcome;
   record_ = std::get<RunRecord>(record);
   current_ = true;
   co_return Done{};
+}
+
+// In the same round trip. With the record at hand, the result can be sent the moment that the job ends.
+Task<bool> RunRecorder::write_and_read(Task<bool> writing) {
+  const Task<> reading = read(false);
+  const bool written = co_await writing;
+  co_await reading;
+  co_return written;
 }
 
 Task<bool> RunRecorder::write(const std::string& ticket, const RunRecord& record,
@@ -56,14 +71,24 @@ Task<bool> RunRecorder::write(const std::string& ticket, const RunRecord& record
                          std::move(nodes));
 }
 
+Evidence RunRecorder::evidence(const Stat& first_ticket, bool holds) const {
+  Evidence evidence{record_, first_ticket.created, holds};
+  std::vector<Run>& runs = evidence.record.recent;
+  if (plan_.schedule.backfill) {
+    const std::vector<Run> past = past_runs(record_, past_);
+    evidence.forgotten_until = forgotten_until(past);
+    for (const Run& run : past) {
+      if (std::ranges::count(runs, run.call, &Run::call) == 0) runs.insert(runs.begin(), run);
+    }
+  }
+  // A start that this very call recorded, under a ticket that it then lost, was no run.
+  std::erase_if(runs, [this](const Run& run) { return run.call == call_; });
+  return evidence;
+}
+
 Task<> RunRecorder::leave_if_needless(const Stat& first_ticket, bool holds) {
   drop_future_runs(first_ticket);
-  std::vector<Run> runs;
-  for (const Run& run : record_.recent) {
-    // A start that this very call recorded, under a ticket that it then lost, was no run.
-    if (run.call != call_ && is_for_occasion(plan_.schedule, first_ticket.created, run)) runs.push_back(run);
-  }
-  auto outcome = verdict(plan_.schedule, record_, runs, holds);
+  auto outcome = verdict(plan_.schedule, evidence(first_ticket, holds));
   if (!outcome) co_return Done{};
   outcome->message = fmt::format("{} {}: {}", outcome->ending == Ending::skipped ? "skipping" : "cannot run",
                                  quote(plan_.names.front()), outcome->message);
@@ -88,16 +113,22 @@ void RunRecorder::drop_future_runs(const Stat& first_ticket) {
 }
 
 bool RunRecorder::awaits_start_of(const Entry& holder) const {
-  return plan_.schedule.skips_for_any_start() && holder.info.keeps_record && !holder.marked() &&
-         !(record_.last_run && record_.last_run->token == holder.token());
+  const auto& last = record_.last_run;
+  return plan_.schedule.skips_for_any_start() && holder.info.keeps_record && !holder.at_rest() &&
+         !holder.out_of_touch && (!last || last->token != holder.token() || last->unconfirmed);
 }
 
 bool RunRecorder::last_run_is(const Entry& holder) const {
   return record_.last_run && record_.last_run->token == holder.token() && record_.last_run->call == call_;
 }
 
-Task<bool> RunRecorder::record_start(Entry holder) {
+Task<bool> RunRecorder::record_start(Entry holder, Duration clock_skew) {
   if (last_run_is(holder)) co_return true;
+  // Only --force gets here from another zone.
+  if (const auto mismatch = zone_mismatch(plan_.schedule, record_); mismatch && !start_sent_) {
+    step_.say(Level::warning,
+              fmt::format("changing the time zone of {}: {}", quote(plan_.names.front()), *mismatch));
+  }
   start_sent_ = true;
   RunRecord record = record_;
   if (record.last_run && record.last_run->call == call_) remove_start(record, displaced_);
@@ -105,24 +136,40 @@ Task<bool> RunRecorder::record_start(Entry holder) {
           .token = holder.token(),
           .id = plan_.info.id.value_or(""),
           .host = plan_.info.host,
-          .note = plan_.info.note};
+          .note = plan_.info.note,
+          .cause = plan_.schedule.cause()};
   if (plan_.schedule.once) run.key = encode_name(*plan_.schedule.once);
-  if (plan_.schedule.period) run.period = plan_.schedule.period->start;
+  if (plan_.schedule.period) {
+    run.period = plan_.schedule.period->start;
+    run.calendar = plan_.schedule.calendar;
+    run.clock_ahead = std::chrono::ceil<std::chrono::milliseconds>(std::max(clock_skew, Duration::zero()));
+  }
   displaced_ = record.last_run;
   const std::vector<Run> changed = add_start(record, run);
   // It has got its place in the history just now.
   if (displaced_ && !displaced_->number) displaced_->number = *record.last_run->number - 1;
-  const Task<bool> writing = write(holder.path, record, changed);
-  // In the same round trip. With the record at hand, the result can be sent the moment that the job ends.
-  const Task<> reading = refresh();
-  const bool written = co_await writing;
-  co_await reading;
+  const bool written = co_await write_and_read(write(holder.path, record, changed));
+  // A backfill that has to decide again needs the history too.
+  current_ &= written || !plan_.schedule.backfill;
   co_return written;
+}
+
+Task<> RunRecorder::confirm_start(Entry holder) {
+  if (!current()) co_await read(false);
+  while (last_run_is(holder) && record_.last_run->unconfirmed) {
+    add_confirmation(record_);
+    Task<bool> writing = write(holder.path, record_, {});
+    // While a run is going, only its holder writes the record.
+    ++stored_.stat.version;
+    foreseen_ = true;
+    co_await write_and_read(std::move(writing));
+  }
+  co_return Done{};
 }
 
 Task<> RunRecorder::record_end(Entry holder, RunResult result, std::optional<int> exit_status) {
   for (bool written = false; !written;) {
-    if (!current()) co_await refresh();
+    if (!std::exchange(foreseen_, false) && !current()) co_await read(false);
     if (!last_run_is(holder)) {
       co_return Outcome{Ending::misconfigured,
                         fmt::format("cannot {}: it was replaced during the run", action_)};

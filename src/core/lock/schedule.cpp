@@ -10,8 +10,17 @@
 namespace zklock::core {
 namespace {
 
-// A run without a period of its own counts for the one in which it started.
-ServerTime time_that_counts(const Run& run) { return run.period ? run.period->time : *run.started; }
+using namespace std::chrono_literals;
+
+bool begins_a_period(ServerTime time, const Calendar& calendar, const TimeZone& zone) {
+  return period_at(time, calendar, zone).start.time == time;
+}
+
+// A scheduled run that has none of the caller's periods counts for the one in which it started.
+std::optional<ServerTime> time_that_counts(const Schedule& schedule, const Run& run) {
+  if (is_of_calendar(run, schedule.calendar, schedule.zone)) return run.period->time;
+  return run.cause == Cause::schedule ? std::optional(latest_start(run)) : std::nullopt;
+}
 
 std::string name_occasion(const Schedule& schedule) {
   if (schedule.once) return "the key " + quote(*schedule.once);
@@ -19,108 +28,150 @@ std::string name_occasion(const Schedule& schedule) {
   return "the last " + format_duration(*schedule.min_interval);
 }
 
-// A run that version 0.1.0 stored has no place in the history, so the next start gives it one.
-std::vector<Run> number_earlier_runs(RunRecord& record) {
-  std::vector<Run> numbered;
-  auto& [last_run, last_success, once, recent, count] = record;
-  if (last_success && !last_success->number) {
-    last_success->number = count++;
-    numbered.push_back(*last_success);
-    if (last_run->call == last_success->call) last_run->number = last_success->number;
+std::string name_caller(const Run& run) { return run.id.empty() ? "another call" : printable(run.id); }
+
+std::optional<Outcome> reason_to_skip(const Schedule& schedule, const RunRecord& record,
+                                      const std::vector<Run>& runs) {
+  if (schedule.once) {
+    if (std::ranges::count(record.once, encode_name(*schedule.once)) == 0) return std::nullopt;
+    return Outcome{Ending::skipped, fmt::format("a run with {} has succeeded", name_occasion(schedule))};
   }
-  if (last_run && !last_run->number) {
-    last_run->number = count++;
-    numbered.push_back(*last_run);
+  const auto run =
+      std::find_if(runs.rbegin(), runs.rend(), [&](const Run& each) { return settles(schedule, each); });
+  if (run == runs.rend()) return std::nullopt;
+  return Outcome{Ending::skipped,
+                 fmt::format("{} started a run at {}{}", name_caller(*run), format_time(*run->started),
+                             schedule.retry_failed ? ", which has succeeded" : "")};
+}
+
+// For an occasion that those runs have not settled.
+std::optional<Outcome> reason_not_to_run(const Schedule& schedule, const Evidence& evidence,
+                                         const std::vector<Run>& runs) {
+  // The last of them may yet be confirmed, be taken back, or succeed.
+  if (!evidence.holds && !runs.empty() && runs.back().result == RunResult::running) return std::nullopt;
+  const std::string occasion = name_occasion(schedule);
+  if (schedule.skips_for_any_start() && !runs.empty()) {
+    return Outcome{Ending::busy,
+                   fmt::format("{} was lost as it started a run for {}; find out whether its command "
+                               "ran at {}, and add --force if not",
+                               name_caller(runs.back()), occasion, format_time(*runs.back().started))};
   }
-  return numbered;
+  if (schedule.attempts && std::ssize(runs) >= *schedule.attempts) {
+    return Outcome{Ending::busy, fmt::format("the attempts for {} are used up, after {} without success; see "
+                                             "zklock history, and add --force to run it anyway",
+                                             occasion, runs.size())};
+  }
+  if (schedule.backfill && schedule.period->start.time <= evidence.forgotten_until) {
+    return Outcome{
+        Ending::misuse,
+        fmt::format("{} is older than the history, and may have succeeded; add --force to run it anyway",
+                    occasion)};
+  }
+  if (std::ranges::none_of(evidence.record.recent, [&](const Run& run) { return overtakes(schedule, run); }))
+    return std::nullopt;
+  return Outcome{Ending::busy,
+                 fmt::format("a later period has run ahead of this call's; check the clocks of the "
+                             "hosts, and to run it all the same, add --period {}",
+                             format_local(schedule.period->start))};
 }
 
 }  // namespace
 
-std::optional<std::string> clock_problem(const Schedule& schedule, ServerTime time, Duration elapsed) {
-  const Duration ahead = schedule.called - time;
-  const Duration error = std::max(ahead, -ahead - elapsed);
-  if (!schedule.period || error <= clock_tolerance) return std::nullopt;
+Cause Schedule::cause() const {
+  if (backfill) return Cause::backfill;
+  return period || min_interval ? Cause::schedule : Cause::other;
+}
+
+void set_period(Schedule& schedule, const Calendar& calendar, TimeZone zone, ServerTime now) {
+  Period period = period_at(now, calendar, zone);
+  // A trigger that fires a moment early means the next period.
+  if (period.end - now <= std::min<Duration>(2s, (period.end - period.start.time) / 20))
+    period = period_at(period.end, calendar, zone);
+  schedule.period = period;
+  schedule.calendar = calendar;
+  schedule.zone = std::move(zone);
+  schedule.due = std::max(now, period.start.time);
+  schedule.early = schedule.due - now;
+}
+
+void set_backfill(Schedule& schedule, const Period& period) {
+  schedule.period = period;
+  schedule.backfill = schedule.retry_failed = true;
+}
+
+Duration clock_skew(const Schedule& schedule, ServerTime time, Duration earliest, Duration latest) {
+  if (!schedule.period) return 0s;
+  return std::clamp<Duration>(0s, schedule.due - time + earliest, schedule.due - time + latest);
+}
+
+std::optional<std::string> clock_problem(Duration skew) {
+  if (abs(skew) <= clock_tolerance) return std::nullopt;
   return fmt::format("this host's clock is {} {} ZooKeeper's, and --every allows {}; set the clocks right",
-                     format_duration(error), error == ahead ? "ahead of" : "behind",
+                     format_duration(abs(skew)), skew > 0s ? "ahead of" : "behind",
                      format_duration(clock_tolerance));
+}
+
+bool is_of_calendar(const Run& run, const Calendar& calendar, const TimeZone& zone) {
+  return run.period && run.calendar.value_or(calendar) == calendar &&
+         begins_a_period(run.period->time, calendar, zone);
+}
+
+ServerTime latest_start(const Run& run) {
+  return std::max(*run.started + run.clock_ahead, run.period.value_or(LocalTime{}).time);
 }
 
 bool is_for_occasion(const Schedule& schedule, ServerTime arrival, const Run& run) {
   if (schedule.once) return run.key == encode_name(*schedule.once);
-  if (schedule.period) return time_that_counts(run) >= schedule.period->start.time;
-  return schedule.min_interval && arrival - *run.started < *schedule.min_interval;
+  if (!schedule.period) return schedule.min_interval && arrival - *run.started < *schedule.min_interval;
+  const auto time = time_that_counts(schedule, run);
+  return time >= schedule.period->start.time && time < schedule.period->end;
 }
 
-std::optional<Outcome> verdict(const Schedule& schedule, const RunRecord& record,
-                               const std::vector<Run>& runs, bool holds) {
+std::optional<Outcome> verdict(const Schedule& schedule, const Evidence& evidence) {
+  if (const auto mismatch = zone_mismatch(schedule, evidence.record)) {
+    if (schedule.force && !schedule.backfill) return std::nullopt;
+    return Outcome{Ending::misconfigured,
+                   fmt::format("{}; give all hosts one time zone, as with TZ{}", *mismatch,
+                               schedule.backfill ? "" : ", or add --force once to change it")};
+  }
+  std::vector<Run> runs;
+  std::ranges::copy_if(evidence.record.recent, std::back_inserter(runs),
+                       [&](const Run& run) { return is_for_occasion(schedule, evidence.arrival, run); });
+  if (forces_too_soon(schedule, runs)) {
+    return Outcome{Ending::misuse,
+                   fmt::format("{} has had no run, and --force would use it up; drop --force, or for the one "
+                               "before it, give --period previous",
+                               name_occasion(schedule))};
+  }
   if (schedule.force) return std::nullopt;
-  if (schedule.once && std::ranges::count(record.once, encode_name(*schedule.once)) != 0)
-    return Outcome{Ending::skipped, fmt::format("a run with {} has succeeded", name_occasion(schedule))};
-  for (auto run = runs.rbegin(); run != runs.rend() && !schedule.once; ++run) {
-    if (schedule.retry_failed && run->result != RunResult::succeeded) continue;
-    return Outcome{Ending::skipped, fmt::format("{} started a run at {}",
-                                                run->id.empty() ? "another call" : printable(run->id),
-                                                format_time(*run->started))};
-  }
-  if (!schedule.attempts || std::ssize(runs) < *schedule.attempts) return std::nullopt;
-  // The last attempt may yet succeed.
-  if (!holds && runs.back().result == RunResult::running) return std::nullopt;
-  return Outcome{Ending::busy, fmt::format("the attempts for {} are used up, after {} without success; see "
-                                           "zklock history, and add --force to run it anyway",
-                                           name_occasion(schedule), runs.size())};
+  const auto skip = reason_to_skip(schedule, evidence.record, runs);
+  return skip ? skip : reason_not_to_run(schedule, evidence, runs);
 }
 
-bool outdoes(const Run& success, const Run& earlier) {
-  const bool tried_other_key =
-      earlier.key && earlier.key != success.key && earlier.result != RunResult::succeeded;
-  // A rerun by hand, or a host with a slow clock, can come after the run of a later period.
-  return !tried_other_key && time_that_counts(earlier) <= time_that_counts(success);
+std::optional<std::string> zone_mismatch(const Schedule& schedule, const RunRecord& record) {
+  const auto last = std::find_if(record.recent.rbegin(), record.recent.rend(),
+                                 [](const Run& run) { return run.period && run.cause == Cause::schedule; });
+  if (!schedule.period || last == record.recent.rend() || !last->has_zone) return std::nullopt;
+  // Both offsets are of one moment, so daylight saving time makes no difference.
+  const auto [start, its] = *last->period;
+  const auto own = schedule.zone(start);
+  if (its == own || begins_a_period(start, schedule.calendar, schedule.zone)) return std::nullopt;
+  return fmt::format("its last run was in a time zone at UTC{}, where this host's was at UTC{}",
+                     format_offset(its), format_offset(own));
 }
 
-std::vector<Run> add_start(RunRecord& record, Run run) {
-  std::vector<Run> changed = number_earlier_runs(record);
-  run.number = record.count++;
-  record.last_run = changed.emplace_back(run);
-  std::erase_if(record.recent, [&](const Run& each) { return each.call == run.call; });
-  if (std::ssize(record.recent) > kept_runs)
-    record.recent.erase(record.recent.begin(), record.recent.end() - kept_runs);
-  record.recent.push_back(run);
-  return changed;
+bool settles(const Schedule& schedule, const Run& run) {
+  return schedule.retry_failed ? run.result == RunResult::succeeded : !run.unconfirmed;
 }
 
-std::vector<Run> add_result(RunRecord& record, RunResult result, std::optional<int> exit_status) {
-  Run& run = *record.last_run;
-  run.result = result;
-  run.exit_status = exit_status;
-  const bool succeeded = result == RunResult::succeeded;
-  std::erase_if(record.recent,
-                [&](const Run& each) { return each.call == run.call || (succeeded && outdoes(run, each)); });
-  record.recent.push_back(run);
-  if (succeeded) record.last_success = run;
-  if (succeeded && run.key) {
-    std::erase(record.once, *run.key);
-    record.once.push_back(*run.key);
-    if (record.once.size() > kept_once_keys) record.once.erase(record.once.begin());
-  }
-  return run.number ? std::vector{run} : std::vector<Run>();
+bool overtakes(const Schedule& schedule, const Run& run) {
+  return schedule.period && !schedule.backfill && run.cause == Cause::schedule &&
+         time_that_counts(schedule, run) >= schedule.period->end &&
+         (!schedule.retry_failed || run.result == RunResult::succeeded);
 }
 
-void remove_start(RunRecord& record, const std::optional<Run>& displaced) {
-  std::erase_if(record.recent, [&](const Run& each) { return each.call == record.last_run->call; });
-  record.count = record.last_run->number.value_or(record.count);
-  record.last_run = displaced;
-}
-
-bool remove_key(RunRecord& record, const std::string& key) {
-  const std::string encoded = encode_name(key);
-  bool found = std::erase(record.once, encoded) != 0;
-  for (Run& run : record.recent) {
-    if (run.key != encoded) continue;
-    run.key.reset();
-    found = true;
-  }
-  return found;
+bool forces_too_soon(const Schedule& schedule, const std::vector<Run>& runs) {
+  return schedule.force && schedule.period && !schedule.backfill && runs.empty();
 }
 
 }  // namespace zklock::core

@@ -27,6 +27,7 @@ struct Exited {
   Exit exit;
   bool began = true;  // else it is known to have died before its exec, or in it
 };
+struct Began {};      // the exec of the command has succeeded; told only for a recorded run
 struct TreeEmpty {};  // answers an EndTree, or tells of the end of an inherited tree
 struct Suspended {
   bool stopped = false;  // whether the command, parked or running, now is
@@ -56,8 +57,8 @@ struct Seen {  // answers a LookAt
 struct FrontGone {};
 struct OwnerGone {};  // the process given to acquire --pid
 struct TokenPrinted {};
-using Event = std::variant<LinkEvent, Exited, TreeEmpty, Suspended, Signalled, Surveyed, Seen, FrontGone,
-                           OwnerGone, TokenPrinted>;
+using Event = std::variant<LinkEvent, Began, Exited, TreeEmpty, Suspended, Signalled, Surveyed, Seen,
+                           FrontGone, OwnerGone, TokenPrinted>;
 
 struct Start {
   Role role = Role::command;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "core/schema/json.h"
 
@@ -9,6 +10,7 @@ namespace zklock::core {
 namespace {
 
 using namespace stored;
+using std::chrono::seconds;
 
 constexpr std::int64_t last_millisecond = 253'402'300'799'999;  // of the year 9999
 constexpr std::int64_t last_number = INT64_MAX / 2;
@@ -26,28 +28,53 @@ void put_time(Json& json, const char* key, const std::optional<ServerTime>& time
   if (time) json[key] = time->time_since_epoch().count();
 }
 
+void read_period(const Json& json, Run& run) {
+  const auto start = time_at(json, "period_ms", std::nullopt);
+  if (!start) return;
+  const Json offset = json.value("utc_offset_s", Json());
+  run.has_zone = offset.is_number_integer() && offset > -86400 && offset < 86400;
+  run.period = {*start, seconds(run.has_zone ? offset.get<int>() : 0)};
+  const Calendar calendar{seconds(number_at(json, "every_s", INT32_MAX).value_or(0)),
+                          seconds(number_at(json, "from_s", INT32_MAX).value_or(0))};
+  if (is_valid(calendar)) run.calendar = calendar;
+  run.clock_ahead = duration_at(json, "clock_ahead_ms").value_or(milliseconds(0));
+}
+
 // The fields that version 0.1.0 did not store.
 void read_details(const Json& json, Run& run) {
   if (run.result == RunResult::failed && is_true(json, "interrupted")) run.result = RunResult::interrupted;
   run.number = number_at(json, "number", last_number);
   run.host = text_at(json, "host");
   run.note = text_at(json, "note");
-  if (const auto start = time_at(json, "period_ms", std::nullopt)) {
-    const Json offset = json.value("utc_offset_s", Json());
-    const bool sane = offset.is_number_integer() && offset > -86400 && offset < 86400;
-    run.period = {*start, std::chrono::seconds(sane ? offset.get<int>() : 0)};
-  }
+  read_period(json, run);
+  run.unconfirmed = is_true(json, "unconfirmed");
+  if (run.period && is_true(json, "backfill")) run.cause = Cause::backfill;
+  if (!run.period && (run.key || is_true(json, "unscheduled"))) run.cause = Cause::other;
+}
+
+// Those of them by which a caller counts the run.
+Json write_claim(const Run& run) {
+  Json json = Json::object();
+  json["call"] = run.call;
+  if (run.cause != Cause::schedule) json[run.cause == Cause::backfill ? "backfill" : "unscheduled"] = true;
+  if (run.unconfirmed) json["unconfirmed"] = true;
+  if (!run.period) return json;
+  put_time(json, "period_ms", run.period->time);
+  if (!run.calendar) return json;
+  json["utc_offset_s"] = run.period->utc_offset.count();
+  json["every_s"] = run.calendar->length.count();
+  if (run.calendar->shift.count() != 0) json["from_s"] = run.calendar->shift.count();
+  if (run.clock_ahead.count() != 0) json["clock_ahead_ms"] = run.clock_ahead.count();
+  return json;
 }
 
 Json write_details(const Run& run) {
-  Json json = Json::object();
-  json["call"] = run.call;
+  Json json = write_claim(run);
   if (run.result == RunResult::interrupted) json["interrupted"] = true;
+  if (run.period && run.has_zone) json["utc_offset_s"] = run.period->utc_offset.count();
   put(json, "number", run.number);
   put(json, "host", run.host);
   put(json, "note", run.note);
-  if (run.period) put_time(json, "period_ms", run.period->time);
-  if (run.period) json["utc_offset_s"] = run.period->utc_offset.count();
   return json;
 }
 
@@ -82,12 +109,10 @@ Json write_run(const Run& run, Json json = Json::object()) {
 }
 
 Json write_briefly(const Run& run) {
-  Json json = Json::object();
-  json["call"] = run.call;
+  Json json = write_claim(run);
   if (run.result == RunResult::succeeded) json["succeeded"] = true;
   put(json, "key", run.key);
   put_time(json, "started_ms", run.started);
-  if (run.period) put_time(json, "period_ms", run.period->time);
   return json;
 }
 
@@ -118,8 +143,12 @@ void catch_up(const Run& run, std::vector<Run>& recent) {
     known->id = run.id;
     known->result = run.result;
     known->started = run.started;
+    if (run.period) std::tie(known->period, known->has_zone) = std::tie(run.period, run.has_zone);
   } else if (!run.number) {
     recent.push_back(run);
+  } else if (!recent.empty() && run.started <= recent.front().started) {
+    // A success that the runs after it have pushed out.
+    recent.insert(recent.begin(), run);
   }
 }
 

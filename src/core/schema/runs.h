@@ -17,6 +17,9 @@ inline constexpr int kept_runs = 100;
 enum class RunResult { running, succeeded, failed, overran, evicted, lost, interrupted };
 std::string_view result_name(RunResult result);
 
+// Which periods a run can use up: the one that it falls into, only the one that --period has named, or none.
+enum class Cause { schedule, backfill, other };
+
 struct Run {
   std::string call;  // the same for every ticket of one call of zklock
   Token token = 0;
@@ -33,6 +36,13 @@ struct Run {
   std::optional<LocalTime> period;
   std::optional<std::string> host;
   std::optional<std::string> note;
+  bool has_zone = true;  // else the offset of its period is unknown
+
+  // Nor has one of 0.4.0 or an earlier version any of these.
+  Cause cause = Cause::schedule;
+  std::optional<Calendar> calendar;
+  std::chrono::milliseconds clock_ahead{};  // its host's, of ZooKeeper's
+  bool unconfirmed = false;                 // its command is not known to have begun
 };
 
 struct RunRecord {

@@ -3,9 +3,6 @@
 
 namespace zklock::core {
 
-std::optional<std::string> clock_problem(const Schedule& /*schedule*/, ServerTime /*time*/,
-                                         Duration /*elapsed*/) {
-  return std::nullopt;
-}
+std::optional<std::string> clock_problem(Duration /*skew*/) { return std::nullopt; }
 
 }  // namespace zklock::core

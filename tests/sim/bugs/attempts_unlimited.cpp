@@ -3,9 +3,8 @@
 
 namespace zklock::core {
 
-std::optional<Outcome> verdict(const Schedule& schedule, const RunRecord& /*record*/,
-                               const std::vector<Run>& runs, bool /*holds*/) {
-  for (const Run& run : runs) {
+std::optional<Outcome> verdict(const Schedule& schedule, const Evidence& evidence) {
+  for (const Run& run : evidence.record.recent) {
     if (!schedule.force && run.result == RunResult::succeeded) return Outcome{Ending::skipped};
   }
   return std::nullopt;

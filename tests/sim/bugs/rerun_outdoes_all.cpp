@@ -1,8 +1,8 @@
 // A success makes every run before it irrelevant, even that of a later period.
-#include "core/lock/schedule.h"
+#include "core/lock/recent_runs.h"
 
 namespace zklock::core {
 
-bool outdoes(const Run& /*success*/, const Run& earlier) { return !earlier.key; }
+bool outdoes(const Run& /*success*/, const Run& earlier, ServerTime /*now*/) { return !earlier.key; }
 
 }  // namespace zklock::core

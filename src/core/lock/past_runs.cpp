@@ -1,0 +1,100 @@
+#include "core/lock/past_runs.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/lock/schedule.h"
+
+namespace zklock::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Of the two offsets, the lesser puts the start of a period between the runs into that period, wherever the
+// clock was changed.
+TimeZone zone_between(const Run& earlier, const Run& later, const TimeZone& readers_zone) {
+  auto least = std::chrono::seconds::max();
+  bool fits = true;
+  for (const auto& period : {earlier.period, later.period}) {
+    if (!period) continue;
+    least = std::min(least, period->utc_offset);
+    fits &= readers_zone(period->time) == period->utc_offset;
+  }
+  return fits ? readers_zone : [least](ServerTime /*time*/) { return least; };
+}
+
+Period period_of(const Run& run, const Calendar& calendar, const TimeZone& zone) {
+  if (run.cause == Cause::schedule && run.calendar != calendar && !is_of_calendar(run, calendar, zone))
+    return period_at(latest_start(run), calendar, zone);
+  const auto [start, offset] = *run.period;
+  return period_at(start + (offset - zone(start)) % calendar.length, calendar, zone);
+}
+
+// Where --every has changed, a period is missed only if the longer one is.
+std::optional<Calendar> calendar_between(const Run& earlier, const Run& later) {
+  const auto length = [](const Run& run) { return run.calendar.value_or(Calendar{}).length; };
+  return (length(earlier) > length(later) ? earlier : later).calendar;
+}
+
+}  // namespace
+
+Task<NumberedRuns> read_history_nodes(Client& zk, std::string action, std::string path,
+                                      std::vector<std::string> nodes) {
+  std::vector<Client::Answer> answers;
+  answers.reserve(nodes.size());
+  for (const auto& node : nodes) answers.push_back(zk.get(path + '/' += node));
+  NumberedRuns runs;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const Reply reply = co_await answers[i];
+    if (is_refusal(reply)) co_return refusal(action, path + '/' += nodes[i], reply);
+    if (const auto run = read_history_node(reply.text, reply.stat.modified)) runs.emplace(*run->number, *run);
+  }
+  co_return runs;
+}
+
+std::vector<Run> past_runs(const RunRecord& record, const NumberedRuns& nodes) {
+  std::vector<Run> runs;
+  std::set<std::string> calls;
+  const auto add = [&](const Run& run) {
+    if (std::ssize(runs) < kept_runs && calls.insert(run.call).second) runs.push_back(run);
+  };
+  if (record.last_run) add(*record.last_run);
+  // A run that version 0.1.0 stored has no node yet.
+  if (record.last_success && !record.last_success->number) add(*record.last_success);
+  for (auto each = std::reverse_iterator(nodes.lower_bound(record.count)); each != nodes.rend(); ++each) {
+    // A node with the last run's number may have been given to another since.
+    if (each->first != record.last_run->number) add(each->second);
+  }
+  return runs;
+}
+
+ServerTime forgotten_until(const std::vector<Run>& runs) {
+  return !runs.empty() && runs.back().number > 0 ? latest_start(runs.back()) : ServerTime::min();
+}
+
+std::vector<Gap> missed_periods(const std::vector<Run>& runs, const TimeZone& readers_zone) {
+  std::multimap<ServerTime, const Run*, std::greater<>> by_time;
+  for (const Run& run : runs) {
+    if (run.cause != Cause::other) by_time.emplace(run.period ? run.period->time : *run.started, &run);
+  }
+  std::vector<Gap> gaps;
+  std::size_t count = 0;
+  const Run* later = nullptr;
+  for (const auto& [time, earlier] : by_time) {
+    const Run* next = std::exchange(later, earlier);
+    const auto calendar = next != nullptr ? calendar_between(*earlier, *next) : std::nullopt;
+    if (!calendar) continue;
+    const TimeZone zone = zone_between(*earlier, *next, readers_zone);
+    const ServerTime after = std::max(period_of(*earlier, *calendar, zone).start.time, forgotten_until(runs));
+    Gap gap;
+    for (LocalTime start = period_of(*next, *calendar, zone).start; count < most_missed; ++count) {
+      start = period_at(start.time - 1s, *calendar, zone).start;
+      if (start.time <= after) break;
+      gap.push_back(start);
+    }
+    if (!gap.empty()) gaps.push_back(std::move(gap));
+  }
+  return gaps;
+}
+
+}  // namespace zklock::core
