@@ -4,6 +4,8 @@
 
 #include "base/result.h"
 #include "core/lock/join.h"
+#include "core/lock/recent_runs.h"
+#include "core/lock/run_record.h"
 
 namespace zklock::core {
 namespace {
@@ -143,6 +145,23 @@ TEST_F(Retrying, AWatchLastsUntilItFiresOrItsConnectionEnds) {
   EXPECT_TRUE(zk.watching("/lost"));
   reconnect();
   EXPECT_FALSE(zk.watching("/lost"));
+}
+
+TEST_F(Retrying, ARecordThatHasChangedWhileItWasReadDoesNotTellHowTheLastRunEnded) {
+  const LockPlan plan{.layout = {"", "/z"}, .names = {"a"}, .schedule = {.once = "k", .attempts = 1}};
+  RunRecord record;
+  add_start(record, {.call = "other", .key = "k"});
+  RunRecorder recorder(step, zk, plan, "own");
+  for (const bool changes : {true, false}) {
+    const Task<> reading = recorder.refresh();
+    const auto requests = sent();
+    session.handle(Reply{requests.at(0).id});
+    session.handle(Reply{.id = requests.at(1).id, .text = write_runs(record)});
+    if (changes) zk.changed({plan.layout.run_record("a")});
+    session.handle(Reply{requests.at(2).id});
+    ASSERT_TRUE(reading.done());
+    EXPECT_EQ(recorder.leave_if_needless({}, true).outcome().has_value(), !changes);
+  }
 }
 
 }  // namespace zklock::core

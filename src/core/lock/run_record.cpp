@@ -88,7 +88,8 @@ Evidence RunRecorder::evidence(const Stat& first_ticket, bool holds) const {
 
 Task<> RunRecorder::leave_if_needless(const Stat& first_ticket, bool holds) {
   drop_future_runs(first_ticket);
-  auto outcome = verdict(plan_.schedule, evidence(first_ticket, holds));
+  // The last holder may have ended its run, and left, since the record was read.
+  auto outcome = verdict(plan_.schedule, evidence(first_ticket, holds && current()));
   if (!outcome) co_return Done{};
   outcome->message = fmt::format("{} {}: {}", outcome->ending == Ending::skipped ? "skipping" : "cannot run",
                                  quote(plan_.names.front()), outcome->message);
