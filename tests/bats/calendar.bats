@@ -22,8 +22,9 @@ missed() { zklock history -n "$1" --json | jq -r '.missed | join(" ")'; }
   rm hang
   for time in 09:10 09:20 09:30; do at "2027-05-06 $time" sh -c "$line"; done
   queued backup 1
+  run -75 at '2027-05-07 04:30' sh -c "${line/ -- / --nonblock -- }"
   finish hung
-  for time in '07 04:20' '07 04:30'; do at "2027-05-$time" sh -c "$line"; done
+  for time in 04:40 04:50; do at "2027-05-07 $time" sh -c "$line"; done
   same "$(cut -c 9-16 runs | xargs)" "05T04:30 06T04:30 07T04:30"
 }
 
@@ -107,26 +108,40 @@ missed() { zklock history -n "$1" --json | jq -r '.missed | join(" ")'; }
   same "$(cut -c 6-16 runs | xargs)" "03-14T03:00 03-28T03:00 04-11T03:00 04-25T03:00"
 }
 
-# pipeline DATE: three hosts run the recipe, and the day ends while one of them extracts.
-pipeline() {
-  it_is "$1 23:00"
-  rm -f go
-  for host in a b c; do start "$host" "${MEDDLED[@]}" sh -c "$(example docs/recipes.md '-- extract')"; done
-  eventually queued extract 3
-  it_is "$1 23:00" 7200
-  touch go
+# Each host waits for the lock of A, or has left that of B to the one that runs A.
+all_have_called() {
+  queued extract 3 || { queued extract 1 && (($(ps -o stat= -p "$a,$b,$c" | grep -c '^[^Z]') == 1)); }
 }
 
-@test "recipe: B runs once A has succeeded, for the same period, and not at all if A has failed" {
-  travel_in_time
+# pipeline MARK TIME SECONDS: three hosts run that recipe, and so much time passes while one of them extracts.
+pipeline() {
   tool extract 'probe log extract until=go; echo "extract $ZKLOCK_PERIOD" >>runs; test ! -e broken'
   tool load 'echo "load $ZKLOCK_PERIOD" >>runs'
-  pipeline 2027-05-05
-  for host in a b c; do ends "${!host}" 0; done
+  it_is "$2"
+  rm -f go statuses
+  for host in a b c; do start "$host" "${MEDDLED[@]}" sh -c "$(cron_line docs/recipes.md "$1")"; done
+  eventually all_have_called
+  it_is "$2" "$3"
+  touch go
+  for host in a b c; do wait "${!host}" && echo 0 || echo $?; done >statuses
+}
+
+@test "recipe: B runs once A has succeeded, and not at all if A has failed" {
+  travel_in_time
+  pipeline '0 2 * * *' '2027-05-05 02:00' 60
+  same "$(xargs <statuses)" "0 0 0"
   touch broken
-  pipeline 2027-05-06
-  for host in a b c; do wait "${!host}" || echo $? >>statuses; done
+  pipeline '0 2 * * *' '2027-05-06 02:00' 60
   same "$(sort statuses | xargs)" "1 75 75"
+  same "$(cut -dT -f1 runs | xargs)" "extract 2027-05-05 load 2027-05-05 extract 2027-05-06"
+}
+
+@test "recipe: B keeps to A's period though A runs past midnight" {
+  travel_in_time
+  pipeline '0 22 * * *' '2027-05-05 22:00' 10800
+  touch broken
+  pipeline '0 22 * * *' '2027-05-06 22:00' 10800
+  grep -qx 1 statuses
   same "$(cut -dT -f1 runs | xargs)" "extract 2027-05-05 load 2027-05-05 extract 2027-05-06"
 }
 
@@ -135,7 +150,7 @@ pipeline() {
   window=$(head -n 1 <<<"$crontab" | cut -d' ' -f6-)
   boot=$(sed -n 's/^@reboot //p' <<<"$crontab")
   tool hostname 'echo $HOST'
-  tool reboot 'rm $HOST.required; echo $HOST >>reboots'
+  tool systemctl 'test $1 = reboot && rm $HOST.required; echo $HOST >>reboots'
   tool healthy 'test $HOST != b'
   cron_fires() { for host in a b c; do HOST=$host sh -c "$window" >>mail 2>&1 || true; done; }
   boots() { start "$1" env "HOST=$1" sh -c "sleep() { probe log $1 until=$1.stop; }; $boot"; }

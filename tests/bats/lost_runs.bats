@@ -167,6 +167,15 @@ about_to_exec() {
   same "$(cut -c 9-10,20- runs | xargs)" "05+09:00 06+01:00 07+01:00"
 }
 
+@test "a lock that only has runs of --period keeps to one zone too" {
+  for_date() { TZ=$1 zklock -n job --every 1d --period 2026-01-05T10:00:00Z "${@:2}" -- job; }
+  for_date Asia/Tokyo
+  for zone in Europe/Berlin UTC; do run -78 for_date $zone; done
+  for_date UTC --force
+  for_date UTC
+  same "$(cut -c 20- runs | xargs)" "+09:00 Z"
+}
+
 @test "neither daylight saving time is a mismatch, nor a zone whose periods line up" {
   travel_in_time
   for date in 03-27 03-28 03-29 10-30 10-31 11-01; do at "2027-$date 04:30" zklock -n job --every 1d -- job; done
@@ -219,12 +228,13 @@ about_to_exec() {
   [[ ! -e ran ]]
 }
 
-@test "the records of 0.4.0 tell the zone, and a success that 101 failures have pushed out" {
+@test "a record of 0.4.0 tells its zone, its periods, and a success that failures have pushed out" {
   travel_in_time
   zk put "$ZKLOCK_ROOT/state/runs/job" <"$PROJECT/tests/fixtures/v1/runs-pushed-out.json"
   run -78 at '2027-05-06 12:00' env TZ=UTC zklock -n job --every 1d -- job
   at '2027-05-06 12:00' zklock -n job --every 1d --retry-failed -- job
   at '2027-05-06 12:00' zklock -n job --every 1d --from 04:30 -- job
+  at '2027-05-06 05:30' zklock -n job --every 1h -- job
   at '2027-05-07 04:30' zklock -n job --every 1d --from 04:30 -- job
   same "$(<runs)" 2027-05-07T04:30:00+02:00
 }

@@ -22,8 +22,7 @@ bool has_same_periods(const Schedule& own, const Schedule& other) {
 }
 
 bool is_in_wrong_zone(const Schedule& own, const Schedule& other) {
-  return is_scheduled(other) && other.period && other.zone(other.due) != own.zone(other.due) &&
-         !lines_up(own, other);
+  return other.period && other.zone(other.due) != own.zone(other.due) && !lines_up(own, other);
 }
 
 bool must_count(const Schedule& own, const Schedule& other, ServerTime started) {

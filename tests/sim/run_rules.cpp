@@ -108,15 +108,17 @@ void RunRules::started_for_period(int host) const {
                              }),
                    "--force has used up a period");
   }
-  const auto is_last = [&](const Caller& run) {
-    return !any_other(host, [&](const Caller& other, const Schedule& its) {
-      return is_scheduled(its) && other.token > run.token;
+  // A backfill has a say only where nothing is scheduled.
+  const auto sets_zone = [&](const Caller& run) {
+    const bool backfill = run.plan->schedule.backfill;
+    return !(backfill && own.force) && !any_other(host, [&](const Caller& other, const Schedule& its) {
+      return is_scheduled(its) ? backfill || other.token > run.token : backfill && other.token > run.token;
     });
   };
   for (const auto& [number, other] : callers_) {
     const Schedule& its = other.plan->schedule;
     if (number == host || !other.ran || other.forgotten != Moment::max()) continue;
-    require(!is_in_wrong_zone(own, its) || !is_last(other), "ran in another zone than the last run");
+    require(!is_in_wrong_zone(own, its) || !sets_zone(other), "ran in another zone than the last run");
     require(own.backfill || !has_same_periods(own, its) || !may_be_later(own, its, other.started) ||
                 !settles(other, own),
             "ran after a later period");

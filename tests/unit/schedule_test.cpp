@@ -76,6 +76,11 @@ TEST_F(RunRecords, DoNotGrowWithTheHistory) {
   EXPECT_EQ(read().recent.size(), 1U);
 }
 
+TEST_F(RunRecords, DoNotGrowWithRunsThatAllNameTheirPeriod) {
+  for (int day = 0; day < 20; ++day) run(backfill(daily, monday + days(day)), monday + days(day + 1));
+  EXPECT_EQ(read().recent.size(), 1U);
+}
+
 TEST_F(RunRecords, KeepThePeriodsThatASlowClockCanStillShow) {
   for (int minute = 0; minute < 300; ++minute) run(every({1min}, monday + minutes(minute)));
   EXPECT_EQ(read().recent.size(), 11U);
@@ -99,6 +104,10 @@ TEST_F(RunRecords, KeepWhatSettlesAPeriodThroughAnyNumberOfOtherRuns) {
   run(next, RunResult::failed);
   for (int i = 0; i < 300; ++i) run(recorded, next.due, i < 150 ? RunResult::failed : RunResult::succeeded);
   EXPECT_EQ(ending(next), Ending::skipped);
+
+  const Schedule third = every(daily, monday + days(2));
+  for (int i = 0; i < 150; ++i) run(backfill(daily, third.due - days(i)), third.due);
+  EXPECT_EQ(ending(third), Ending::skipped);
   EXPECT_LE(read().recent.size(), kept_runs + 1U);
 }
 
@@ -112,7 +121,7 @@ TEST_F(RunRecords, ShowThePeriodsBetweenScheduledRunsThatHadNone) {
 }
 
 TEST_F(RunRecords, ShowNoPeriodAsMissedForAChangeOfTheCrontab) {
-  run({.min_interval = 1h}, monday + 3h);
+  run({.min_interval = weeks(1)}, monday - days(5));
   run(every(daily, monday + days(1) + 4h));
   run(every({1h}, monday + days(1) + 14h));
   run(every({days(1), 4h}, monday + days(2) + 4h));

@@ -4,6 +4,7 @@
 
 #include "base/dates.h"
 #include "base/text.h"
+#include "core/schema/layout.h"
 #include "os/host.h"
 #include "os/zone.h"
 #include "supervise/printer.h"

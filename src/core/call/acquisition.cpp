@@ -201,7 +201,8 @@ std::optional<Outcome> Acquisition::out_of_time() {
 // An outage at the very start must not cost a call more than one that begins a moment later.
 Duration Acquisition::time_to_connect() const {
   Duration limit{};
-  if (period_end_ != never) limit = std::min<Duration>(period_end_ - since(), 1h);
+  if (const auto& period = plan_.schedule.period)
+    limit = std::min<Duration>(period->end - plan_.schedule.due, 1h);
   if (plan_.wait) limit = *plan_.wait;
   return plan_.connect_timeout_is_set ? *plan_.connect_timeout : std::max(*plan_.connect_timeout, limit);
 }

@@ -13,18 +13,15 @@ using namespace std::chrono_literals;
 // Of the two offsets, the lesser puts the start of a period between the runs into that period, wherever the
 // clock was changed.
 TimeZone zone_between(const Run& earlier, const Run& later, const TimeZone& readers_zone) {
-  auto least = std::chrono::seconds::max();
-  bool fits = true;
-  for (const auto& period : {earlier.period, later.period}) {
-    if (!period) continue;
-    least = std::min(least, period->utc_offset);
-    fits &= readers_zone(period->time) == period->utc_offset;
-  }
-  return fits ? readers_zone : [least](ServerTime /*time*/) { return least; };
+  const auto fits = [&](const Run& run) { return readers_zone(run.period->time) == run.period->utc_offset; };
+  if (fits(earlier) && fits(later)) return readers_zone;
+  return [least = std::min(earlier.period->utc_offset, later.period->utc_offset)](ServerTime /*time*/) {
+    return least;
+  };
 }
 
 Period period_of(const Run& run, const Calendar& calendar, const TimeZone& zone) {
-  if (run.cause == Cause::schedule && run.calendar != calendar && !is_of_calendar(run, calendar, zone))
+  if (run.cause == Cause::schedule && run.calendar != calendar)
     return period_at(latest_start(run), calendar, zone);
   const auto [start, offset] = *run.period;
   return period_at(start + (offset - zone(start)) % calendar.length, calendar, zone);
@@ -32,8 +29,8 @@ Period period_of(const Run& run, const Calendar& calendar, const TimeZone& zone)
 
 // Where --every has changed, a period is missed only if the longer one is.
 std::optional<Calendar> calendar_between(const Run& earlier, const Run& later) {
-  const auto length = [](const Run& run) { return run.calendar.value_or(Calendar{}).length; };
-  return (length(earlier) > length(later) ? earlier : later).calendar;
+  if (!earlier.calendar || !later.calendar) return std::nullopt;
+  return (earlier.calendar->length > later.calendar->length ? earlier : later).calendar;
 }
 
 }  // namespace

@@ -30,9 +30,16 @@ ServerTime start_of_occasion(const Run& run) { return run.period ? run.period->t
 // host with a slow clock, can come after the run of a later period.
 bool covers(const Run& later, const Run& earlier) {
   if (earlier.cause == Cause::other) return true;
-  if (later.cause != Cause::schedule) return false;
+  if (later.cause != Cause::schedule && (later.cause != earlier.cause || later.calendar != earlier.calendar))
+    return false;
   const bool alike = earlier.cause == Cause::backfill || earlier.calendar == later.calendar;
   return (alike ? start_of_occasion(earlier) : latest_start(earlier)) <= start_of_occasion(later);
+}
+
+// Whether a scheduled call could have counted it when it started. Twice the length allows for any month.
+bool was_timely(const Run& run) {
+  if (run.cause != Cause::backfill || !run.calendar) return run.cause == Cause::schedule;
+  return *run.started < run.period->time + 2 * run.calendar->length;
 }
 
 // However many follow it, the run that keeps a period from running again must stay.
@@ -42,7 +49,7 @@ void make_room(std::vector<Run>& recent) {
       return covers(later, *run) &&
              (later.result == RunResult::succeeded || run->result != RunResult::succeeded);
     };
-    const bool stays = run->cause == Cause::schedule && std::none_of(run + 1, recent.end(), replaces);
+    const bool stays = was_timely(*run) && std::none_of(run + 1, recent.end(), replaces);
     run = stays ? run + 1 : recent.erase(run);
   }
   if (std::ssize(recent) > kept_runs) recent.erase(recent.begin(), recent.end() - kept_runs);

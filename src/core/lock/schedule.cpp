@@ -12,14 +12,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool begins_a_period(ServerTime time, const Calendar& calendar, const TimeZone& zone) {
-  return period_at(time, calendar, zone).start.time == time;
-}
-
 // A scheduled run that has none of the caller's periods counts for the one in which it started.
 std::optional<ServerTime> time_that_counts(const Schedule& schedule, const Run& run) {
   if (is_of_calendar(run, schedule.calendar, schedule.zone)) return run.period->time;
   return run.cause == Cause::schedule ? std::optional(latest_start(run)) : std::nullopt;
+}
+
+// The last scheduled run that has a period; or on a lock that has only had backfills, the last of those.
+const Run* sets_zone(const RunRecord& record) {
+  const Run* last = nullptr;
+  for (const Run& run : record.recent) {
+    if (run.period && (last == nullptr || last->cause != Cause::schedule || run.cause == Cause::schedule))
+      last = &run;
+  }
+  return last;
 }
 
 std::string name_occasion(const Schedule& schedule) {
@@ -112,8 +118,11 @@ std::optional<std::string> clock_problem(Duration skew) {
 }
 
 bool is_of_calendar(const Run& run, const Calendar& calendar, const TimeZone& zone) {
-  return run.period && run.calendar.value_or(calendar) == calendar &&
-         begins_a_period(run.period->time, calendar, zone);
+  if (!run.period || run.calendar.value_or(calendar) != calendar) return false;
+  const Period period = period_at(run.period->time, calendar, zone);
+  // Where the calendar is not stored, a longer one shows by a start that no call for this period could make.
+  return period.start.time == run.period->time &&
+         (run.calendar || *run.started < period.end + 2 * clock_tolerance);
 }
 
 ServerTime latest_start(const Run& run) {
@@ -129,10 +138,11 @@ bool is_for_occasion(const Schedule& schedule, ServerTime arrival, const Run& ru
 
 std::optional<Outcome> verdict(const Schedule& schedule, const Evidence& evidence) {
   if (const auto mismatch = zone_mismatch(schedule, evidence.record)) {
-    if (schedule.force && !schedule.backfill) return std::nullopt;
+    const bool may_change = !schedule.backfill || sets_zone(evidence.record)->cause == Cause::backfill;
+    if (schedule.force && may_change) return std::nullopt;
     return Outcome{Ending::misconfigured,
                    fmt::format("{}; give all hosts one time zone, as with TZ{}", *mismatch,
-                               schedule.backfill ? "" : ", or add --force once to change it")};
+                               may_change ? ", or add --force once to change it" : "")};
   }
   std::vector<Run> runs;
   std::ranges::copy_if(evidence.record.recent, std::back_inserter(runs),
@@ -149,13 +159,13 @@ std::optional<Outcome> verdict(const Schedule& schedule, const Evidence& evidenc
 }
 
 std::optional<std::string> zone_mismatch(const Schedule& schedule, const RunRecord& record) {
-  const auto last = std::find_if(record.recent.rbegin(), record.recent.rend(),
-                                 [](const Run& run) { return run.period && run.cause == Cause::schedule; });
-  if (!schedule.period || last == record.recent.rend() || !last->has_zone) return std::nullopt;
+  const Run* last = sets_zone(record);
+  if (!schedule.period || last == nullptr || !last->has_zone) return std::nullopt;
   // Both offsets are of one moment, so daylight saving time makes no difference.
   const auto [start, its] = *last->period;
   const auto own = schedule.zone(start);
-  if (its == own || begins_a_period(start, schedule.calendar, schedule.zone)) return std::nullopt;
+  if (its == own || period_at(start, schedule.calendar, schedule.zone).start.time == start)
+    return std::nullopt;
   return fmt::format("its last run was in a time zone at UTC{}, where this host's was at UTC{}",
                      format_offset(its), format_offset(own));
 }

@@ -66,7 +66,7 @@ struct Evidence {
 // The call skips, is refused, or, if none, goes on. The message is only the reason.
 std::optional<Outcome> verdict(const Schedule& schedule, const Evidence& evidence);
 
-// The parts of that. Why the last scheduled run shows the caller to be in the wrong zone, if it does.
+// The parts of that. Why the last run shows the caller to be in the wrong zone, if it does.
 std::optional<std::string> zone_mismatch(const Schedule& schedule, const RunRecord& record);
 // Whether a run for the caller's occasion leaves it nothing to do.
 bool settles(const Schedule& schedule, const Run& run);

@@ -49,7 +49,7 @@ void read_details(const Json& json, Run& run) {
   read_period(json, run);
   run.unconfirmed = is_true(json, "unconfirmed");
   if (run.period && is_true(json, "backfill")) run.cause = Cause::backfill;
-  if (!run.period && (run.key || is_true(json, "unscheduled"))) run.cause = Cause::other;
+  if (!run.period && is_true(json, "unscheduled")) run.cause = Cause::other;
 }
 
 // Those of them by which a caller counts the run.
