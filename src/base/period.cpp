@@ -25,6 +25,25 @@ Reading boundary_near(Reading reading, int later, const Calendar& calendar) {
   return std::min(local_days(month / 1) + floor<days>(shift), local_days(month / last)) + shift % days(1);
 }
 
+std::set<seconds> offsets_around(ServerTime time, const TimeZone& zone) {
+  return {zone(time - days(1)), zone(time), zone(time + days(1))};
+}
+
+std::vector<ServerTime> times_by(const std::set<seconds>& offsets, Reading reading, const TimeZone& zone) {
+  const sys_seconds in_utc(reading.time_since_epoch());
+  std::vector<ServerTime> times;
+  for (const seconds offset : offsets) {
+    if (zone(in_utc - offset) == offset) times.emplace(times.begin(), in_utc - offset);
+  }
+  if (!times.empty()) return times;
+  sys_seconds jump = in_utc - *offsets.begin();
+  for (sys_seconds before = in_utc - *offsets.rbegin(); jump - before > 1s;) {
+    const sys_seconds middle = before + (jump - before) / 2;
+    (middle + zone(middle) < in_utc ? before : jump) = middle;
+  }
+  return {jump};
+}
+
 }  // namespace
 
 bool is_valid(const Calendar& calendar) {
@@ -41,19 +60,7 @@ Calendar calendar_from(Reading boundary, seconds length) {
 }
 
 std::vector<ServerTime> times_of(Reading reading, const TimeZone& zone) {
-  const sys_seconds in_utc(reading.time_since_epoch());
-  const seconds before = zone(in_utc - days(1));
-  const seconds after = zone(in_utc + days(1));
-  std::vector<ServerTime> times;
-  if (before == after || zone(in_utc - before) == before) times.emplace_back(in_utc - before);
-  if (before != after && zone(in_utc - after) == after) times.emplace_back(in_utc - after);
-  if (!times.empty()) return times;
-  sys_seconds jump = in_utc - before;
-  for (sys_seconds earlier = in_utc - after; jump - earlier > 1s;) {
-    const sys_seconds middle = earlier + (jump - earlier) / 2;
-    (zone(middle) == before ? earlier : jump) = middle;
-  }
-  return {jump};
+  return times_by(offsets_around(ServerTime(reading.time_since_epoch()), zone), reading, zone);
 }
 
 std::string format_offset(seconds utc_offset) {
@@ -70,12 +77,15 @@ std::string format_local(const LocalTime& local) {
 
 Period period_at(ServerTime time, const Calendar& calendar, const TimeZone& zone) {
   // Near a change of the clock, a period may begin by the old offset and end by the new.
+  const std::set<seconds> offsets = offsets_around(time, zone);
   std::set<ServerTime> starts;
-  for (const seconds offset : std::set{zone(time - days(1)), zone(time + days(1))}) {
+  for (const seconds offset : offsets) {
     const Reading reading(floor<seconds>(time.time_since_epoch()) + offset);
     for (int later = -2; later <= 2; ++later) {
-      const auto times = times_of(boundary_near(reading, later, calendar), zone);
-      starts.insert({times.front(), calendar.length < days(1) ? times.back() : times.front()});
+      const Reading boundary = boundary_near(reading, later, calendar);
+      const bool is_short = calendar.length < days(1);
+      const auto times = is_short ? times_by(offsets, boundary, zone) : times_of(boundary, zone);
+      starts.insert({times.front(), is_short ? times.back() : times.front()});
     }
   }
   const auto end = starts.upper_bound(time);

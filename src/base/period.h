@@ -28,7 +28,7 @@ bool is_valid(const Calendar& calendar);
 // The one with a boundary there.
 Calendar calendar_from(Reading boundary, std::chrono::seconds length);
 
-// How far the local clock is ahead of UTC at that time. It is taken to change once in two days at most.
+// How far the local clock is ahead of UTC at that time.
 using TimeZone = std::function<std::chrono::seconds(ServerTime)>;
 
 // When the clock shows that: once or twice. For a reading that it jumps over, the time of the jump.

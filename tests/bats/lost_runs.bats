@@ -62,7 +62,7 @@ about_to_exec() {
   same "$(xargs <runs)" "job1 job2 job3"
 }
 
-@test "if the first host is told to end before its command has begun, another runs it" {
+@test "if the first host's command is killed before it has begun, another runs it" {
   about_to_exec job --every 1d -- touch ran
   start second zklock -n job --every 1d -- job
   eventually queued job 2

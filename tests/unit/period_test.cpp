@@ -125,6 +125,17 @@ TEST(Periods, OfSeveralDaysCountFromTheFirstMonday) {
   EXPECT_EQ(describe("UTC", "month", 2027y / 3 / 1, 0h, "2030-01-31"), "2027-02-28T00:00:00Z 44640");
 }
 
+TEST(Periods, HoldTheirTimeThoughTheClockIsChangedTwiceInADay) {
+  const TimeZone zone = use_zone("AAA-9BBB,J100/3,J100/9");
+  for (const seconds length : {1s, 3600s, 86400s}) {
+    for (ServerTime time = sys_days(2027y / 4 / 8); time < sys_days(2027y / 4 / 13); time += 7min) {
+      const Period period = period_at(time, {length}, zone);
+      ASSERT_TRUE(period.start.time <= time && time < period.end) << format_local({time});
+      ASSERT_EQ(period.end - period.start.time, length) << format_local({time});
+    }
+  }
+}
+
 TEST(Periods, AgreeWithAnOracleWhereverTheClockIsChanged) {
   struct Change {
     const char* zone;

@@ -18,8 +18,9 @@ void refuse_wrong_zone(ServerTime now) {
     throw Refusal("cannot use --every: " + reason, core::Ending::misconfigured);
   };
   if (!os::zone_is_loaded()) {
-    refuse(fmt::format("the time zone {} cannot be loaded; install tzdata, or set TZ to a zone that it has",
-                       quote(os::zone_name())));
+    refuse(fmt::format(
+        "the time zone {} cannot be loaded; install tzdata, or set TZ to a name like Europe/Berlin",
+        quote(os::zone_name())));
   }
   const std::string crons = os::variable("CRON_TZ").value_or("");
   if (!crons.empty() && !os::is_own_zone(crons, now)) {

@@ -133,8 +133,12 @@ void add_gap(const core::Gap& gap, std::vector<Row>& rows) {
 Row run_row(const core::LockView& lock, ServerTime now) {
   const core::Run& run = *lock.runs.last_run;
   const auto& success = lock.runs.last_success;
-  return {printable(lock.name), ago(*run.started, now), result_cell(run, lock.crashed()),
-          printable(run.id),    key_cell(run),          success ? ago(*success->finished, now) : "never"};
+  return {printable(lock.name),
+          ago(*run.started, now),
+          result_cell(run, lock.crashed()),
+          printable(run.id),
+          key_cell(run),
+          success ? ago(success->finished.value_or(*success->started), now) : "never"};
 }
 
 }  // namespace
