@@ -111,10 +111,11 @@ BROKEN=(--on-demote 'echo "$ZKLOCK_REASON $ZKLOCK_TOKEN" >>tries; test -e mended
 }
 
 @test "a leader that cannot record the failure keeps the lock until a retry succeeds" {
+  # A lock's node that zklock has made is removed once it is empty, and alice would then make it hers.
+  zk put "$ZKLOCK_ROOT/locks/job" ""
   zklock leader -n job -- true
   echo alice:secret >auth
   zk rm "$ZKLOCK_ROOT/state/terms/job"
-  zk put "$ZKLOCK_ROOT/locks/job" ""
   zklock leader -n job --auth-file auth --acl auth::cdrwa,world:anyone:r -- true
   enter a "${BROKEN[@]}"
   enter b

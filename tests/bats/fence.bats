@@ -151,6 +151,8 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
 }
 
 @test "a term record that is damaged, newer or closed stops only a candidate with a fence or on-demote" {
+  # A lock's node that zklock has made is removed once it is empty, and alice would then make it hers.
+  zk put "$ZKLOCK_ROOT/locks/job" ""
   for data in '{"version":2}' rubbish; do
     zk put "$ZKLOCK_ROOT/state/terms/job" "$data"
     has "$(zklock leader -n job -- true 2>&1)" "nobody can fence this term"
@@ -165,7 +167,6 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
   done
   zklock forget -n job
   # The queue stays open to all, and only the record is alice's.
-  zk put "$ZKLOCK_ROOT/locks/job" ""
   echo alice:secret >auth
   zklock leader -n job --auth-file auth -- true
   run -0 zklock leader -n job -- true
