@@ -153,7 +153,7 @@ std::optional<Outcome> verdict(const Schedule& schedule, const Evidence& evidenc
                                "before it, give --period previous",
                                name_occasion(schedule))};
   }
-  if (schedule.force) return std::nullopt;
+  if (schedule.force || !schedule.has_occasion()) return std::nullopt;
   const auto skip = reason_to_skip(schedule, evidence.record, runs);
   return skip ? skip : reason_not_to_run(schedule, evidence, runs);
 }

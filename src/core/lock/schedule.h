@@ -33,7 +33,8 @@ struct Schedule {
   ServerTime due;         // when the call is to begin, by the caller's clock
   Duration early{};       // so long after it was made
 
-  bool keeps_record() const { return period || min_interval || once || record; }
+  bool has_occasion() const { return period || min_interval || once; }
+  bool keeps_record() const { return has_occasion() || record; }
   bool skips_for_any_start() const { return (period || min_interval) && !retry_failed && !force; }
   Cause cause() const;
 };
