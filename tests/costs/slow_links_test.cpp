@@ -64,6 +64,30 @@ TEST(SlowServers, SilenceStillEndsACallAtConnectTimeout) {
   EXPECT_LT(stage.world().now(), 11s);
 }
 
+TEST(SlowServers, SilenceEndsACallUnderEveryWithItsPeriodOrAfterAnHour) {
+  for (const auto& [period, limit] : {std::pair(10min, 10min), {1440min, 60min}}) {
+    Stage stage(100ms);
+    Host& host = stage.call(stage.every(period));
+    host.cut(2h);
+    EXPECT_EQ(stage.finish(host), Ending::unreachable);
+    // A host's clock runs up to 2% fast or slow. After its period, a call has --connect-timeout more.
+    EXPECT_GT(stage.world().now(), Duration(limit) / 1.02);
+    EXPECT_LT(stage.world().now(), (Duration(limit) + 10s) / 0.98);
+  }
+}
+
+TEST(SlowServers, SilenceEndsAnAdminCommandAfterItsWaitUnlessConnectTimeoutIsSet) {
+  for (const bool is_set : {false, true}) {
+    const AdminPlan plan{
+        .session = {{"0"}, session}, .connect_timeout = 10s, .connect_timeout_is_set = is_set, .wait = 5min};
+    Admin admin(plan, [](AdminContext& context) { return check_leader(context, "a", "0"); });
+    Time now;
+    for (Work work = admin.step(now, {}); !work.done; work = admin.step(now, {})) now = work.wake;
+    EXPECT_EQ(admin.outcome().ending, Ending::unreachable);
+    EXPECT_EQ(now - Time(), is_set ? plan.connect_timeout : *plan.wait);
+  }
+}
+
 TEST(SlowLink, SixtyFourFreeLocksAreTakenWithNonblock) {
   Stage stage(100ms);
   Plan plan = stage.run();

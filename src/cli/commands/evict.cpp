@@ -32,7 +32,6 @@ core::Outcome stop_holder(const Settings& settings, core::StopKind kind) {
   const auto command = kind == core::StopKind::evict ? core::evict : core::release;
   core::AdminPlan admin_plan = connection.admin_plan();
   admin_plan.wait = wait;
-  admin_plan.waits_out_outages = wait > connection.connect_timeout && !settings.has("connect-timeout");
   core::Admin admin(admin_plan, [&](auto& context) {
     return heir ? core::hand_over(context, plan, *heir) : command(context, plan);
   });

@@ -228,7 +228,7 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   refuse_aliases(plan);
   refuse_unkillable(plan, setup.command);
   plan.connect_timeout = connection.connect_timeout;
-  plan.connect_timeout_is_set = settings.has("connect-timeout");
+  plan.connect_timeout_is_set = connection.connect_timeout_is_set;
   export_connection(settings);
   forget_enclosing_locks();
   return setup;

@@ -51,7 +51,8 @@ std::string flags_to_repeat(const Settings& settings) {
 }  // namespace
 
 Connection::Connection(const Settings& given)
-    : connect_timeout(given.positive_duration("connect-timeout").value_or(10s)) {
+    : connect_timeout(given.positive_duration("connect-timeout").value_or(10s)),
+      connect_timeout_is_set(given.has("connect-timeout")) {
   const Settings settings = with_implications(given);
   if (settings.verbosity() == core::Level::detail) explain(settings);
   const Setting servers = in_force(settings, "servers");

@@ -12,13 +12,14 @@ struct Connection {
   explicit Connection(const Settings& given);
 
   core::AdminPlan admin_plan(bool watches = false) const {
-    return {session, connect_timeout, layout, watches};
+    return {session, connect_timeout, layout, watches, connect_timeout_is_set};
   }
 
   zk::Endpoint endpoint;
   core::SessionPlan session;
   core::Layout layout;
   Duration connect_timeout;
+  bool connect_timeout_is_set;
 };
 
 // Puts them into the environment, so that a zklock inside the command reaches the same locks.

@@ -54,7 +54,8 @@ void Admin::watch_for_outage() {
     outage = session.servers().failure();
   }
   if (!outage) return;
-  if (plan.watches ? !published_ : hopeless || !plan.waits_out_outages) {
+  const bool waits_on = !hopeless && !plan.connect_timeout_is_set && plan.wait > plan.connect_timeout;
+  if (!waits_on && (!plan.watches || !published_)) {
     end(*outage);
   } else if (!std::exchange(outage_told_, true)) {
     step.say(Level::warning, outage->message + "; still trying");

@@ -18,8 +18,8 @@ struct AdminPlan {
   Layout layout;
   // It starts afresh on each connection, to set its watches again. Once it has published, no outage ends it.
   bool watches = false;
-  std::optional<Duration> wait;    // for the whole command
-  bool waits_out_outages = false;  // for as long as that
+  bool connect_timeout_is_set = false;  // else -w extends it
+  std::optional<Duration> wait;         // for the whole command
 };
 
 // What a command has to work with.
