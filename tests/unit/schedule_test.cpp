@@ -111,6 +111,15 @@ TEST_F(RunRecords, KeepWhatSettlesAPeriodThroughAnyNumberOfOtherRuns) {
   EXPECT_LE(read().recent.size(), kept_runs + 1U);
 }
 
+TEST_F(RunRecords, KeepTheLastSuccessForAnIntervalBehindAnOlderScheduledRun) {
+  Schedule retry{.min_interval = 1h, .retry_failed = true};
+  run(retry, monday);
+  retry.due = monday + days(1);
+  run(recorded, retry.due);
+  for (int i = 0; i < 150; ++i) run(recorded, retry.due, RunResult::failed);
+  EXPECT_EQ(ending(retry), Ending::skipped);
+}
+
 TEST_F(RunRecords, ShowThePeriodsBetweenScheduledRunsThatHadNone) {
   for (const int day : {0, 1, 5})
     run(every(daily, monday + days(day)), day == 1 ? RunResult::failed : RunResult::succeeded);

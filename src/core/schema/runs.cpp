@@ -146,7 +146,7 @@ void catch_up(const Run& run, std::vector<Run>& recent) {
     if (run.period) std::tie(known->period, known->has_zone) = std::tie(run.period, run.has_zone);
   } else if (!run.number) {
     recent.push_back(run);
-  } else if (!recent.empty() && run.started <= recent.front().started) {
+  } else if (!recent.empty() && run.started <= recent.back().started) {
     // A success that the runs after it have pushed out.
     recent.insert(recent.begin(), run);
   }
