@@ -78,12 +78,12 @@ std::string format_local(const LocalTime& local) {
 Period period_at(ServerTime time, const Calendar& calendar, const TimeZone& zone) {
   // Near a change of the clock, a period may begin by the old offset and end by the new.
   const std::set<seconds> offsets = offsets_around(time, zone);
+  const bool is_short = calendar.length < days(1);
   std::set<ServerTime> starts;
   for (const seconds offset : offsets) {
     const Reading reading(floor<seconds>(time.time_since_epoch()) + offset);
     for (int later = -2; later <= 2; ++later) {
       const Reading boundary = boundary_near(reading, later, calendar);
-      const bool is_short = calendar.length < days(1);
       const auto times = is_short ? times_by(offsets, boundary, zone) : times_of(boundary, zone);
       starts.insert({times.front(), is_short ? times.back() : times.front()});
     }

@@ -43,8 +43,11 @@ std::vector<std::chrono::seconds> offsets_of_year(ServerTime from) {
 }
 
 void set_zone(const std::optional<std::string>& name) {
-  if (name) setenv("TZ", name->c_str(), 1);
-  if (!name) unsetenv("TZ");
+  if (name) {
+    setenv("TZ", name->c_str(), 1);
+  } else {
+    unsetenv("TZ");
+  }
   tzset();
 }
 

@@ -65,9 +65,9 @@ std::vector<Form> forms_from(const std::string& time, const std::string& both, l
     const auto last_day = (today.year() / today.month() / last).day();
     return now == at && today.day() == std::min(year_month_day(date).day(), last_day);
   };
-  return {part("20m", 20min), part("45m", 45min), part("1h", 1h),
-          part("2h", 2h),     part("12h", 12h),   whole("1d", 1),
-          whole("3d", 3),     whole("2w", 14),    {"month", both.c_str(), monthly}};
+  return {part("20m", 20min), part("45m", 45min), part("1h", 1h),   part("90m", 90min),
+          part("2h", 2h),     part("8h", 8h),     part("12h", 12h), whole("1d", 1),
+          whole("3d", 3),     whole("week", 7),   whole("2w", 14),  {"month", both.c_str(), monthly}};
 }
 
 void compare_with_oracle(const TimeZone& zone, const Form& form, sys_days date, std::mt19937_64& random) {

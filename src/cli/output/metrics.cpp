@@ -49,7 +49,7 @@ Sample last_start(const LockView& lock) {
 Sample last_success(const LockView& lock) {
   if (!lock.runs.last_run) return std::nullopt;
   const auto& run = lock.runs.last_success;
-  return run ? timestamp(run->finished.value_or(*run->started)) : "0";
+  return run ? timestamp(run->ended()) : "0";
 }
 
 struct Metric {

@@ -121,24 +121,23 @@ Row history_row(const core::Run& run, bool crashed, ServerTime now) {
 
 void add_gap(const core::Gap& gap, std::vector<Row>& rows) {
   constexpr std::size_t most_rows = 7;
-  for (std::size_t i = 0; i < gap.size(); ++i) {
-    const bool left_out = gap.size() > most_rows && i > 0 && i + 1 < gap.size();
-    if (left_out && i > 1) continue;
-    rows.push_back({"-", "-", "missed", "-", "-",
-                    left_out ? fmt::format("... {} more", gap.size() - 2) : format_local(gap[i]), "-", "-",
-                    "-"});
+  const auto add = [&](const std::string& period) {
+    rows.push_back({"-", "-", "missed", "-", "-", period, "-", "-", "-"});
+  };
+  if (gap.size() <= most_rows) {
+    for (const LocalTime& start : gap) add(format_local(start));
+    return;
   }
+  add(format_local(gap.front()));
+  add(fmt::format("... {} more", gap.size() - 2));
+  add(format_local(gap.back()));
 }
 
 Row run_row(const core::LockView& lock, ServerTime now) {
   const core::Run& run = *lock.runs.last_run;
   const auto& success = lock.runs.last_success;
-  return {printable(lock.name),
-          ago(*run.started, now),
-          result_cell(run, lock.crashed()),
-          printable(run.id),
-          key_cell(run),
-          success ? ago(success->finished.value_or(*success->started), now) : "never"};
+  return {printable(lock.name), ago(*run.started, now), result_cell(run, lock.crashed()),
+          printable(run.id),    key_cell(run),          success ? ago(success->ended(), now) : "never"};
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ Task<> check_success(AdminContext& context, std::string name, Duration within, S
   const auto& run = std::get<RunRecord>(record).last_success;
   if (!run) co_return Outcome{Ending::lost, fmt::format("no recorded run of {} has succeeded", quote(name))};
 
-  const ServerTime finished = run->finished.value_or(*run->started);
+  const ServerTime finished = run->ended();
   const std::string last = fmt::format("{} last succeeded at {}", quote(name), format_time(finished));
   if (finished > now + clock_tolerance)
     co_return Outcome{Ending::lost, last + ", which is in the future; check the clocks"};

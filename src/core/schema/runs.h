@@ -43,6 +43,9 @@ struct Run {
   std::optional<Calendar> calendar;
   std::chrono::milliseconds clock_ahead{};  // its host's, of ZooKeeper's
   bool unconfirmed = false;                 // its command is not known to have begun
+
+  // For a success. Only in a record that was edited can that lack its end.
+  ServerTime ended() const { return finished.value_or(*started); }
 };
 
 struct RunRecord {
