@@ -27,7 +27,8 @@ if(NOT ZKLOCK_SANITIZE)
   add_test(NAME Simulation.KeepsEveryInvariantFurther COMMAND simulate 8000 2001)
   set_tests_properties(Simulation.KeepsEveryInvariantFurther PROPERTIES LABELS rest)
   add_executable(costs EXCLUDE_FROM_ALL
-    costs/herds_test.cpp costs/round_trips_test.cpp costs/slow_links_test.cpp costs/stage.cpp)
+    costs/denials_test.cpp costs/herds_test.cpp costs/round_trips_test.cpp costs/slow_links_test.cpp
+    costs/stage.cpp)
   target_include_directories(costs PRIVATE sim)
   target_link_libraries(costs PRIVATE simulation GTest::gtest_main)
   add_test(NAME Costs COMMAND costs)

@@ -78,8 +78,7 @@ std::vector<ServerTime> times_meant(std::string_view text, const Calendar& calen
 
 Result<Calendar> parse_every(std::string_view text) {
   text = trim(text);
-  if (text.ends_with('M') && parse_number(text.substr(0, text.size() - 1), 0, INT64_MAX))
-    return Problem{"it is ambiguous; write m for minutes, or the word month"};
+  if (may_mean_months(text)) return Problem{"it is ambiguous; write m for minutes, or the word month"};
   const std::string lowered = lower(text);
   std::string_view word = lowered;
   if (take(word, "@") || take(word, "1")) word = trim(word);

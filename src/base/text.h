@@ -18,6 +18,9 @@ inline constexpr std::string_view lower_case_letters = "abcdefghijklmnopqrstuvwx
 // The trimmed pieces between separators, empty ones included.
 std::vector<std::string> split(std::string_view text, char separator);
 
+// The same for the lines of a file, however its editor has marked its start and their ends.
+std::vector<std::string> lines_of(std::string_view text);
+
 struct Character {
   std::string_view bytes;
   std::optional<char32_t> code;  // none for a byte that is not valid UTF-8

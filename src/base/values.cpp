@@ -34,7 +34,15 @@ constexpr auto units = std::to_array<Unit>({{"w", 168h, {"wk", "week"}},
 
 }  // namespace
 
+bool may_mean_months(std::string_view text) {
+  text = trim(text);
+  if (take_span(text, "0123456789.").empty() || !text.starts_with('M')) return false;
+  return lower(text.substr(1)).find_first_of(lower_case_letters) != 0;
+}
+
 Result<Duration> parse_duration(std::string_view text) {
+  if (may_mean_months(text))
+    return Problem{"it is ambiguous; write m for minutes, or months as days, like 30d"};
   const Problem malformed{"it is not a duration; write it like 250ms, 1.5s, 10m, 1h30m or 1d"};
   const std::string lowered = lower(trim(text));
   std::string_view rest = lowered;
@@ -60,6 +68,7 @@ Result<Duration> parse_duration(std::string_view text) {
 
 Result<std::int64_t> parse_number(std::string_view text, std::int64_t least, std::int64_t most) {
   text = trim(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end() || number < least || number > most) {

@@ -14,6 +14,8 @@ namespace zklock {
 inline constexpr Duration longest_duration = std::chrono::days(3650);
 
 Result<Duration> parse_duration(std::string_view text);
+// Whether it starts like 1M, which is a month to systemd and a minute to whoever ignores case.
+bool may_mean_months(std::string_view text);
 Result<std::int64_t> parse_number(std::string_view text, std::int64_t least, std::int64_t most);
 Result<bool> parse_switch(std::string_view text);
 

@@ -4,6 +4,7 @@ add_library(zklock_cli STATIC
   commands/status.cpp
   options.cpp
   output/json.cpp output/metrics.cpp output/report.cpp output/table.cpp
-  settings/config.cpp settings/connection.cpp settings/parse.cpp settings/security.cpp settings/settings.cpp)
+  settings/access.cpp settings/config.cpp settings/config_line.cpp settings/connection.cpp settings/parse.cpp
+  settings/security.cpp settings/settings.cpp)
 target_compile_definitions(zklock_cli PRIVATE ZKLOCK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zklock_cli PUBLIC zklock_supervise PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -11,6 +11,6 @@ add_library(zklock_core STATIC
   lock/term_record.cpp lock/view.cpp
   machine/outcome.cpp
   schema/acl.cpp schema/json.cpp schema/layout.cpp schema/records.cpp schema/runs.cpp schema/ticket.cpp
-  session/client.cpp session/heartbeat.cpp session/lease.cpp session/server_choice.cpp session/servers.cpp
-  session/session.cpp)
+  session/client.cpp session/denial.cpp session/heartbeat.cpp session/lease.cpp session/server_choice.cpp
+  session/servers.cpp session/session.cpp)
 target_link_libraries(zklock_core PUBLIC zklock_base PRIVATE nlohmann_json::nlohmann_json)

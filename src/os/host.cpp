@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <pwd.h>
 #include <sys/random.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -12,7 +10,6 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "base/values.h"
 #include "os/fd.h"
 
 namespace zklock::os {
@@ -55,24 +52,6 @@ std::string read_file(const std::string& path, std::size_t limit) {
     if (content.size() > limit) fail("read a file");
   }
   return content;
-}
-
-std::optional<Duration> watchdog_timeout() {
-  const std::string own = std::to_string(getpid());
-  const auto microseconds = parse_number(variable("WATCHDOG_USEC").value_or(""), 1, longest_duration.count());
-  if (!microseconds || variable("WATCHDOG_PID").value_or(own) != own) return std::nullopt;
-  return Duration(*microseconds);
-}
-
-void notify_service_manager(std::string_view state) {
-  const std::string path = variable("NOTIFY_SOCKET").value_or("");
-  sockaddr_un address{AF_UNIX, {}};
-  if (path.empty() || path.size() >= sizeof address.sun_path) return;
-  path.copy(address.sun_path, path.size());
-  if (path[0] == '@') address.sun_path[0] = '\0';
-  const Fd socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  sendto(socket.get(), state.data(), state.size(), MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address),
-         static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size()));
 }
 
 }  // namespace zklock::os

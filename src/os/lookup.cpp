@@ -5,6 +5,7 @@
 #include <resolv.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -29,6 +30,14 @@ Addresses look_up(const std::string& host) {
   }
   freeaddrinfo(found);
   return addresses;
+}
+
+bool is_loopback(const std::string& host) {
+  const WithoutNameServers offline;
+  const Addresses addresses = look_up(host);
+  return addresses && std::ranges::all_of(*addresses, [](const std::string& address) {
+           return address.starts_with("127.") || address.starts_with("::ffff:127.") || address == "::1";
+         });
 }
 
 WithoutNameServers::WithoutNameServers() : servers_(res_init() == 0 ? std::exchange(_res.nscount, 0) : 0) {}

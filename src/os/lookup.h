@@ -16,6 +16,9 @@ using Addresses = Result<std::vector<std::string>>;
 // It may block for a minute.
 Addresses look_up(const std::string& host);
 
+// By /etc/hosts, for a name: it never waits for a name server.
+bool is_loopback(const std::string& host);
+
 // For a scope, this thread asks no name server, so that a library's lookups fail at once instead of waiting
 // for one that is silent. /etc/hosts still answers.
 class WithoutNameServers {

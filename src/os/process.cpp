@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <stdexcept>
 
 #include "base/text.h"
 #include "os/child.h"
@@ -20,17 +21,14 @@
 namespace zklock::os {
 namespace {
 
+constexpr const char* tracking =
+    "keep track of the command's descendants, which needs /proc and a free descriptor";
+
 std::span<char> command_line;
 
 Fd open_in_proc(const std::string& path) { return Fd(open(("/proc/" + path).c_str(), O_RDONLY | O_CLOEXEC)); }
 
 Fd status_of(pid_t listed) { return open_in_proc(std::to_string(listed) + "/status"); }
-
-Fd open_required(const char* path) {
-  Fd file(open(path, O_RDONLY | O_CLOEXEC));
-  if (!file) fail("keep track of the command's descendants, which needs /proc and a free descriptor");
-  return file;
-}
 
 // The rest of the line "NAME:\t...", or nothing. The list of groups can make the file any length.
 std::string field_of(const Fd& file, std::string_view name) {
@@ -74,8 +72,20 @@ pid_t number_in_our_namespace(pid_t listed) {
 
 std::string process_name(pid_t listed) { return field_of(status_of(listed), "Name"); }
 
-Fd open_own_children() { return open_required("/proc/thread-self/children"); }
-Fd open_own_status() { return open_required("/proc/self/status"); }
+Fd open_own_children() {
+  if (Fd list = open_in_proc("thread-self/children")) return list;
+  if (errno == ENOENT && open_in_proc("thread-self/status")) {
+    throw std::runtime_error(
+        "cannot keep track of the command's descendants: this kernel was built without CONFIG_PROC_CHILDREN; "
+        "use one that has it");
+  }
+  fail(tracking);
+}
+
+Fd open_own_status() {
+  if (Fd status = open_in_proc("self/status")) return status;
+  fail(tracking);
+}
 
 std::vector<int> pending_signals(const Fd& status) {
   std::vector<int> signals;
@@ -93,8 +103,10 @@ bool is_running(pid_t pid) {
   return poll(&ended, 1, 0) != 1;
 }
 
-bool is_ancestor(pid_t pid) {
-  pid_t each = getppid();
+bool is_ancestor(pid_t pid) { return descends_from(getppid(), pid); }
+
+bool descends_from(pid_t process, pid_t pid) {
+  pid_t each = process;
   while (each > 0 && each != pid) {
     each = number_of<pid_t>(field_of(status_of(each), "PPid"));
   }

@@ -89,6 +89,13 @@ SaslClient::Step SaslClient::step(const std::string& challenge) {
   return start();
 }
 
+std::string SaslClient::user() const {
+  const void* name = nullptr;
+  const bool known =
+      CYRUS(sasl_getprop)(connection_.get(), SASL_USERNAME, &name) == SASL_OK && name != nullptr;
+  return known && identity_.kerberos() ? static_cast<const char*>(name) : identity_.user;
+}
+
 SaslClient::Step SaslClient::start() {
   sasl_conn_t* connection = nullptr;
   const int result = CYRUS(sasl_client_new)(identity_.service.c_str(), host_.c_str(), nullptr, nullptr,

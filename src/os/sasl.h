@@ -37,6 +37,8 @@ class SaslClient {
 
   // The first has no challenge. With Kerberos it may block on the KDC.
   Step step(const std::string& challenge);
+  // The user, or the principal whose ticket it has used. It is known after the last step.
+  std::string user() const;
 
  private:
   Step start();

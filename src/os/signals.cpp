@@ -5,9 +5,11 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <ctime>
+#include <vector>
 
 #include "base/text.h"
 #include "os/poller.h"
@@ -24,6 +26,17 @@ void set_default(int signal, struct sigaction* previous) {
   struct sigaction action {};
   action.sa_handler = SIG_DFL;
   sigaction(signal, &action, previous);
+}
+
+std::vector<std::string> names_of(int signal) {
+  if (signal == SIGIO) return {"io", "poll"};
+  if (const char* name = sigabbrev_np(signal)) return {lower(name)};
+  if (signal < SIGRTMIN) return {};
+  std::vector<std::string> names{"rtmin+" + std::to_string(signal - SIGRTMIN),
+                                 "rtmax-" + std::to_string(SIGRTMAX - signal)};
+  if (signal == SIGRTMIN) names.emplace_back("rtmin");
+  if (signal == SIGRTMAX) names.emplace_back("rtmax");
+  return names;
 }
 
 }  // namespace
@@ -65,10 +78,8 @@ bool is_ignored(int signal) {
 std::optional<int> signal_named(std::string_view text) {
   const std::string word = lower(trim(text));
   for (int signal = 1; signal < NSIG; ++signal) {
-    const char* name = sigabbrev_np(signal);
-    if (word == std::to_string(signal) ||
-        (name != nullptr && (word == lower(name) || word == "sig" + lower(name))))
-      return signal;
+    const auto is_called = [&](const std::string& name) { return word == name || word == "sig" + name; };
+    if (word == std::to_string(signal) || std::ranges::any_of(names_of(signal), is_called)) return signal;
   }
   return std::nullopt;
 }

@@ -7,12 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <stdexcept>
 
+#include "base/text.h"
 #include "os/host.h"
 #include "os/library.h"
 #include "os/lookup.h"
@@ -27,9 +29,15 @@ namespace {
 // The host's configuration is for its own OpenSSL, and may name modules to load.
 void start_openssl() { OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr); }
 
-// The paths that are built in are Debian's. Other systems have at least one of these.
+// The paths that are built in are Debian's. Other systems keep all their authorities in one of these.
+constexpr std::array bundles{"/etc/ssl/cert.pem", "/etc/ssl/certs/ca-certificates.crt",
+                             "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
+
 void trust_system(SSL_CTX* context) {
-  SSL_CTX_load_verify_file(context, variable("SSL_CERT_FILE").value_or("/etc/ssl/cert.pem").c_str());
+  const auto chosen = variable("SSL_CERT_FILE");
+  for (const char* bundle : bundles) {
+    if (SSL_CTX_load_verify_file(context, chosen.value_or(bundle).c_str()) == 1) break;
+  }
   SSL_CTX_load_verify_dir(context, variable("SSL_CERT_DIR").value_or("/etc/ssl/certs").c_str());
   ERR_clear_error();
 }
@@ -81,7 +89,28 @@ std::string editions_of(const TlsFiles& files) {
   return editions;
 }
 
+// Java ends the handshake over any other, such as Compose's zk_1.
+bool fits_server_name_indication(const std::string& name) {
+  const auto is_label = [](const std::string& label) {
+    return !label.empty() && label.size() < 64 && !label.starts_with('-') && !label.ends_with('-') &&
+           label.find_first_of("_:") == std::string::npos;
+  };
+  return !is_numeric_address(name) && std::ranges::all_of(split(name, '.'), is_label);
+}
+
 }  // namespace
+
+std::optional<std::string> hash_in_base64(const char* algorithm, const std::string& text) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> hash{};
+  std::size_t size = 0;
+  if (OPENSSL(EVP_Q_digest)(nullptr, algorithm, nullptr, text.data(), text.size(), hash.data(), &size) != 1) {
+    OPENSSL(ERR_clear_error)();
+    return std::nullopt;
+  }
+  std::array<unsigned char, 2 * hash.size()> base64{};
+  const int length = OPENSSL(EVP_EncodeBlock)(base64.data(), hash.data(), static_cast<int>(size));
+  return std::string(base64.begin(), base64.begin() + length);
+}
 
 TlsContext::TlsContext(const TlsFiles& files)
     : files_{absolute(files.ca), absolute(files.certificate), absolute(files.key)},
@@ -105,6 +134,17 @@ TlsContext::TlsContext(const TlsFiles& files)
   require(OPENSSL(SSL_CTX_check_private_key)(get()), "key", files.key);
 }
 
+std::string TlsContext::subject() const {
+  const X509* certificate = OPENSSL(SSL_CTX_get0_certificate)(get());
+  if (certificate == nullptr) return {};
+  const std::shared_ptr<BIO> buffer(OPENSSL(BIO_new)(OPENSSL(BIO_s_mem)()), OPENSSL(BIO_free));
+  OPENSSL(X509_NAME_print_ex)
+  (buffer.get(), OPENSSL(X509_get_subject_name)(certificate), 0, XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB);
+  std::array<char, 1024> text{};
+  const int size = OPENSSL(BIO_read)(buffer.get(), text.data(), text.size());
+  return {text.data(), static_cast<std::size_t>(std::max(size, 0))};
+}
+
 void TlsContext::refresh() {
   const std::string editions = editions_of(files_);
   if (editions.empty() || editions == editions_) return;
@@ -119,15 +159,17 @@ Tunnel::Tunnel(const TlsContext& context, const std::string& host, Fd network, F
     : network_(std::move(network)),
       local_(std::move(local)),
       session_(OPENSSL(SSL_new)(context.get()), OPENSSL(SSL_free)) {
+  // A certificate has neither the last dot of an absolute name, nor the zone of an address.
+  std::string name = host.substr(0, host.find('%'));
+  if (name.ends_with('.')) name.pop_back();
   // SSL_set1_host takes an address as well as a name.
   if (!session_ || OPENSSL(SSL_set_fd)(session_.get(), network_.get()) != 1 ||
-      OPENSSL(SSL_set1_host)(session_.get(), host.c_str()) != 1) {
+      OPENSSL(SSL_set1_host)(session_.get(), name.c_str()) != 1) {
     throw std::runtime_error("cannot set up TLS: " + reason_for(OPENSSL(ERR_get_error)()));
   }
-  if (!is_numeric_address(host)) {
+  if (fits_server_name_indication(name)) {
     OPENSSL(SSL_ctrl)
-    (session_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
-     const_cast<char*>(host.c_str()));
+    (session_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
   }
 }
 

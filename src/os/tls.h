@@ -27,6 +27,9 @@ class TlsContext {
   explicit TlsContext(const TlsFiles& files);
   ssl_ctx_st* get() const { return context_.get(); }
 
+  // Of our certificate, as RFC 2253 spells it; or nothing.
+  std::string subject() const;
+
   // Reads the files again if they have been replaced. While they are unusable, as when only one of
   // certificate and key is new, the last good ones stay.
   void refresh();
@@ -36,6 +39,9 @@ class TlsContext {
   std::string editions_;
   std::shared_ptr<ssl_ctx_st> context_;
 };
+
+// By OpenSSL, once there is a TlsContext. None for an algorithm that it lacks.
+std::optional<std::string> hash_in_base64(const char* algorithm, const std::string& text);
 
 class Tunnel {
  public:

@@ -15,9 +15,9 @@ struct Message {
     // To the front.
     say,
     show,
-    announce,  // the flag is for readiness
-    alive,     // for the watchdog
-    look,      // at the shared state
+    announce,
+    alive,  // for the watchdog
+    look,   // at the shared state
     ping,
     witness,  // it is time to start one
     // To the keeper.

@@ -56,7 +56,13 @@ void Children::start(const core::Start& start, const std::vector<int>& unshared)
     const std::vector<std::string> shell{"/bin/sh", "-c", hook_text(setup_.plan.hooks, start.role)};
     running_.try_emplace(start.role, shell, caller_, hook_kind(start.role), unshared);
   }
-  running_.at(start.role).start(start.environment);
+  os::Child& child = running_.at(start.role);
+  os::Variables variables = start.environment;
+  if (start.role == Role::command) {
+    for (const auto& name : setup_.pid_variables) variables.emplace_back(name, std::to_string(child.pid()));
+    if (!setup_.notify_socket.empty()) variables.emplace_back("NOTIFY_SOCKET", setup_.notify_socket);
+  }
+  child.start(variables);
   awaits_exec_ = setup_.plan.schedule.keeps_record();
 }
 

@@ -6,8 +6,8 @@
 
 #include "core/call/restart_policy.h"
 #include "os/child.h"
-#include "os/host.h"
 #include "os/process.h"
+#include "os/service_manager.h"
 #include "os/shared.h"
 #include "os/terminal.h"
 #include "os/tree.h"
@@ -29,6 +29,7 @@ class Front {
   explicit Front(Setup& setup) : setup_(setup), signals_(os::all_signals_but({})), killer_(tree_, complain) {
     os::set_signal_mask(os::all_signals_but({}));
     os::become_subreaper();
+    if (setup.plan.purpose == core::Purpose::run) setup.notify_socket = relay_.emplace().address();
   }
 
   core::Outcome run() {
@@ -98,10 +99,12 @@ class Front {
     os::Poller poller;
     poller.watch(signals_.fd());
     poller.watch(channel.fd());
+    if (relay_) poller.watch(relay_->fd());
     killer_.prepare(poller);
     printer().prepare(poller);
     poller.wait();
     relay_signals(channel);
+    if (relay_) relay_->pass_on();
     if (killer_.advance()) channel.send({Kind::emptied});
     hear_keeper(channel);
     if (shared_->granted && keeper_ != 0) hand_over(channel);
@@ -152,10 +155,10 @@ class Front {
     while (const auto message = channel.receive()) {
       if (message->kind == Kind::say) complain(message->text);
       if (message->kind == Kind::show) printer().show(message->text);
-      if (message->kind == Kind::announce) {
-        os::notify_service_manager(
-            fmt::format("{}STATUS={}\n", message->flag ? "READY=1\n" : "", message->text));
-      }
+      // A candidate is ready as soon as it tries to stand: an outage or a fence may last longer than systemd
+      // waits.
+      if (message->kind == Kind::announce)
+        os::notify_service_manager(fmt::format("READY=1\nSTATUS={}\n", message->text));
       if (message->kind == Kind::alive) os::notify_service_manager("WATCHDOG=1\n");
       if (message->kind == Kind::witness) witness_.emplace();
       if (message->kind == Kind::ping) {
@@ -201,6 +204,7 @@ class Front {
   Killer killer_;
   JobControl job_control_;
   std::optional<os::Witness> witness_;
+  std::optional<os::NotifyRelay> relay_;
   bool raised_ = false;
   pid_t keeper_ = 0;
   int keeper_signal_ = 0;

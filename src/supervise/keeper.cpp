@@ -81,9 +81,11 @@ class Keeper {
     front_.shared.checkpoint = checkpoint;
   }
 
-  // Returns when that is next due.
+  // Returns when that is next due. While the command of a plain run lives, the watchdog is its own.
   Time feed_watchdog() {
-    if (!setup_.watchdog) return never;
+    const bool commands_turn = setup_.plan.purpose == core::Purpose::run && command_started_ &&
+                               children_.command_state() != CommandState::absent;
+    if (!setup_.watchdog || commands_turn) return never;
     if (zk::now() < next_feed_) return next_feed_;
     front_.channel.send({Kind::alive});
     return next_feed_ = zk::now() + std::max<Duration>(*setup_.watchdog / 3, 10ms);
@@ -223,7 +225,9 @@ class Keeper {
   void perform(const core::Start& start) {
     settle_in();
     children_.start(start, unshared());
-    if (start.role == core::Role::command) witness_due_ = zk::now() + 1500us;
+    if (start.role != core::Role::command) return;
+    command_started_ = true;
+    witness_due_ = zk::now() + 1500us;
   }
 
   void perform(const core::Say& message) {
@@ -242,7 +246,7 @@ class Keeper {
   }
 
   void perform(const core::Announce& role) {
-    front_.channel.send({.kind = Kind::announce, .flag = role.ready, .text = role.text});
+    front_.channel.send({.kind = Kind::announce, .text = role.text});
   }
 
   const Setup& setup_;
@@ -259,6 +263,7 @@ class Keeper {
   Time next_feed_;
   Time witness_due_ = never;
   bool settled_ = false;
+  bool command_started_ = false;
   bool owner_gone_ = false;
   bool token_printed_ = false;
 };

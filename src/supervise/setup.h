@@ -18,7 +18,12 @@ struct Setup {
   zk::Endpoint endpoint;
   std::vector<std::string> command;
   core::Level verbosity = core::Level::warning;
-  std::optional<Duration> watchdog;  // the service manager's
+
+  // The service manager's watchdog; the variables in which it names the front, where the command is to find
+  // its own pid; and where the command is to send its messages for it.
+  std::optional<Duration> watchdog;
+  std::vector<std::string> pid_variables;
+  std::string notify_socket;
 
   // For acquire: the process whose end ends the hold, and how to hand the token over. If that returns false,
   // the lock is released again.

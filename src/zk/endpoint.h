@@ -17,6 +17,12 @@
 namespace zklock::zk {
 
 struct Endpoint {
+  // Whose password it has, for the digest scheme or for SASL; or nothing.
+  std::string password_user() const {
+    if (credentials) return credentials->substr(0, credentials->find(':'));
+    return sasl && !sasl->kerberos() ? sasl->user : "";
+  }
+
   std::vector<core::Server> servers;
   Duration session_timeout{};
   std::optional<std::string> credentials;  // for the digest scheme

@@ -50,7 +50,7 @@ std::variant<core::Reply, core::Disconnected> interpret(int result) {
     case quota_exceeded:
       return rejection(
           "a quota on that path or above it is used up; raise it, or delete nodes (see listquota)");
-    case ZINVALIDACL: return rejection("the ACL is not valid");
+    case ZINVALIDACL: return rejection("the ACL is not valid; check --acl");
     case ZNOCHILDRENFOREPHEMERALS: return rejection("its parent is an ephemeral node; choose another path");
     case ZNOTEMPTY: return rejection("it has children that zklock did not put there; delete them");
     case ZUNIMPLEMENTED: return rejection("the server is too old; zklock needs version 3.5.3 or later");

@@ -112,6 +112,15 @@ struct Handle::Callbacks {
     complete(result, data, nullptr, std::move(reply));
   }
 
+  static void read_acl(int result, ACL_vector* entries, Stat* stat, const void* data) noexcept {
+    core::Acl acl;
+    for (int i = 0; entries != nullptr && i < entries->count; ++i) {
+      const ACL& entry = entries->data[i];
+      acl.push_back({entry.id.scheme, entry.id.id != nullptr ? entry.id.id : "", entry.perms});
+    }
+    complete(result, data, stat, {.text = core::describe(acl)});
+  }
+
   // Session events are not to be relied on, so the state is polled instead.
   static void changed(zhandle_t* /*handle*/, int type, int /*state*/, const char* path,
                       void* context) noexcept {
@@ -122,7 +131,7 @@ struct Handle::Callbacks {
 
 Handle::Handle(const Endpoint& endpoint, const SessionKey& key, const std::string& address,
                std::vector<core::LinkEvent>& events)
-    : endpoint_(endpoint), events_(events) {
+    : events_(events) {
   zoo_set_debug_level(static_cast<ZooLogLevel>(0));
   zoo_deterministic_conn_order(1);
   clientid_t id{key.id, {}};
@@ -170,17 +179,17 @@ void Handle::disconnect() {
   }
 }
 
-void Handle::send(core::RequestId id, const core::Request& request) {
+void Handle::send(core::RequestId id, const core::Request& request, const core::AccessRules& access) {
   auto call = std::make_unique<Call>(Call{*this, id, {}});
   const int result = std::visit(
       Match{
           [&](const core::Create& create) {
             return zoo_acreate2(handle_, create.path.c_str(), create.data.data(), size_of(create.data),
-                                AclView(endpoint_.access.for_node(create.path)).get(), mode_of(create.kind),
+                                AclView(access.for_node(create.path)).get(), mode_of(create.kind),
                                 Callbacks::created, call.get());
           },
           [&](const core::Multi& multi) {
-            const AclView acl(endpoint_.access.own());
+            const AclView acl(access.own());
             const auto operations = operations_of(multi, acl);
             call->results.resize(operations.size());
             return zoo_amulti(handle_, static_cast<int>(operations.size()), operations.data(),
@@ -195,6 +204,9 @@ void Handle::send(core::RequestId id, const core::Request& request) {
           [&](const core::List& list) {
             return zoo_aget_children(handle_, list.path.c_str(), list.watch ? 1 : 0, Callbacks::listed,
                                      call.get());
+          },
+          [&](const core::GetAcl& node) {
+            return zoo_aget_acl(handle_, node.path.c_str(), Callbacks::read_acl, call.get());
           },
           [&](const core::Sync&) { return zoo_async(handle_, "/", Callbacks::synced, call.get()); },
       },

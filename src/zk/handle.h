@@ -36,7 +36,7 @@ class Handle {
   // Drops the connection and all that was queued on it, unheard.
   void disconnect();
 
-  void send(core::RequestId id, const core::Request& request);
+  void send(core::RequestId id, const core::Request& request, const core::AccessRules& access);
   Interest interest();
   void process(bool readable, bool writable);
 
@@ -51,7 +51,6 @@ class Handle {
   struct Call;
   struct Callbacks;
 
-  const Endpoint& endpoint_;
   std::vector<core::LinkEvent>& events_;
   std::optional<core::Disconnected> spoiled_;
   _zhandle* handle_;

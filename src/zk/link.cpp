@@ -56,7 +56,7 @@ void Link::perform(const core::LinkAction& action) {
     // The connection has just ended, and the core is about to hear of it.
   } else if (const auto* send = std::get_if<core::Send>(&action)) {
     cork(true);
-    handle_->send(send->id, send->request);
+    handle_->send(send->id, send->request, access_);
     review();
   } else {
     close();
@@ -70,7 +70,7 @@ void Link::dial(const core::Dial& dial) {
   }
   state_ = Preparing{dial.server, endpoint_.sasl.has_value()};
   if (const auto& identity = endpoint_.sasl) {
-    login_.emplace(*identity, endpoint_.servers[dial.server].host);
+    login_.emplace(*identity, endpoint_.servers[dial.server].host, access_.lacks_sasl_id());
     if (identity->kerberos()) events_.emplace_back(core::Progressed{"no answer from the Kerberos KDC"});
   }
   resolver_.refresh(dial.server);
@@ -156,7 +156,15 @@ std::vector<core::LinkEvent> Link::collect(const os::Poller& poller) {
     log_in();
     if (is<Preparing>(state_)) connect_when_prepared();
   }
+  for (core::LinkEvent& event : events_) {
+    auto* reply = std::get_if<core::Reply>(&event);
+    if (reply != nullptr && reply->code == core::Code::denied) reply->text = core::explain_denial(identity());
+  }
   return std::exchange(events_, {});
+}
+
+core::Identity Link::identity() const {
+  return {endpoint_.credentials ? endpoint_.password_user() : "", sasl_id_, tls_ ? tls_->subject() : ""};
 }
 
 void Link::log_in() {
@@ -168,7 +176,11 @@ void Link::log_in() {
                    events_.emplace_back(core::Progressed{});
                  },
                  [this](const core::Progressed& progress) { events_.emplace_back(progress); },
-                 [this](const Login::Accepted&) { come_up(); },
+                 [this](const Login::Accepted& accepted) {
+                   sasl_id_ = accepted.id;
+                   access_.set_sasl_id(sasl_id_);
+                   come_up();
+                 },
                  [this](const core::Disconnected& why) { fail(why); },
              },
              login_->advance());

@@ -21,7 +21,11 @@ namespace zklock::zk {
 class Link {
  public:
   explicit Link(const Endpoint& endpoint, const SessionKey& key = {})
-      : endpoint_(endpoint), tls_(endpoint.tls), resolver_(endpoint.servers), key_(key) {}
+      : endpoint_(endpoint),
+        tls_(endpoint.tls),
+        access_(endpoint.access),
+        resolver_(endpoint.servers),
+        key_(key) {}
 
   void perform(const core::LinkAction& action);
 
@@ -49,6 +53,7 @@ class Link {
   void connect_when_prepared();
   void log_in();
   void come_up();
+  core::Identity identity() const;
   void close();
   void cork(bool on);
   void exchange(short events);
@@ -59,6 +64,8 @@ class Link {
 
   const Endpoint& endpoint_;
   std::optional<os::TlsContext> tls_;
+  core::AccessRules access_;
+  std::string sasl_id_;
   Resolver resolver_;
   SessionKey key_;
   std::vector<core::LinkEvent> events_;

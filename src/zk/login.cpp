@@ -17,8 +17,9 @@ core::Disconnected denial(std::string reason) { return {Fault::denied, std::move
 
 }  // namespace
 
-Login::Login(const os::SaslIdentity& identity, const std::string& host)
+Login::Login(const os::SaslIdentity& identity, const std::string& host, bool asks_for_id)
     : kerberos_(identity.kerberos()),
+      asks_for_id_(asks_for_id),
       client_(std::make_shared<os::SaslClient>(identity, kerberos_ ? host : digest_host)) {
   work_out("");
 }
@@ -50,8 +51,15 @@ Login::News Login::on_step(Step step) {
   if (step_.kind == Kind::kdc_away) return core::Disconnected{Fault::network, step_.text};
   if (socket_ < 0) return Ready{};
   // With DIGEST-MD5 the server has the last word.
-  if (step_.kind == Kind::last && step_.text.empty()) return Accepted{};
+  if (step_.kind == Kind::last && step_.text.empty()) return accept();
   request_ = RawRequest::sasl(socket_, step_.text);
+  return core::Progressed{};
+}
+
+Login::News Login::accept() {
+  if (!asks_for_id_) return Accepted{client_->user()};
+  accepted_ = true;
+  request_ = RawRequest::who_am_i(socket_);
   return core::Progressed{};
 }
 
@@ -64,9 +72,14 @@ Login::News Login::on_answer(const RawRequest::Answer& answer) {
       why != nullptr && why->fault == Fault::network)
     return *why;
   const bool ok = *answer.result == 0;
-  if (ok && step_.kind == Kind::last) return Accepted{};
-  if (ok && answer.token) {
-    work_out(*answer.token);
+  if (accepted_) {
+    if (const auto id = ok ? own_sasl_id(answer.body) : std::nullopt) return Accepted{*id};
+    return denial(
+        "it does not tell its name for us, as none before version 3.7 does, so --acl must: sasl:NAME:cdrwa");
+  }
+  if (ok && step_.kind == Kind::last) return accept();
+  if (const auto token = ok ? sasl_token(answer.body) : std::nullopt) {
+    work_out(*token);
     return Nothing{};
   }
   // No token and no error is also how a server with allowSaslFailedClients refuses.

@@ -19,10 +19,13 @@ class Login {
  public:
   struct Nothing {};
   struct Ready {};  // for the connection to be made
-  struct Accepted {};
+  struct Accepted {
+    std::string id;
+  };
   using News = std::variant<Nothing, Ready, core::Progressed, Accepted, core::Disconnected>;
 
-  Login(const os::SaslIdentity& identity, const std::string& host);
+  // To learn the id that the server has given us takes one more round trip. Else it is our own name for us.
+  Login(const os::SaslIdentity& identity, const std::string& host, bool asks_for_id);
 
   // Right after the handshake. Until Accepted the library must not be called: it would send its watches.
   void begin(int socket);
@@ -37,8 +40,11 @@ class Login {
   void work_out(std::string challenge);
   News on_step(Step step);
   News on_answer(const RawRequest::Answer& answer);
+  News accept();
 
   bool kerberos_;
+  bool asks_for_id_;
+  bool accepted_ = false;
   std::shared_ptr<os::SaslClient> client_;
   std::optional<os::Background<Step>> work_;
   std::optional<RawRequest> request_;

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -16,6 +17,7 @@ constexpr std::size_t reply_header = 16;
 constexpr std::uint32_t own_xid = INT32_MAX;
 constexpr std::int32_t close_opcode = -11;
 constexpr std::int32_t sasl_opcode = 102;
+constexpr std::int32_t who_am_i_opcode = 107;
 
 std::uint32_t word_at(std::string_view bytes, std::size_t offset) {
   std::uint32_t value = 0;
@@ -30,16 +32,32 @@ std::string as_word(std::size_t number) {
 
 std::string sized(const std::string& bytes) { return as_word(bytes.size()) + bytes; }
 
-RawRequest::Answer read_reply(std::string_view body) {
-  RawRequest::Answer answer{static_cast<std::int32_t>(word_at(body, reply_header - word))};
-  body.remove_prefix(reply_header);
-  // A null token has the length -1.
-  if (body.size() >= word && word_at(body, 0) <= body.size() - word)
-    answer.token = body.substr(word, word_at(body, 0));
-  return answer;
+// A null one has the length -1.
+std::optional<std::string> take_sized(std::string_view& bytes) {
+  if (bytes.size() < word || word_at(bytes, 0) > bytes.size() - word) return std::nullopt;
+  std::string taken(bytes.substr(word, word_at(bytes, 0)));
+  bytes.remove_prefix(word + taken.size());
+  return taken;
+}
+
+RawRequest::Answer read_reply(std::string_view reply) {
+  return {static_cast<std::int32_t>(word_at(reply, reply_header - word)),
+          std::string(reply.substr(reply_header))};
 }
 
 }  // namespace
+
+std::optional<std::string> sasl_token(std::string_view body) { return take_sized(body); }
+
+// A count, and then pairs of scheme and id.
+std::optional<std::string> own_sasl_id(std::string_view body) {
+  body.remove_prefix(std::min(word, body.size()));
+  while (const auto scheme = take_sized(body)) {
+    auto id = take_sized(body);
+    if (scheme == "sasl" && id != "") return id;
+  }
+  return std::nullopt;
+}
 
 Greeting peek_at_greeting(int fd) {
   std::array<char, 2 * word> seen{};
@@ -54,6 +72,8 @@ RawRequest RawRequest::close_session(int socket) { return {socket, close_opcode,
 RawRequest RawRequest::sasl(int socket, const std::string& token) {
   return {socket, sasl_opcode, sized(token)};
 }
+
+RawRequest RawRequest::who_am_i(int socket) { return {socket, who_am_i_opcode, ""}; }
 
 RawRequest::RawRequest(int socket, std::int32_t opcode, const std::string& body)
     : socket_(os::duplicate(socket)), unsent_(sized(as_word(own_xid) + as_word(opcode) + body)) {

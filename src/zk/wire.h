@@ -1,10 +1,12 @@
 // The places where zklock handles ZooKeeper's wire format itself, because the C client cannot: it takes any
-// bytes for a handshake, it closes a session without telling whether that worked, and it has no SASL.
+// bytes for a handshake, it closes a session without telling whether that worked, and it has neither SASL nor
+// whoAmI.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "os/fd.h"
 #include "os/poller.h"
@@ -19,12 +21,13 @@ Greeting peek_at_greeting(int fd);
 class RawRequest {
  public:
   struct Answer {
-    std::optional<int> result;         // none if the server hung up
-    std::optional<std::string> token;  // for SASL
+    std::optional<int> result;  // none if the server hung up
+    std::string body;
   };
 
   static RawRequest close_session(int socket);
   static RawRequest sasl(int socket, const std::string& token);
+  static RawRequest who_am_i(int socket);
 
   void prepare(os::Poller& poller) const;
   // None while it is awaited.
@@ -39,5 +42,9 @@ class RawRequest {
   std::string unsent_;
   std::string received_;
 };
+
+// In the body of an answer to each of those.
+std::optional<std::string> sasl_token(std::string_view body);
+std::optional<std::string> own_sasl_id(std::string_view body);
 
 }  // namespace zklock::zk

@@ -94,5 +94,9 @@ setup() {
   refuses 64 "scheme:id:perms" -n job --acl anyone -- touch ran
   refuses 64 "create and read" -n job --acl world:anyone:r -- touch ran
   refuses 64 "add --auth-file" -n job --acl auth::cdrwa -- touch ran
+  for id in bob alice:hunter2; do
+    refuses 64 "names another" -n job --auth-file alice --acl "auth:$id:cdrwa" -- touch ran
+    not grep hunter2 refusal.txt
+  done
   refuses 78 "the ACL is not valid" -n job --acl ip:nonsense:cdrwa -- touch ran
 }

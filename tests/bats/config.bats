@@ -41,6 +41,8 @@ servers=@Z\nroot=@R
 # note\rservers = @Z\rroot = @R\r
 \n  Servers\t=  "@Z, @Z"  \n; note\nROOT = '@R/' # note\nSession_Timeout = 10S\n
 servers = @Z\nservers = @Z\nroot = @R\ntls = No\n
+"servers" = @Z # note\nroot = "@R" ; note\nsession-timeout = 10s ; note\n\xef\xbb\xbfid = a\n
+# a note\rservers = @Z\nroot = @R\n
 END
 }
 
@@ -56,9 +58,32 @@ root: /locks|config:2: it is not of the form key = value
 [zklock]|config:2: the file has no sections
 nonblock = true|config:2: nonblock is for one call
 root = /a#b|config:2: it has a # inside a word
+root = /a ; shared|config:2: the ; could begin a comment, or be a part of the path
+root = /a;shared|the path has ';'
+root = /a\xc2\xa0|the path has the character U+00A0
+root = "/a|config:2: it opens a quote
+id = $HOSTNAME|config:2: nothing is expanded
+id = "web-$(hostname)"|config:2: nothing is expanded
+auth = a:b|config:2: a password has no place
+no-tls = yes|config:2: no-tls is a flag; write tls = no
+session-timeout = 30000|write 30000ms
 session-timeout = soon|'soon' for session-timeout at config:2
 tls = maybe|neither true nor false
 r\x00o\x00|save it as UTF-8
+END
+}
+
+@test "a value in quotes is taken whole, and a comment is no part of one" {
+  while IFS='|' read -r line id; do
+    printf '%s\n' "servers = $ZK_DIRECT" "root = $ROOT" "$line" >config
+    same "$(zklock leader -q -n job -- printenv ZKLOCK_ID)" "$id"
+  done <<'END'
+id = "a #b"|a #b
+id = 'a ;b' # it's "so"|a ;b
+id = "say "a""|say "a"
+id = '$HOME'|$HOME
+id = web1 ; the first|web1
+id = a;b=c it's|a;b=c it's
 END
 }
 

@@ -1,10 +1,14 @@
 # For the tests of elections.
 
-# stand TAG OPTIONS...: a candidate whose hooks each add a line to the file "hooks".
+# stand TAG OPTIONS...: a candidate whose hooks each add a line to the file "hooks", unless they are given.
 stand() {
-  local note="echo \"$1 %s \$ZKLOCK_REASON \$ZKLOCK_LEADER\" | xargs >>hooks"
-  start "$1" zklock leader -n job --id "$1" --on-elect "${note/\%s/elect}" --on-demote "${note/\%s/demote}" \
-    --on-follow "${note/\%s/follow}" "${@:2}"
+  local hook options=("${@:2}")
+  for hook in elect demote follow; do
+    [[ " ${*:2} " == *" --on-$hook "* ]] ||
+      options=("--on-$hook" "echo \"$1 $hook \$ZKLOCK_REASON \$ZKLOCK_LEADER\" | xargs >>hooks" "${options[@]}")
+  done
+  [[ " ${*:2} " == *" --id "* ]] || options=(--id "$1" "${options[@]}")
+  start "$1" zklock leader -n job "${options[@]}"
 }
 noted() { [[ -e hooks ]] && grep -qx "$1" hooks; }
 terms() { grep -v ' follow ' hooks | cut -d' ' -f1-3 | paste -sd,; }

@@ -194,7 +194,7 @@ record() { zk get "$ZKLOCK_ROOT/state/terms/job" | jq -r "$1"; }
 serve() {
   rm -f seen
   tool server 'trap "echo TERM >>seen; exit" TERM; touch serving; while :; do sleep 0.05; done'
-  start a zklock leader -n job --on-elect 'setsid flock server.alive server &' "$@" --on-demote \
+  start a zklock leader -n job --on-elect "${BEFORE:-} setsid flock server.alive server &" "$@" --on-demote \
     'for each in command server; do flock -n $each.alive true || echo $each; done >>seen' -- flock command.alive probe log a brood
   eventually test -e serving -a -s log
   start next zklock -n job -- flock -n server.alive rm serving log
@@ -214,7 +214,7 @@ serve() {
 
 @test "never two holders: on a cut, what on-elect started lives through on-demote, and dies within the lease" {
   start_relay
-  serve -z "$RELAY" --session-timeout 10s --kill-after 1h --on-elect 'trap "" TERM; setsid flock server.alive server &'
+  BEFORE='trap "" TERM;' serve -z "$RELAY" --session-timeout 10s --kill-after 1h
   relay silence
   ends "$next" 0
   same "$(xargs <seen)" server

@@ -236,8 +236,9 @@ host_dies() {
   kill -KILL "$1" "$(keeper_of "$1")"
 }
 
-# Sets $MOCK to the address of a mock server.
+# Sets $MOCK to the address of a mock server, and the session timeout to the one that it grants.
 start_mock() {
+  export ZKLOCK_SESSION_TIMEOUT=4s
   rm -f mock.port
   start mock_pid "$PYTHON" "$SUPPORT/mock_server.py" mock.port "$@"
   eventually test -s mock.port
@@ -253,6 +254,15 @@ print(held.getsockname()[1])
 time.sleep(300)'
   eventually test -s dead_pid.out
   DEAD=$(<dead_pid.out)
+}
+
+# listen_as_systemd NAME: what is sent to NAME.socket goes into NAME.out.
+listen_as_systemd() {
+  start "$1" "$PYTHON" -uc 'import socket, sys
+own = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+own.bind(sys.argv[1])
+while True: print(own.recv(4096).decode().strip())' "$1.socket"
+  eventually test -e "$1.socket"
 }
 
 # meddle VARIABLE=VALUE: sets $MEDDLED to the words that run a command with tests/support/meddler.cpp preloaded.

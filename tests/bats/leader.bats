@@ -227,17 +227,13 @@ END
   own_sandbox --nodes 3
   export ZKLOCK_SESSION_TIMEOUT=30s
   tool scheduler "exec probe log \"\$HOST\""
+  role_is() { [[ $(tail -n 1 "listener_$1.out") == "STATUS=$2"* ]]; }
   for host in a b c; do
-    start "listener_$host" "$PYTHON" -uc 'import socket, sys
-own = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-own.bind(sys.argv[1])
-while True: print(own.recv(4096).decode(), end="")' "$host.socket"
-    eventually test -e "$host.socket"
-    start "$host" env "HOST=$host" "NOTIFY_SOCKET=$PWD/$host.socket" sh -c "exec $(example man/zklock.1 'leader -n scheduler')"
-    eventually grep -q READY=1 "listener_$host.out"
+    listen_as_systemd "listener_$host"
+    start "$host" env "HOST=$host" "NOTIFY_SOCKET=$PWD/listener_$host.socket" sh -c "exec $(example man/zklock.1 'leader -n scheduler')"
+    eventually role_is "$host" "$([[ $host == a ]] && echo leader || echo 'standby; ')"
+    same "$(head -n 1 "listener_$host.out")" READY=1
   done
-  same "$(tail -n 1 listener_a.out)" STATUS=leader
-  has "$(tail -n 1 listener_c.out)" "STATUS=standby; "
   for node in 1 2 3; do
     zklock-sandbox --stop "$node"
     eventually queued scheduler 3
@@ -248,7 +244,6 @@ while True: print(own.recv(4096).decode(), end="")' "$host.socket"
   took_turns a
   zklock evict -n scheduler
   eventually logged b
-  role_is() { [[ $(tail -n 1 "listener_$1.out") == "STATUS=$2"* ]]; }
   eventually role_is a standby
   eventually role_is b leader
   took_turns a b

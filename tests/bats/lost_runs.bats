@@ -117,7 +117,7 @@ about_to_exec() {
   done
   no_nodes
   for zone in '' UTC Etc/UTC GMT UTC0 '<+03>-3' CET-1CEST,M3.5.0,M10.5.0/3 :/usr/share/zoneinfo/Asia/Tokyo; do
-    TZDIR=empty TZ=$zone zklock -n "in $zone" --every month -- job
+    TZDIR=empty TZ=$zone zklock -n "in [$zone]" --every month -- job
   done
   TZ=Europe/Londn zklock -n job --min-interval 1h -- true
   same "$(wc -l <runs)" 8
@@ -145,7 +145,7 @@ about_to_exec() {
     has "$output" "CRON_TZ is '$zone', but periods go by the time zone 'UTC'; set TZ"
   done
   for zone in Asia/Tokyo JST-9 ''; do
-    same "$(TZ=Asia/Tokyo CRON_TZ=$zone zklock -n "in $zone" --every month -c 'job; echo $TZ')" Asia/Tokyo
+    same "$(TZ=Asia/Tokyo CRON_TZ=$zone zklock -n "in [$zone]" --every month -c 'job; echo $TZ')" Asia/Tokyo
   done
   same "$(cut -c 20- runs | uniq -c | xargs)" "3 +09:00"
 }

@@ -66,12 +66,12 @@ calls() {
 
 @test "manual: the examples of choosing a leader, fencing it and asking who leads" {
   tool healthy true
-  tool power-off 'echo "$1" >fenced'
+  tool power-off 'echo "$*" >fenced'
   tool serve true
   fails_to_demote db1 db
   echo "id = db2" >config
   start db2 env ZKLOCK_CONFIG=config sh -c "exec $(example man/zklock.1 --priority)"
   eventually queued db 1
   sh -ec "$(example man/zklock.1 '--to db2')"
-  same "$(<fenced)" "$(uname -n)"
+  same "$(<fenced)" "-- $(uname -n)"
 }

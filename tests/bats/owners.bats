@@ -110,10 +110,13 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
 }
 
 @test "a suggested command repeats the flags that lead to the lock" {
-  zklock acquire --root "$ZKLOCK_ROOT/a b" --name=-x --persist 1h --owner=-y
-  run -75 zklock --root "$ZKLOCK_ROOT/a b" --name=-x --nonblock -- true
-  sh -c "${output#*run: }"
-  nothing_remains
+  for name in -x 'x '; do
+    zklock acquire --root "$ZKLOCK_ROOT/a b/" --name="$name" --persist 1h --owner=-y
+    run -75 zklock --root "$ZKLOCK_ROOT/a b/" --no-tls --name="$name" --nonblock -- true
+    has "$output" " --no-tls"
+    sh -c "${output#*run: }"
+    nothing_remains
+  done
 }
 
 @test "evict of an expired hold spares the waiter that comes after it" {

@@ -302,3 +302,67 @@ reconnects_without_dns() {
   sasl_sandbox
   reconnects_without_dns zk.test --keytab alice.keytab
 }
+
+# with_certificate SANDBOX_OPTIONS...: a server that demands SASL, and one certificate for all its clients.
+with_certificate() {
+  authority ca
+  issue host ca 1
+  server_keys 1 DNS:localhost
+  sasl_sandbox --tls keys.pem "$@"
+  export ZKLOCK_SERVERS=${ZKLOCK_SANDBOX_TLS//127.0.0.1/localhost} ZKLOCK_TLS_CA=ca.crt ZKLOCK_TLS_CERT=host.crt ZKLOCK_TLS_KEY=host.key
+}
+
+# principals NAMES...: writes a keytab for each, under the last part of its name.
+principals() {
+  local name
+  for name; do printf '%s\n' "addprinc -randkey $name" "ktadd -k ${name##*/}.keytab $name"; done | kadmin.local &>>kadmin.log
+}
+
+@test "DIGEST-MD5: a certificate that two users share lets neither at the other's lock" {
+  with_certificate
+  export ZKLOCK_SASL=digest-md5
+  ZKLOCK_AUTH=alice:hunter2 hold first -n job
+  refuses 77 "we are 'sasl:bob' and 'x509:CN=host'" evict -n job --auth-file bob
+  zklock evict -n job --auth-file alice
+}
+
+@test "Kerberos: nor two principals, not even one that is the other without its host" {
+  start_kdc
+  principals alice/web1
+  with_certificate
+  hold first -n job --keytab web1.keytab --record
+  refuses 77 "we are 'sasl:alice@ZK.TEST' and 'x509:CN=host'" evict -n job --keytab alice.keytab
+  zklock evict -n job --keytab web1.keytab
+  # With a password too, either of the two is enough.
+  hold second -n job --keytab web1.keytab --auth-file bob --root /both
+  refuses 77 "denies access" status -n job --keytab alice.keytab --root /both
+  zklock status -n job --keytab web1.keytab --root /both
+  zklock evict -n job --keytab alice.keytab --auth-file bob --root /both
+}
+
+@test "recipe: where the servers drop the host from a principal, a fleet is one identity, certificates or not" {
+  start_kdc
+  principals zklock/web1 zklock/web2
+  with_certificate --set kerberos.removeHostFromPrincipal=true --set kerberos.removeRealmFromPrincipal=true
+  hold first -n job --keytab web1.keytab
+  refuses 77 "denies access" evict -n job --keytab alice.keytab
+  zklock evict -n job --keytab web2.keytab
+}
+
+@test "recipe: a fleet with a principal for each host, from the first call on" {
+  start_kdc
+  principals zklock/web1 zklock/web2 zklock/web3
+  sasl_sandbox
+  zklock -n job --root /unplanned --keytab web1.keytab -- true
+  refuses 77 "we are 'sasl:zklock/web2@ZK.TEST'; hosts that share a root need" -n job --root /unplanned --keytab web2.keytab -- touch ran
+  for host in web1 web2 web3; do
+    mkdir "$host"
+    cp "$host.keytab" "$host/host.keytab"
+    example docs/recipes.md 'acl = sasl' | sed s/EXAMPLE.ORG/ZK.TEST/g >"$host/config"
+  done
+  hold first --config web1/config -n job --record
+  refuses 75 "held by" --config web2/config -n job --nonblock -- touch ran
+  refuses 77 "denies access" --config web3/config evict -n job
+  zklock --config web2/config evict -n job
+  zklock --config web2/config -n job --record -- true
+}

@@ -9,7 +9,8 @@ setup() {
   authority other
   issue client ca 1
   export ZKLOCK_CONNECT_TIMEOUT=60
-  MUTUAL=(--tls-ca ca.crt --tls-cert client.crt --tls-key client.key)
+  CLIENT=(--tls-cert client.crt --tls-key client.key --acl world:anyone:cdrwa)
+  MUTUAL=(--tls-ca ca.crt "${CLIENT[@]}")
 }
 
 # secure_sandbox DAYS OPTIONS...
@@ -24,7 +25,7 @@ secure_sandbox() {
   echo me:hunter2 >auth
   start_relay "${ZKLOCK_SERVERS##*:}"
   zklock -z "$RELAY" "${MUTUAL[@]}" --auth-file auth -n plain-name -c 'cd / && zklock check'
-  refuses 77 "its certificate is not acceptable" -z "$RELAY" "${MUTUAL[@]}" --tls-ca other.crt -n plain-name -- touch ran
+  refuses 77 "its certificate is not acceptable" -z "$RELAY" "${CLIENT[@]}" --tls-ca other.crt -n plain-name -- touch ran
   refuses 77 "its certificate is not acceptable" -z "$RELAY" --tls -n plain-name -- touch ran
   refuses 77 "hostname mismatch" -z "localhost:${RELAY##*:}" "${MUTUAL[@]}" -n plain-name -- touch ran
   same "$(relay saw plain-name) $(relay saw hunter2)" "False False"
@@ -100,27 +101,24 @@ secure_sandbox() {
 
 @test "manual: a team's locks are its own, and anybody may look" {
   secure_sandbox 1
-  echo me:hunter2 >auth
-  issue stranger ca 1
-  stranger=(--tls-ca ca.crt --tls-cert stranger.crt --tls-key stranger.key --root /team-a)
+  echo alice:hunter2 >auth
+  # Not even the same certificate gets more.
+  stranger=("${MUTUAL[@]}" --root /team-a)
   tool backup "ZKLOCK_AUTH_FILE= zklock status ${stranger[*]} --names >seen"
   sh -ec "$(example man/zklock.1 '--root /team-a')"
   same "$(<seen)" backup
   refuses 77 "denies access" "${stranger[@]}" -n backup -- touch ran
 }
 
-@test "a certificate alone protects nothing, as -v says; an ACL may name one whose subject has commas" {
+@test "an ACL may name a certificate whose subject has commas" {
   secure_sandbox 1
   SUBJECT='/C=SE/O=Acme, Inc' issue partner ca 1
   issue stranger ca 1
   as() { zklock --tls-ca ca.crt --tls-cert "$1.crt" --tls-key "$1.key" "${@:2}" -n job -- true; }
-  has "$(as client -v 2>&1)" "writable by anyone; --acl auth::cdrwa closes them"
-  as stranger
   subject=$(openssl x509 -in partner.crt -noout -subject -nameopt RFC2253)
   # For every caller: the server may remove the idle lock's node, and then the next one makes it again.
   export ZKLOCK_ACL="x509:${subject#subject=}:cdrwa,auth::cdrwa"
-  as client -v --root /shut 2>closed.err
-  not grep anyone closed.err
+  as client --root /shut
   as partner --root /shut
   run -77 as stranger --root /shut
 }

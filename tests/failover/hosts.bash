@@ -93,10 +93,10 @@ install_script() {
 # stand_on HOST NAME MARK WORDS...: starts the recipe's candidate, under those words, and $WITHOUT an option.
 stand_on() {
   local arguments
-  mapfile -t arguments < <(example docs/failover.md "$3" | sed "s/^LEADER_ARGS=//; s/\\\\\$//; s/${WITHOUT:-^}//" | xargs -n 1 printf '%s\n')
+  mapfile -t arguments < <(example docs/failover.md "$3" | sed "s/^LEADER_ARGS=//; s/\\\\\$//; s/${WITHOUT:-^}//" |
+    sed -E "${FAILOVER_TIMEOUT:+s/(--session-timeout) [^ ]+/\\1 $FAILOVER_TIMEOUT/}" | xargs -n 1 printf '%s\n')
   words_for "$1"
-  start "$1" "${ON[@]}" "${@:4}" env "PATH=$PWD/tools:$PWD/bin:/usr/bin:/usr/sbin" zklock leader -n "$2" "${arguments[@]}" \
-    ${FAILOVER_TIMEOUT:+--session-timeout "$FAILOVER_TIMEOUT"}
+  start "$1" "${ON[@]}" "${@:4}" env "PATH=$PWD/tools:$PWD/bin:/usr/bin:/usr/sbin" zklock leader -n "$2" "${arguments[@]}"
   eventually shows "$2" "any(.waiters[], (.holders[] | select(.ready)); .id == \"$1\")" true
 }
 

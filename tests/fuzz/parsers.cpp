@@ -9,8 +9,10 @@
 #include <cstdlib>
 
 #include "base/dates.h"
+#include "base/slips.h"
 #include "base/text.h"
 #include "base/values.h"
+#include "cli/settings/config_line.h"
 #include "cli/settings/parse.h"
 #include "core/lock/queue.h"
 #include "core/schema/acl.h"
@@ -49,7 +51,31 @@ void try_values(std::string_view input) {
   const auto acl = parse_acl(input);
   expect(!acl || !acl->empty(), "an ACL is never empty", input);
   const auto credentials = parse_credentials(input);
-  expect(!credentials || credentials->find('\n') == std::string::npos, "credentials are one line", input);
+  expect(!credentials || credentials->find_first_of("\r\n") == std::string::npos, "credentials are one line",
+         input);
+  expect(!acl || printable(describe(*acl)) == describe(*acl), "an ACL can be shown", input);
+}
+
+void try_slips(std::string_view input) {
+  const std::string path = '/' + std::string(trim(input));
+  if (parse_path(path) && path.size() < 1000) {
+    const auto spelled_out = parse_directory(path + '/');
+    expect(spelled_out && *spelled_out == path, "every path can be named", input);
+  }
+  const auto odd = odd_edge(input);
+  expect(!odd || printable(*odd) == *odd, "a slip can be shown", input);
+  expect(odd || trim(input) == input, "a blank at an end is a slip", input);
+  for (const std::string& line : lines_of(input))
+    expect(line.find_first_of("\r\n") == std::string::npos && input.find(line) != std::string_view::npos,
+           "a line comes from its text", input);
+
+  // Whatever else a password has in it.
+  const std::string secret = "hunter2";
+  if (input.find(secret) != std::string_view::npos) return;
+  const std::string url = fmt::format("zk://ops:{0}{1}{0}@zk1/app", secret, input);
+  const auto servers = parse_servers(url);
+  expect(!servers && (cli::without_secrets(url) + servers.problem().reason).find(secret) == std::string::npos,
+         "a password in a URL is not shown", input);
 }
 
 void try_dates(std::string_view input) {
@@ -79,7 +105,12 @@ void try_settings(std::string_view input) {
   if (input.find('\0') != std::string_view::npos) return;
   const std::string_view line = input.substr(0, input.find('\n'));
   const auto assignment = cli::parse_config_line(line);
-  expect(!assignment || assignment->value.size() <= line.size() + 4, "a value comes from its line", input);
+  expect(!assignment || assignment->key == "tls" || line.find(assignment->value) != std::string_view::npos,
+         "a value comes from its line", input);
+  if (line.find('\'') == std::string_view::npos) {
+    const auto quoted = cli::parse_config_line(fmt::format("id = '{}' # a comment", line));
+    expect(quoted && quoted->value == line, "single quotes keep any value", input);
+  }
   try {
     const cli::Settings settings = cli::parse_command_line(split(line, ' '));
     for (const auto& [key, setting] : settings.values)
@@ -103,8 +134,10 @@ void try_replies(std::string_view input) {
     expect(zk::peek_at_greeting(ours.get()) == zk::Greeting::foreign || bytes.empty() || bytes[0] == '\0',
            "text is no handshake", input);
     const auto answer = zk::RawRequest::sasl(ours.get(), "").answer();
-    expect(!answer || !answer->token || input.find(*answer->token) != std::string_view::npos,
-           "a token comes from its reply", input);
+    if (!answer) continue;
+    for (const auto& field : {zk::sasl_token(answer->body), zk::own_sasl_id(answer->body)})
+      expect(!field || input.find(*field) != std::string_view::npos, "a token or id comes from its reply",
+             input);
   }
 }
 
@@ -172,6 +205,7 @@ void try_records(std::string_view input) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   try_values(input);
+  try_slips(input);
   try_dates(input);
   try_settings(input);
   try_replies(input);

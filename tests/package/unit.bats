@@ -82,7 +82,7 @@ hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
 @test "unit: it starts as an ordinary user under hidepid, tells its role, and steps down in order at a stop" {
   stand -c 'id -u >seen; test -e /proc/1 || echo hidden >>seen; exec sleep 100'
   start_unit
-  same "$(property StatusText)" leader
+  eventually property_is StatusText leader
   eventually lines seen 2
   (($(head -n 1 seen) > 0))
   control stop "$UNIT"
@@ -110,11 +110,54 @@ hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
 @test "unit: after an outage at boot the candidate leads, however many starts it has cost" {
   relay silence
   stand --connect-timeout 0.1
-  control start --no-block "$UNIT"
+  control start "$UNIT"
   restarted() { (($(property NRestarts) > 6)); }
   eventually restarted
   relay heal
   eventually hooks_are elect
+}
+
+@test "unit: neither an outage at boot nor a long on-elect outlasts the time that systemd gives a start" {
+  relay silence
+  configure --on-elect 'probe log elect until=go; echo elect >>hooks'
+  amend quick TimeoutStartSec=2 Restart=no
+  start_unit
+  same "$(property StatusText)" "connecting to ZooKeeper"
+  relay heal
+  eventually logged elect
+  outlives elect 2.5
+  touch go
+  eventually property_is StatusText leader
+}
+
+@test "a command under Type=notify and WatchdogSec= reports for itself, after a long wait too" {
+  hold first -n job
+  cat >daemon.py <<'END'
+import ctypes, os, time
+systemd = ctypes.CDLL("libsystemd.so.0")
+systemd.sd_notify(0, b"READY=1\nMAINPID=%d\nSTATUS=watched: %d" % (os.getpid(), systemd.sd_watchdog_enabled(0, None)))
+systemd.sd_pid_notify_with_fds(0, 0, b"FDSTORE=1", (ctypes.c_int * 1)(os.memfd_create("kept")), 1)
+while True:
+    os.path.exists("hang") or systemd.sd_notify(0, b"WATCHDOG=1")
+    time.sleep(0.1)
+END
+  configure -n job -- "$PYTHON" daemon.py
+  amend run Restart=no WatchdogSec=3 FileDescriptorStoreMax=1 ExecStart= 'ExecStart=/usr/bin/zklock $LEADER_ARGS'
+  control daemon-reload
+  control start --no-block "$UNIT"
+  eventually queued job 2
+  outlives first 3.5
+  same "$(property ActiveState)" activating
+  finish first
+  eventually property_is StatusText "watched: 1"
+  eventually property_is NFileDescriptorStore 1
+  for _ in {1..3}; do
+    fed=$(property WatchdogTimestampMonotonic)
+    eventually not property_is WatchdogTimestampMonotonic "$fed"
+  done
+  same "$(property ActiveState)" active
+  touch hang
+  eventually property_is Result watchdog
 }
 
 @test "unit: a command that exits with 78 or 64 is started again" {
@@ -199,17 +242,18 @@ from_recipe() { configure && sed -i 1d zklock/job.env && example "docs/$1.md" "$
   same "$(grep -c TERM signals)" 1
 }
 
-@test "boot unit: it keeps the slot until the host is healthy, and succeeds when there is none" {
+@test "boot unit: it keeps the slot until the host is healthy, whenever that gets its name, and succeeds when there is none" {
   UNIT=zklock-reboot.service
   mkdir "units/$UNIT.d"
   sed 's|^ExecStartPre=.*|ExecStartPre=/bin/test -e /run/work/healthy|' "$PROJECT/packaging/$UNIT" >"units/$UNIT"
   amend test RestartSec=0.1 "Environment=ZKLOCK_SERVERS=$RELAY ZKLOCK_ROOT=$ZKLOCK_ROOT"
-  zklock acquire -n reboot --limit 2 --persist forever --owner "$(nsenter --target "$INIT" --uts hostname)"
+  zklock acquire -n reboot --limit 2 --persist forever --owner named-late
   control daemon-reload
   control start --no-block "$UNIT"
   retried() { (($(property NRestarts) > 1)); }
   eventually retried
   queued reboot 1
+  nsenter --target "$INIT" --uts hostname named-late
   touch healthy
   eventually property_is ActiveState active
   no_tickets reboot

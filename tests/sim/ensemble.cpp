@@ -137,7 +137,7 @@ void Ensemble::decide(const Line& line, const std::shared_ptr<Connection::Call>&
   if (is<Close>(call->action)) {
     sessions_.erase(session);
     commit(truth_.ephemerals_of(line->session));
-  } else if (is_write(call->action)) {
+  } else if (is_write(call->action) && !denies(std::get<Send>(call->action).request)) {
     Transaction changes;
     reply = truth_.prepare(std::get<Send>(call->action).request, line->session, clock(), changes);
     commit(std::move(changes));
@@ -148,6 +148,15 @@ void Ensemble::decide(const Line& line, const std::shared_ptr<Connection::Call>&
   });
 }
 
+bool Ensemble::denies(const Request& request) const {
+  const auto on_path = [this](const auto& each) { return denied_ && each.path.starts_with(*denied_); };
+  const auto on_step = [&](const auto& step) { return std::visit(on_path, step); };
+  return std::visit(
+      Match{[](const Sync&) { return false; }, [](const GetAcl&) { return false; },
+            [&](const Multi& multi) { return std::ranges::any_of(multi.steps, on_step); }, on_path},
+      request);
+}
+
 void Ensemble::answer(const Line& line) {
   for (; !line->calls.empty() && line->calls.front()->result; line->calls.pop_front()) {
     const LinkAction& action = line->calls.front()->action;
@@ -156,6 +165,7 @@ void Ensemble::answer(const Line& line) {
     const Send& send = std::get<Send>(action);
     Reply reply =
         is_read(action) ? servers_.at(line->server).nodes.read(send.request) : *line->calls.front()->result;
+    if (denies(send.request)) reply = {.code = Code::denied};
     set_watch(*line, send.request, reply.code == Code::ok);
     const auto* exists = std::get_if<Exists>(&send.request);
     if (timing_.root_is_closed && exists != nullptr && exists->path == "/") reply = {.code = Code::denied};

@@ -71,6 +71,9 @@ class Ensemble {
   // As if rebuilt from nothing: it hangs up on whoever comes back with a session.
   void wipe();
   void administer(const core::Request& request);
+  // From now on, only the ACLs of that node and those below can be read.
+  void deny_below(std::string path) { denied_ = std::move(path); }
+  bool denies_anything() const { return denied_.has_value(); }
   void set_clock_ahead(Duration by) { jumped_ += by; }
   ServerTime clock() const;
 
@@ -104,6 +107,7 @@ class Ensemble {
   void accept(const Line& line, const core::LinkAction& action);
   void decide(const Line& line, const std::shared_ptr<Connection::Call>& call);
   void answer(const Line& line);
+  bool denies(const core::Request& request) const;
   void tell(const Line& line, core::LinkEvent event);
 
   void to_leader(std::size_t server, Task task);
@@ -125,6 +129,7 @@ class Ensemble {
 
   World& world_;
   Timing timing_;
+  std::optional<std::string> denied_;
   std::function<void(const Change&)> observe_;
   std::array<Server, 3> servers_;
   std::size_t leader_ = 0;

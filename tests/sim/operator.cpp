@@ -219,6 +219,7 @@ void Operator::step() {
                  "an admin command ran past -w");
     if (mild_ && !plan_.wait && ending == Ending::unreachable)
       throw Violation("a short outage ended an admin command");
+    if (ending == Ending::denied && ensemble_.denies_anything()) return;
     return judge_(ending);
   }
   if (work.wake == never ||

@@ -32,6 +32,7 @@ Reply Znodes::read(const Request& request) const {
                  request);
   const auto node = nodes_.find(path);
   if (node == nodes_.end()) return {.code = Code::no_node};
+  if (is<GetAcl>(request)) return {.text = "others"};
   if (is<List>(request)) return {.children = children(path)};
   return {.text = is<Get>(request) ? node->second.data : "", .stat = node->second.stat};
 }

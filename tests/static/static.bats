@@ -54,8 +54,12 @@ need_chroot() { need "root, and a mount namespace" "${EMPTY[@]}" /zklock --versi
   words=("${EMPTY[@]}" /zklock -z "$ZKLOCK_SANDBOX_TLS" --connect-timeout 60 --tls status)
   unset SSL_CERT_FILE SSL_CERT_DIR
   run -77 "${words[@]}"
-  install -D -m 644 ca.crt root/etc/ssl/cert.pem
-  "${words[@]}"
+  for bundle in ssl/cert.pem ssl/certs/ca-certificates.crt pki/tls/certs/ca-bundle.crt ssl/ca-bundle.pem; do
+    install -D -m 644 ca.crt "root/etc/$bundle"
+    "${words[@]}"
+    SSL_CERT_FILE=/missing run -77 "${words[@]}"
+    rm "root/etc/$bundle"
+  done
 }
 
 @test "static: it says that it has no SASL" {

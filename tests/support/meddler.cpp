@@ -43,7 +43,8 @@ bool is_tcp(int fd) {
 extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* req, addrinfo** pai) {
   auto* resolve = real<decltype(getaddrinfo)>("getaddrinfo");
   const char* directory = std::getenv("MEDDLE_HOSTS");
-  if (directory == nullptr || !std::string(name).ends_with(".test")) return resolve(name, service, req, pai);
+  if (directory == nullptr || std::string(name).find(".test") == std::string::npos)
+    return resolve(name, service, req, pai);
   std::ifstream file(std::string(directory) + '/' + name);
   int result = EAI_AGAIN;
   for (std::string address; file >> address;) {

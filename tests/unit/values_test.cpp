@@ -28,13 +28,16 @@ TEST(Durations, AreReadAsPeopleTypeThem) {
                                                             {"1 hour", 1h},
                                                             {"2 Days 3 hrs", 51h},
                                                             {"1 week 5 secs", 168h + 5s},
-                                                            {"20 msec", 20ms}};
+                                                            {"20 msec", 20ms},
+                                                            {"20MS", 20ms},
+                                                            {"1Min", 1min}};
   for (const auto& [text, length] : cases) EXPECT_EQ(*parse_duration(text), length) << text;
 }
 
 TEST(Durations, ThatAreAmbiguousOrEndlessAreRefused) {
-  for (const auto* text : {"", ".", "s", "1h30", "1s1m", "1s1s", "-1", "1,5", "1e3", "inf", "nan", "3651d",
-                           "1 month", "1d1w", "1hs", "1mss", "hour"}) {
+  for (const auto* text :
+       {"",    ".",     "s",       "1h30", "1s1m",  "1s1s",  "-1",   "1,5", "1e3",  "inf",
+        "nan", "3651d", "1 month", "1M",   "1.5 M", "1M30s", "1d1w", "1hs", "1mss", "hour"}) {
     EXPECT_FALSE(parse_duration(text)) << text;
   }
 }

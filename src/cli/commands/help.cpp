@@ -28,7 +28,8 @@ constexpr auto headings = std::to_array<Heading>({
     {"id", "Telling who holds, and how it went"},
     {"root", "Connecting (these and --servers are also ZKLOCK_SERVERS and so on, or in /etc/zklock.conf)",
      true},
-    {"auth-file", "Authentication and TLS (likewise)", true},
+    {"auth-file", "Authentication (likewise)", true},
+    {"tls", "TLS (likewise; --no-tls is tls = no)", true},
     {"verbose", "Messages", true},
 });
 

@@ -3,7 +3,6 @@
 
 #include "cli/commands/commands.h"
 #include "cli/commands/setup.h"
-#include "os/host.h"
 #include "os/machine.h"
 #include "supervise/front.h"
 
@@ -50,7 +49,6 @@ core::Outcome leader_command(const Settings& settings) {
   // What a term started ends with it.
   plan.leftovers = core::Leftovers::kill;
   if (!plan.connect_timeout_is_set) plan.connect_timeout.reset();
-  setup.watchdog = os::watchdog_timeout();
   return supervise::run_front(setup);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <set>
@@ -14,6 +15,7 @@
 #include "os/host.h"
 #include "os/machine.h"
 #include "os/privilege.h"
+#include "os/service_manager.h"
 #include "os/signals.h"
 #include "os/terminal.h"
 #include "supervise/printer.h"
@@ -184,6 +186,17 @@ void forget_enclosing_locks() {
   }
 }
 
+// A candidate speaks for its unit, as a standby has no command to do so. Otherwise the command does.
+void stand_in_for_command(supervise::Setup& setup) {
+  if (setup.plan.purpose == core::Purpose::acquire) return;
+  setup.watchdog = os::watchdog_timeout();
+  std::vector<std::string> names{"LISTEN_PID", "SYSTEMD_EXEC_PID"};
+  if (setup.plan.purpose == core::Purpose::run) names.emplace_back("WATCHDOG_PID");
+  std::ranges::copy_if(names, std::back_inserter(setup.pid_variables), os::names_this_process);
+  // A newer systemd names the same process in this too, which counts only if it is set.
+  if (os::names_this_process("LISTEN_PID")) unsetenv("LISTEN_PIDFDID");
+}
+
 }  // namespace
 
 supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
@@ -220,6 +233,10 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   plan.amends_ticket =
       plan.style != core::Style::curator_latch && core::allows_writing(setup.endpoint.access.own());
   plan.session = connection.session;
+  // An enclosing zklock passes its own on, default or not, and has said what there was to say.
+  const Source timeout = settings.get("session-timeout", "").source;
+  plan.session.tells_of_limit =
+      timeout != Source::fallback && (timeout != Source::environment || plan.enclosing_ids.empty());
   plan.layout = connection.layout;
   plan.keep_on_failure = settings.has("keep-on-failure");
   plan.persist = read_persist(settings, plan);
@@ -231,6 +248,7 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   plan.connect_timeout_is_set = connection.connect_timeout_is_set;
   export_connection(settings);
   forget_enclosing_locks();
+  stand_in_for_command(setup);
   return setup;
 }
 

@@ -4,13 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <system_error>
 
 #include "base/text.h"
-#include "cli/settings/parse.h"
+#include "cli/settings/config_line.h"
 #include "os/host.h"
 
 namespace zklock::cli {
@@ -33,12 +32,11 @@ std::optional<std::string> user_file() {
   return home + "/.config/zklock/config";
 }
 
-Result<const Option*> option_for(std::string_view spelling) {
-  std::string key = lower(spelling);
-  std::ranges::replace(key, '_', '-');
+Result<const Option*> option_for(std::string_view key) {
+  if (key == "auth") return Problem{"a password has no place in this file; name its own with auth-file"};
+  if (key == "no-tls") return Problem{"no-tls is a flag; write tls = no"};
   const Option* option = find_option(key);
-  if (option == nullptr)
-    return Problem{fmt::format("unknown key {}; man zklock lists the keys", quote(spelling))};
+  if (option == nullptr) return Problem{fmt::format("unknown key {}; man zklock lists the keys", quote(key))};
   if (option->reach == Reach::flag) {
     return Problem{fmt::format("{} is for one call, not for all; give it on the command line", option->key)};
   }
@@ -55,7 +53,7 @@ std::string anchored(const Option& option, const std::string& value, const std::
 void add_file(Settings& settings, const std::string& path, Source source) {
   std::map<std::string_view, std::string> seen;
   int number = 0;
-  for (const auto& line : split(read_text_file(path, "config file"), '\n')) {
+  for (const auto& line : lines_of(read_text_file(path, "config file"))) {
     const std::string where = fmt::format("{}:{}", printable(path), ++number);
     const auto refuse = [&](const std::string& reason) {
       throw Refusal(fmt::format("cannot use {}: {}", where, reason), core::Ending::misconfigured);
@@ -86,9 +84,6 @@ std::string read_text_file(const std::string& path, std::string_view what) {
   std::string reason;
   try {
     std::string text = os::read_file(path, longest_file);
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    // Left in a comment, a lone CR would hide the lines after it.
-    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     if (text.find('\0') == std::string::npos) return text;
     reason = "it is not plain text; save it as UTF-8";
   } catch (const std::system_error& error) {
@@ -106,6 +101,8 @@ void add_environment_and_files(Settings& settings) {
       settings.offer(option.key, {std::string(trim(*value)), Source::environment, name});
     }
   }
+  if (const std::string secret(trim(os::variable("ZKLOCK_AUTH").value_or(""))); !secret.empty())
+    settings.offer("auth", {secret, Source::environment, "ZKLOCK_AUTH"});
   if (const auto path = settings.text("config", PATH_MAX)) return add_file(settings, *path, Source::file);
   if (const auto path = user_file(); path && is_there(*path)) add_file(settings, *path, Source::file);
   if (const std::string path = "/etc/zklock.conf"; is_there(path))

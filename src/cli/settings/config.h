@@ -14,7 +14,7 @@ void add_environment_and_files(Settings& settings);
 // "session-timeout" is ZKLOCK_SESSION_TIMEOUT.
 std::string variable_for(std::string_view key);
 
-// The content of a small text file, without any byte order mark. Throws a Refusal that calls it `what`.
+// The content of a small text file. Throws a Refusal that calls it `what`.
 std::string read_text_file(const std::string& path, std::string_view what);
 
 }  // namespace zklock::cli

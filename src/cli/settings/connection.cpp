@@ -24,7 +24,7 @@ Setting in_force(const Settings& settings, std::string_view key) {
   return settings.if_given(key);
 }
 
-void explain(const Settings& settings) {
+void explain(const Settings& settings, const zk::Endpoint& endpoint) {
   for (const Option& option : options()) {
     const Setting setting =
         option.reach == Reach::file_and_environment ? in_force(settings, option.key) : Setting{};
@@ -33,6 +33,16 @@ void explain(const Settings& settings) {
     supervise::complain(fmt::format("{} = {} (from {})", option.key,
                                     option.key == "acl" ? "..." : printable(setting.text), setting.origin));
   }
+  if (const std::string user = endpoint.password_user(); !user.empty()) {
+    supervise::complain(fmt::format("user = {} (from {})", printable(user),
+                                    settings.has("auth") ? "ZKLOCK_AUTH" : "the auth file"));
+  }
+}
+
+// ZooKeeper's other clients count their timeouts in milliseconds.
+void refuse_bare_thousands(const Setting& timeout) {
+  if (const auto bare = parse_number(timeout.text, 1000, INT64_MAX))
+    timeout.refuse(fmt::format("it is ambiguous; write {0}ms for milliseconds, or {0}s for seconds", *bare));
 }
 
 std::string flags_to_repeat(const Settings& settings) {
@@ -43,7 +53,8 @@ std::string flags_to_repeat(const Settings& settings) {
     if (setting == nullptr || setting->source != Source::flag || !connects || option.value == "D" ||
         option.key == "acl")
       continue;
-    flags += fmt::format(" --{}{}", option.key, option.value.empty() ? "" : '=' + shell_word(setting->text));
+    flags +=
+        fmt::format(" {}{}", setting->origin, option.value.empty() ? "" : '=' + shell_word(setting->text));
   }
   return flags;
 }
@@ -54,12 +65,13 @@ Connection::Connection(const Settings& given)
     : connect_timeout(given.positive_duration("connect-timeout").value_or(10s)),
       connect_timeout_is_set(given.has("connect-timeout")) {
   const Settings settings = with_implications(given);
-  if (settings.verbosity() == core::Level::detail) explain(settings);
   const Setting servers = in_force(settings, "servers");
   const Setting root = in_force(settings, "root");
   const Setting timeout = in_force(settings, "session-timeout");
   const core::Ensemble ensemble = servers.accept(core::parse_servers(servers.text));
   layout = {ensemble.chroot, root.accept(core::parse_directory(root.text))};
+  refuse_bare_thousands(timeout);
+  refuse_bare_thousands(settings.get("connect-timeout", ""));
   session.timeout =
       std::chrono::ceil<std::chrono::milliseconds>(timeout.accept(parse_duration(timeout.text)));
   if (session.timeout < 100ms || session.timeout > 24h) timeout.refuse("it must be from 100ms to 1d");
@@ -70,6 +82,8 @@ Connection::Connection(const Settings& given)
   endpoint.servers = ensemble.servers;
   endpoint.session_timeout = session.timeout;
   secure(endpoint, settings, layout.chroot + layout.root);
+  // Only now, as a setting that is refused may have a secret in it.
+  if (settings.verbosity() == core::Level::detail) explain(settings, endpoint);
 }
 
 void export_connection(const Settings& given) {
@@ -81,6 +95,7 @@ void export_connection(const Settings& given) {
     if (option.value == "FILE" && !text.empty()) text = std::filesystem::absolute(text);
     setenv(variable_for(option.key).c_str(), text.c_str(), 1);
   }
+  if (!settings.has("auth")) unsetenv("ZKLOCK_AUTH");
 }
 
 }  // namespace zklock::cli

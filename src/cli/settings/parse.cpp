@@ -7,8 +7,8 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <functional>
-#include <sstream>
 
+#include "base/slips.h"
 #include "base/text.h"
 #include "base/values.h"
 #include "core/session/servers.h"
@@ -21,7 +21,7 @@ using Words = std::vector<std::string>;
 // Called for each option as it is read, with its value.
 using Reader = std::function<void(const Option&, const std::string&)>;
 
-// It errs towards yes.
+// A false yes costs only time.
 bool is_mentioned(const Option& option, const Words& words) {
   const auto has_word_with = [&](std::string_view name) {
     return std::ranges::any_of(words, [&](const std::string& word) {
@@ -95,6 +95,50 @@ void vet_separate_value(const Option& option, const std::string& spelling, const
   throw Refusal(fmt::format("cannot use {} without a value{}", spelling, advice));
 }
 
+// CLI11 reads "-nonblock" as the lock "onblock".
+void refuse_single_dashes(const Words& words) {
+  for (auto word = words.begin(); *word != "--"; ++word) {
+    const std::string spelling = word->substr(0, word->find('='));
+    const Option* before =
+        word != words.begin() && word[-1].starts_with('-') ? find_option(word[-1]) : nullptr;
+    if (before != nullptr && !before->value.empty()) continue;
+    if (spelling.size() > 2 && spelling[0] == '-' && find_option('-' + spelling) != nullptr)
+      throw Refusal(fmt::format("cannot use {0}: a long option has two dashes; write -{0}", spelling));
+  }
+}
+
+// The word is the argument that the value came in. Only what follows "--name=" is taken whatever it is.
+void vet_value(const Option& option, const std::string& word, const std::string& value) {
+  if (word != value && word.starts_with("--")) return;
+  if (word != value && value.starts_with('=')) {
+    throw Refusal(
+        fmt::format("cannot use {0}=: a short option takes no equals sign; write {0} {1}, or --{2}=={1} if "
+                    "the sign is a part of it",
+                    split(option.aliases, ',').front(), option.value, option.key));
+  }
+  if (option.key != "name" && option.key != "once") return;
+  if (const auto odd = odd_edge(value)) {
+    throw Refusal(
+        fmt::format("cannot use {0} for --{1}: it has {2}; remove that, or if it is meant, write --{1}={3}",
+                    quote(value), option.key, *odd, option.value));
+  }
+}
+
+void take_option(Settings& settings, const Option& option, const std::string& value) {
+  Setting setting{value, Source::flag, fmt::format("--{}", option.key)};
+  std::string_view key = option.key;
+  if (key == "no-tls") {
+    key = "tls";
+    setting.text = "no";
+  }
+  if (key == "name") settings.names.push_back(value);
+  const Setting& first = settings.values.try_emplace(key, setting).first->second;
+  if (first.origin != setting.origin)
+    throw Refusal(fmt::format("cannot use {} with {}: choose one", first.origin, setting.origin));
+  if (first.text != setting.text && key != "name")
+    throw Refusal(fmt::format("cannot use --{} twice, with different values; give it once", key));
+}
+
 // Removes the command's word from the front, and any "help" before it.
 const CommandInfo& take_command(Words& rest, Settings& settings) {
   if (!rest.empty() && rest.front() == "help" && settings.names.empty()) {
@@ -122,8 +166,9 @@ std::string help_for(const CommandInfo& command) {
   return fmt::format("zklock{}{} --help", command.word.empty() ? "" : " ", command.word);
 }
 
-[[noreturn]] void refuse_extra(const std::string& word, const CommandInfo& command,
+[[noreturn]] void refuse_extra(const std::string& extra, const CommandInfo& command,
                                const Settings& settings) {
+  const std::string word = without_secrets(extra);
   const std::string help = help_for(command);
   if (word.starts_with('-')) {
     // What follows an equals sign could be a secret.
@@ -151,12 +196,13 @@ Settings parse_command_line(Words arguments) {
   Settings settings;
   // So that there always is a mark, and an option at the very end finds it in place of a value.
   arguments.emplace_back("--");
+  refuse_single_dashes(arguments);
   Words pending(arguments.rbegin(), arguments.rend());
   Words rest = read_options(pending, [&](const Option& option, const std::string& value) {
     const auto last_read = arguments.end() - static_cast<std::ptrdiff_t>(pending.size()) - 1;
     if (!option.value.empty() && *last_read == value) vet_separate_value(option, *(last_read - 1), value);
-    if (option.key == "name") settings.names.push_back(value);
-    settings.values[option.key] = {value, Source::flag, fmt::format("--{}", option.key)};
+    if (!option.value.empty()) vet_value(option, *last_read, value);
+    take_option(settings, option, value);
   });
   const auto mark = std::ranges::find(rest, "--");
   if (mark + 1 != rest.end()) settings.words.emplace(mark + 1, rest.end() - 1);
@@ -176,28 +222,6 @@ Settings parse_command_line(Words arguments) {
         fmt::format("cannot run a command with zklock {}; remove -- and what follows", command.word));
   }
   return settings;
-}
-
-Result<Assignment> parse_config_line(std::string_view line) {
-  line = trim(line);
-  if (line.empty() || line.starts_with('#') || line.starts_with(';')) return Assignment{};
-  if (line.starts_with('[')) return Problem{"the file has no sections; remove this line"};
-  // The reader would silently cut the value there.
-  if (const auto mark = line.find('#');
-      mark != std::string_view::npos && !trim(line.substr(mark - 1, 1)).empty()) {
-    return Problem{
-        "it has a # inside a word; a comment needs a space before it, and a value cannot have one"};
-  }
-  // With no arrays, so that [::1]:2181 and a,b stay whole.
-  CLI::ConfigBase reader;
-  reader.arrayBounds('\n', '\n')->arrayDelimiter('\n')->parentSeparator('\n');
-  std::istringstream input{std::string(line)};
-  const auto items = reader.from_config(input);
-  if (items.size() != 1 || items[0].name.empty() || items[0].inputs.size() != 1 ||
-      (line.find('=') == std::string_view::npos && lower(items[0].name) != "tls")) {
-    return Problem{"it is not of the form key = value"};
-  }
-  return Assignment{items[0].name, items[0].inputs[0]};
 }
 
 }  // namespace zklock::cli

@@ -10,15 +10,14 @@
 
 #include "base/text.h"
 #include "base/values.h"
+#include "cli/settings/access.h"
 #include "cli/settings/config.h"
-#include "supervise/printer.h"
+#include "os/lookup.h"
 
 namespace zklock::cli {
 namespace {
 
 using Mechanism = os::SaslIdentity::Mechanism;
-
-constexpr int all_permissions = 31;
 
 bool wants_tls(const Settings& settings) {
   const Setting wanted = settings.if_given("tls");
@@ -54,17 +53,22 @@ void settle(Settings& settings, const Implication& rule) {
   for (const auto key : rule.options) settings.values[key] = {};
 }
 
-std::optional<std::string> read_credentials(const Setting& file) {
-  if (file.text.empty()) return std::nullopt;
-  const auto credentials = core::parse_credentials(read_text_file(file.text, "auth file"));
+std::optional<std::string> read_credentials(const Settings& settings) {
+  const Setting* variable = settings.find("auth");
+  const std::string file = settings.if_given("auth-file").text;
+  if (variable == nullptr && file.empty()) return std::nullopt;
+  const auto credentials =
+      core::parse_credentials(variable != nullptr ? variable->text : read_text_file(file, "auth file"));
   if (credentials) return *credentials;
-  throw Refusal(
-      fmt::format("cannot use the auth file {}: {}", quote(file.text), credentials.problem().reason),
-      core::Ending::misconfigured);
+  throw Refusal(fmt::format("cannot use {}: {}",
+                            variable != nullptr ? variable->origin : "the auth file " + quote(file),
+                            credentials.problem().reason),
+                core::Ending::misconfigured);
 }
 
 os::SaslIdentity password_identity(const Settings& settings, const std::optional<std::string>& credentials) {
-  if (!credentials) settings.if_given("sasl").refuse("it needs a user and password; add --auth-file");
+  if (!credentials)
+    settings.if_given("sasl").refuse("it needs a user and password; add --auth-file or ZKLOCK_AUTH");
   const auto colon = credentials->find(':');
   return {Mechanism::digest_md5, "zookeeper", credentials->substr(0, colon), credentials->substr(colon + 1)};
 }
@@ -96,24 +100,40 @@ std::optional<os::TlsFiles> tls_files(const Settings& settings) {
                       key.text.empty() ? certificate : key.text};
 }
 
-core::Acl read_acl(const Settings& settings, bool authenticated) {
-  const Setting setting = settings.if_given("acl");
-  const bool has_certificate = !settings.if_given("tls-cert").text.empty();
-  if (setting.text.empty() && authenticated) return {{"auth", "", all_permissions}};
-  if (setting.text.empty()) {
-    if (has_certificate && settings.verbosity() == core::Level::detail) {
-      supervise::complain(
-          "a certificate alone leaves our nodes writable by anyone; --acl auth::cdrwa closes them");
-    }
-    return {{"world", "anyone", all_permissions}};
+void refuse_password_in_clear(const zk::Endpoint& endpoint, const Settings& settings) {
+  // Whether it says yes or no, somebody has decided.
+  if (!endpoint.credentials || !settings.if_given("tls").text.empty()) return;
+  const auto remote = std::ranges::find_if_not(endpoint.servers, os::is_loopback, &core::Server::host);
+  if (remote == endpoint.servers.end()) return;
+  throw Refusal(fmt::format("cannot send the password to {} in clear; add --tls or --sasl digest-md5, or to "
+                            "send it all the same, --no-tls (tls = no)",
+                            core::format_server(*remote)),
+                core::Ending::misconfigured);
+}
+
+// ZKLOCK_AUTH and the auth file are one setting.
+void settle_password(Settings& settings) {
+  if (!settings.has("auth")) return;
+  const Setting file = settings.if_given("auth-file");
+  if (file.source == Source::environment && !file.text.empty())
+    file.refuse_unseen("ZKLOCK_AUTH is set too; unset one of them");
+  if (file.source == Source::flag) {
+    settings.values.erase("auth");
+  } else {
+    settings.values["auth-file"] = {};
   }
-  const auto acl = core::parse_acl(setting.text);
-  if (!acl) setting.refuse_unseen(acl.problem().reason);
-  if (std::ranges::count(*acl, "auth", &core::AclEntry::scheme) != 0 && !authenticated && !has_certificate) {
-    setting.refuse_unseen(
-        "auth: stands for our own identity, and there is none; add --auth-file, --sasl or --tls-cert");
+}
+
+// A secret in place of its file must not end up in a log.
+void refuse_contents_for_files(const Settings& settings) {
+  constexpr std::size_t longest_path = 200;
+  for (const std::string_view key : {"auth-file", "keytab", "tls-cert", "tls-key"}) {
+    const Setting file = settings.if_given(key);
+    const bool looks_like_path =
+        file.text.size() <= longest_path && file.text.find_first_of(":\n") == std::string::npos;
+    if (!looks_like_path && access(file.text.c_str(), F_OK) != 0)
+      file.refuse_unseen(fmt::format("{}; give the path of a file, not what is in it", std::strerror(errno)));
   }
-  return *acl;
 }
 
 }  // namespace
@@ -122,11 +142,13 @@ Settings with_implications(Settings settings) {
   if (!wants_tls(settings)) settle(settings, {{"tls-ca", "tls-cert", "tls-key"}, "tls", "true", "TLS"});
   if (mechanism(settings) != Mechanism::gssapi)
     settle(settings, {{"keytab", "principal"}, "sasl", "gssapi", "Kerberos"});
+  settle_password(settings);
   return settings;
 }
 
 void secure(zk::Endpoint& endpoint, const Settings& settings, const std::string& root) {
-  endpoint.credentials = read_credentials(settings.if_given("auth-file"));
+  refuse_contents_for_files(settings);
+  endpoint.credentials = read_credentials(settings);
   const auto chosen = mechanism(settings);
   // The digest scheme would send that password in clear.
   if (chosen == Mechanism::digest_md5)
@@ -143,7 +165,8 @@ void secure(zk::Endpoint& endpoint, const Settings& settings, const std::string&
   } catch (const std::runtime_error& error) {
     throw Refusal(printable(error.what()), core::Ending::misconfigured);
   }
-  endpoint.access = {read_acl(settings, endpoint.credentials || endpoint.sasl), root};
+  refuse_password_in_clear(endpoint, settings);
+  endpoint.access = {read_acl(settings, endpoint), root};
 }
 
 }  // namespace zklock::cli

@@ -1,4 +1,4 @@
-// The settings for TLS, credentials and ACLs, checked and loaded.
+// The settings for TLS and credentials, checked and loaded.
 #pragma once
 
 #include <string>

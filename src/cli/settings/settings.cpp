@@ -20,8 +20,19 @@ core::Ending blame(Source source) {
 
 }  // namespace
 
+std::string without_secrets(std::string text) {
+  const auto scheme = text.find("://");
+  const auto colon = text.find(':', scheme == std::string::npos ? 0 : scheme + 1);
+  const auto at = text.rfind('@');
+  if (at != std::string::npos && colon < at) text.replace(colon + 1, at - colon - 1, "...");
+  const auto equals = text.find('=', text.find_first_of(";?&"));
+  if (equals != std::string::npos) text.replace(equals + 1, std::string::npos, "...");
+  return text;
+}
+
 void Setting::refuse(std::string_view reason) const {
-  throw Refusal(fmt::format("cannot use {} for {}: {}", quote(text), origin, reason), blame(source));
+  throw Refusal(fmt::format("cannot use {} for {}: {}", quote(without_secrets(text)), origin, reason),
+                blame(source));
 }
 
 void Setting::refuse_unseen(std::string_view reason) const {

@@ -25,6 +25,9 @@ class Refusal : public std::runtime_error {
   core::Ending ending_;
 };
 
+// For a message: without the password of user:password@host, and the values in ;key=value or ?key=value.
+std::string without_secrets(std::string text);
+
 // Weakest first.
 enum class Source { fallback, system_file, file, environment, flag };
 

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/values.h"
-
 #include "base/result.h"
+#include "base/values.h"
+#include "core/session/denial.h"
 
 namespace zklock::core {
 
@@ -21,9 +21,10 @@ Work Admin::step(Time now, std::span<const LinkEvent> events) {
     }
   }
   zk.advance();
-  if (task_ && task_->done()) end(task_->outcome().value_or(Outcome{}));
-  if (!outcome_) watch_for_outage();
-  if (!outcome_ && plan.wait) watch_the_time();
+  if (task_ && task_->done() && !denial_) finish(task_->outcome().value_or(Outcome{}));
+  if (!outcome_ && denial_ && (task_->done() || step.wait_until(close_by_))) end(*denial_);
+  if (!outcome_ && !denial_) watch_for_outage();
+  if (!outcome_ && !denial_ && plan.wait) watch_the_time();
   session.advance();
   if (outcome_ && (session.closed() || step.wait_until(close_by_))) step.finish();
   Work work = step.close();
@@ -36,9 +37,16 @@ void Admin::connected() {
   context_.session.send(Sync{}, [this](const Reply& reply) {
     if (reply.code != Code::ok) end(refusal("use ZooKeeper", "/", reply));
   });
-  if (context_.plan.watches) task_.reset();
+  if (context_.plan.watches && !denial_) task_.reset();
   context_.zk.reconnected();
   if (!task_) task_.emplace(command_(context_));
+}
+
+void Admin::finish(Outcome outcome) {
+  if (outcome.denied_path.empty()) return end(outcome);
+  denial_ = outcome;
+  task_.emplace(add_who_is_admitted(context_.zk, denial_->denied_path, denial_->message));
+  close_by_ = context_.step.now() + std::chrono::seconds(1);
 }
 
 void Admin::watch_for_outage() {

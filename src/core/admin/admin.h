@@ -52,6 +52,7 @@ class Admin {
   void connected();
   void watch_for_outage();
   void watch_the_time();
+  void finish(Outcome outcome);
   void end(Outcome outcome);
 
   AdminContext context_;
@@ -60,6 +61,7 @@ class Admin {
   bool published_ = false;
   std::optional<Time> unanswered_since_;
   bool outage_told_ = false;
+  std::optional<Outcome> denial_;  // while the task completes its message
   std::optional<Outcome> outcome_;
   std::optional<Time> began_;
   Time close_by_;

@@ -254,7 +254,7 @@ void Call::lead() {
   job_->advance();
   if (attempt() != nullptr) attempt()->position().record_phase(job_->phase());
   if (job_->reason() != StopReason::none) election_->withdraw();
-  if (const std::string role = job_->role(); !role.empty()) election_->announce(role, job_->serving());
+  if (const std::string role = job_->role(); !role.empty()) election_->announce(role);
 }
 
 void Call::end_job() {
@@ -300,7 +300,8 @@ void Call::give_up(Outcome outcome) {
   Level level = conflict ? Level::warning : Level::error;
   if (conflict && plan_.conflict_exit_code) outcome.exit.code = *plan_.conflict_exit_code;
   if ((conflict && plan_.conflict_exit_code) || ending == Ending::skipped) level = Level::detail;
-  if (!outcome.message.empty()) step_.say(level, outcome.message);
+  denied_path_ = outcome.denied_path;
+  if (!outcome.message.empty() && denied_path_.empty()) step_.say(level, outcome.message);
   if (election_) election_->withdraw();
   decide(outcome);
   checkpoint_.hold.waited = acquisition_->waited();

@@ -76,6 +76,7 @@ class Call {
   const Time& allow_time(bool unlimited);
   Task<> release_durable();
   Task<> give_back_tickets(std::vector<Entry> known);
+  Task<> tell_of_denial();
   Task<> take_back_start();
   Task<> record_result();
   Task<> record_end_of_term();
@@ -101,6 +102,7 @@ class Call {
   std::variant<Waiting, Holding, Leaving> state_;
   Checkpoint checkpoint_;
   std::string message_;
+  std::string denied_path_;  // if that ended the wait, the message is still to be completed and said
   bool front_gone_ = false;
   bool needs_any_session_ = false;  // for a write that needs no ticket
   bool given_back_ = false;

@@ -69,17 +69,17 @@ void Election::tell_role(const Position* position, const Entry* leader) {
     role = "standby";
     if (leader != nullptr) log(role + leads);
   }
-  if (position == nullptr) return tell_manager("connecting to ZooKeeper", false);
-  if (!role.empty()) tell_manager(role + leads, true);
+  if (position == nullptr) return tell_manager("connecting to ZooKeeper");
+  if (!role.empty()) tell_manager(role + leads);
 }
 
-void Election::announce(const std::string& role, bool ready) {
-  tell_manager(role, ready);
+void Election::announce(const std::string& role) {
+  tell_manager(role);
   log(role);
 }
 
-void Election::tell_manager(const std::string& text, bool ready) {
-  if (std::exchange(announced_, text) != text) step_.add(Announce{text, ready});
+void Election::tell_manager(const std::string& text) {
+  if (std::exchange(announced_, text) != text) step_.add(Announce{text});
 }
 
 void Election::log(const std::string& role) {

@@ -33,11 +33,11 @@ class Election {
   std::optional<std::string> reason_aside() const;
 
   // Tells the service manager and stderr, if it is news.
-  void announce(const std::string& role, bool ready);
+  void announce(const std::string& role);
 
  private:
   void tell_role(const Position* position, const Entry* leader);
-  void tell_manager(const std::string& text, bool ready);
+  void tell_manager(const std::string& text);
   void log(const std::string& role);
 
   Step& step_;

@@ -8,6 +8,7 @@
 #include "core/call/call.h"
 #include "core/lock/receipt.h"
 #include "core/lock/term_record.h"
+#include "core/session/denial.h"
 
 namespace zklock::core {
 
@@ -20,6 +21,7 @@ void Call::begin_leaving(Duration effort) {
 // Closing the session releases all that is not durable, at once.
 Task<> Call::leave() {
   const std::string& name = plan_.names.front();
+  if (!denied_path_.empty()) co_await tell_of_denial();
   if (may_hide_a_loss() && has_ticket() && session_.seems_cut_off())
     co_await attend(look_for_tickets(attempt()->tickets(), false), true);
   if ((!job_ || job_->never_began()) && acquisition_->runs().start_sent()) {
@@ -52,6 +54,15 @@ Task<> Call::leave() {
                           quote(name), format_duration(session_.span().timeout)));
   }
   co_await zk_.until([this] { return !demotion_.hook().running(); });
+  co_return Done{};
+}
+
+// The rest of the time is for the release.
+Task<> Call::tell_of_denial() {
+  const Task<> asking = add_who_is_admitted(zk_, denied_path_, message_);
+  const Time until = step_.now() + parting;
+  co_await zk_.until([&] { return asking.done() || step_.wait_until(until); });
+  step_.say(Level::error, message_);
   co_return Done{};
 }
 

@@ -27,6 +27,7 @@ void RestartPolicy::cannot_print_token() {
 RestartPolicy::Next RestartPolicy::keeper_ended(int signal, std::string message) {
   if (outcome_) return {};
   plan_.failure = std::move(message);
+  plan_.session.tells_of_limit = false;
   if (!checkpoint_.finished && !plan_.inherited) return take_over(signal);
   if (crashed_ || !checkpoint_.finished) {
     outcome_ = {Ending::system_error};

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "base/slips.h"
 #include "base/text.h"
 
 namespace zklock::core {
@@ -12,7 +13,7 @@ namespace zklock::core {
 namespace {
 
 std::string lock_options(const SessionPlan& session, std::string_view name) {
-  return (name.starts_with('-') ? "--name=" : "-n ") + shell_word(name) + session.flags;
+  return (name.starts_with('-') || odd_edge(name) ? "--name=" : "-n ") + shell_word(name) + session.flags;
 }
 
 }  // namespace

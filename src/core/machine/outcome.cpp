@@ -47,11 +47,9 @@ Outcome refusal(std::string_view action, std::string_view path, const Reply& rep
                         reply.code == Code::rejected ? reply.text : "its answer does not fit")};
   }
   return {
-      Ending::denied,
-      fmt::format(
-          "cannot {}: ZooKeeper denies access to {}; check --sasl, --auth-file (a wrong password shows only "
-          "in this way) and the ACL of that node and its parents",
-          action, quote(path))};
+      .ending = Ending::denied,
+      .message = fmt::format("cannot {}: ZooKeeper denies access to {}; {}", action, quote(path), reply.text),
+      .denied_path = std::string(path)};
 }
 
 }  // namespace zklock::core

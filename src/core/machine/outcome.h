@@ -58,6 +58,7 @@ struct Outcome {
   std::string message;  // if there is something to say; it lacks only the "zklock: " in front
   Exit exit{exit_code(ending)};
   Hold hold;
+  std::string denied_path;  // if an ACL is the reason
 };
 
 // Whether no retry can mend it.

@@ -49,8 +49,12 @@ struct List {
   std::string path;
   bool watch = false;
 };
+// The reply has it in words.
+struct GetAcl {
+  std::string path;
+};
 struct Sync {};
-using Request = std::variant<Create, Multi, Get, Exists, List, Sync>;
+using Request = std::variant<Create, Multi, Get, Exists, List, GetAcl, Sync>;
 using RequestId = std::uint64_t;
 
 struct Stat {
@@ -94,7 +98,7 @@ struct SessionEnded {};  // closed by us or expired; the connection is gone too
 struct Reply {
   RequestId id = 0;
   Code code = Code::ok;
-  std::string text;  // the data read, the path created, or the reason for Code::rejected
+  std::string text;  // the data read, the path created, or what there is to say of a refusal
   Stat stat;
   std::vector<std::string> children;
   bool repeated = false;  // the request was sent before, on a connection that was lost

@@ -96,7 +96,6 @@ struct Show {
 // A candidate's role, for the service manager.
 struct Announce {
   std::string text;
-  bool ready = false;
 };
 // A result is ready before the end: the token of acquire, or a picture for status.
 struct Publish {};

@@ -1,9 +1,12 @@
 #include "core/schema/acl.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
+#include "base/slips.h"
 #include "base/text.h"
 
 namespace zklock::core {
@@ -13,6 +16,10 @@ namespace {
 constexpr std::string_view permission_letters = "rwcda";
 
 constexpr int read_and_create = 0b101;
+
+// What stands before user:password in Hadoop's files, in zkCli, and in a file of variables.
+constexpr auto foreign_prefixes = std::to_array<std::string_view>(
+    {"digest:", "digest ", "sasl:", "auth:", "addauth ", "zklock_auth=", "export "});
 
 // Against a password that is given in clear by mistake. In base64, every hash that a server's digestAlg can
 // choose ends in padding, except that of 384 bits.
@@ -89,13 +96,26 @@ Result<AclEntry> parse_entry(std::string_view text) {
   return entry;
 }
 
+bool is_unnamed_sasl(const AclEntry& entry) { return entry.scheme == "sasl" && entry.id.empty(); }
+
 }  // namespace
 
 AccessRules::AccessRules(Acl own, std::string root)
     : own_(std::move(own)), common_(own_), root_(std::move(root)) {
+  if (own_.empty()) return;
   auto world = std::ranges::find(common_, "world", &AclEntry::scheme);
   if (world == common_.end()) world = common_.insert(world, {"world", "anyone"});
   world->permissions |= read_and_create;
+}
+
+bool AccessRules::lacks_sasl_id() const { return std::ranges::any_of(own_, is_unnamed_sasl); }
+
+void AccessRules::set_sasl_id(const std::string& id) {
+  for (Acl* acl : {&own_, &common_}) {
+    for (AclEntry& entry : *acl) {
+      if (is_unnamed_sasl(entry)) entry.id = id;
+    }
+  }
 }
 
 bool allows_writing(const Acl& acl) {
@@ -121,16 +141,49 @@ Result<Acl> parse_acl(std::string_view text) {
 }
 
 Result<std::string> parse_credentials(std::string_view content) {
-  const std::string_view line = trim(content);
+  auto lines = lines_of(content);
+  std::erase(lines, "");
+  const std::string_view line = lines.size() == 1 ? lines[0] : std::string_view();
   const auto colon = line.find(':');
-  if (line.find_first_of("\r\n") != std::string_view::npos || colon == std::string_view::npos || colon == 0 ||
-      colon + 1 == line.size()) {
+  if (colon == std::string_view::npos || colon == 0 || colon + 1 == line.size())
     return Problem{"it must hold one line, user:password"};
-  }
-  if (trim(line.substr(colon - 1, 3)).size() != 3) {
+  if (trim(line.substr(colon - 1, 3)).size() != 3)
     return Problem{"it has a space beside the colon; write user:password without one"};
+  for (const std::string_view prefix : foreign_prefixes) {
+    if (lower(line).starts_with(prefix) && line.find(':', prefix.size()) != std::string_view::npos)
+      return Problem{fmt::format("it starts with {}; write user:password without that",
+                                 quote(line.substr(0, prefix.size())))};
   }
+  std::string_view rest = line;
+  if (const auto odd = odd_character(take_character(rest).bytes))
+    return Problem{fmt::format("it starts with {}; write just user:password, with nothing around it", *odd)};
   return std::string(line);
+}
+
+std::string describe(const Acl& acl) {
+  std::vector<std::string> entries;
+  for (const AclEntry& entry : acl) {
+    const std::string id = entry.scheme == "digest" ? entry.id.substr(0, entry.id.find(':')) : entry.id;
+    std::string text = fmt::format("{}:{}:", entry.scheme, id);
+    for (const char letter : std::string_view("cdrwa")) {
+      if ((entry.permissions & 1 << permission_letters.find(letter)) != 0) text += letter;
+    }
+    if (std::ranges::count(entries, text) == 0) entries.push_back(text);
+  }
+  return quote(fmt::format("{}", fmt::join(entries, ",")));
+}
+
+std::string explain_denial(const Identity& us) {
+  std::vector<std::string> ids;
+  if (!us.digest.empty()) ids.push_back(quote("digest:" + us.digest));
+  if (!us.sasl.empty()) ids.push_back(quote("sasl:" + us.sasl));
+  if (!us.x509.empty()) ids.push_back(quote("x509:" + us.x509));
+  const bool by_password = !us.digest.empty() || ids.empty();
+  return fmt::format(
+      "we are {}; {}", ids.empty() ? "anonymous" : fmt::format("{}", fmt::join(ids, " and ")),
+      by_password ? "check --auth-file (a wrong password shows only in this way), or choose another --root"
+                  : "hosts that share a root need one identity, or an --acl that names them all from the "
+                    "first call on");
 }
 
 }  // namespace zklock::core

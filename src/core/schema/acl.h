@@ -29,6 +29,10 @@ class AccessRules {
     return root_.starts_with(path + '/') ? common_ : own_;
   }
 
+  // An entry for sasl without an id is for us, by whatever name the server has for us.
+  bool lacks_sasl_id() const;
+  void set_sasl_id(const std::string& id);
+
  private:
   Acl own_;
   Acl common_;
@@ -41,7 +45,19 @@ bool allows_writing(const Acl& acl);
 // scheme:id:perms,... as zkCli spells it. A problem never repeats an id: it could be a password.
 Result<Acl> parse_acl(std::string_view text);
 
-// The user:password in the content of an auth file. A problem never repeats the content.
+// The user:password in an auth file, or in ZKLOCK_AUTH. A problem never repeats the content.
 Result<std::string> parse_credentials(std::string_view content);
+
+// For a message, and so without the hashes of passwords.
+std::string describe(const Acl& acl);
+
+// Our id in each scheme; empty where we have none.
+struct Identity {
+  std::string digest;
+  std::string sasl;
+  std::string x509;
+};
+// Who we are, and what to do about being denied as that.
+std::string explain_denial(const Identity& us);
 
 }  // namespace zklock::core

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "base/slips.h"
 #include "base/text.h"
 
 namespace zklock::core {
@@ -77,8 +78,16 @@ Result<std::string> parse_directory(std::string_view path) {
   path = trim(path);
   if (path.size() > longest_path) return Problem{fmt::format("the path has over {} bytes", longest_path)};
   if (path == "/") return std::string();
-  if (path.ends_with('/')) path.remove_suffix(1);
-  return parse_path(path);
+  if (path.ends_with('/')) return parse_path(path.substr(0, path.size() - 1));
+  auto parsed = parse_path(path);
+  const auto odd = odd_character(path);
+  if (!parsed || !odd) return parsed;
+  // What follows an equals sign could be a secret.
+  const std::string spelling =
+      path.find('=') == std::string_view::npos ? ": " + shell_word(*parsed + '/') : "";
+  return Problem{
+      fmt::format("the path has {}; remove what does not belong to it, or if all does, end it with a slash{}",
+                  *odd, spelling)};
 }
 
 std::string_view parent_of(std::string_view path) { return path.substr(0, path.rfind('/')); }

@@ -22,7 +22,8 @@ Result<std::string> parse_name(std::string_view name);
 // The path itself, if a node may have it.
 Result<std::string> parse_path(std::string_view path);
 
-// A root or chroot, without a trailing slash; so "/" becomes empty.
+// A root or chroot, without a trailing slash; so "/" becomes empty. One with an odd character must be given
+// with that slash, which shows that the path really goes so far, and means the same to every release.
 Result<std::string> parse_directory(std::string_view path);
 
 std::string_view parent_of(std::string_view path);

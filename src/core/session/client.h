@@ -58,6 +58,7 @@ class Client {
   }
   // Also for a node that does not exist yet.
   Answer watch(const std::string& path) { return send(Exists{path, true}, path); }
+  Answer get_acl(const std::string& path) { return send(GetAcl{path}); }
   Answer sync() { return send(Sync{}); }
   Answer commit(const Multi& transaction) { return send(transaction, "", true); }
   Answer confirm(const std::string& path) { return send(Multi{{Check{path}}}); }

@@ -24,6 +24,7 @@ Lease::Proof proof_of(const Request& request) {
 Session::Session(Step& step, const SessionPlan& plan, Resumes resumes)
     : step_(step),
       asked_timeout_(plan.timeout),
+      tells_of_limit_(plan.tells_of_limit),
       resumes_(resumes == Resumes::yes),
       servers_(plan.servers, plan.seed),
       lease_({Time(), plan.timeout}) {}
@@ -73,6 +74,12 @@ Session::News Session::on_connected(Duration timeout) {
   step_.say(Level::detail,
             fmt::format("connected to {}, with a session timeout of {}{}", servers_.current_name(),
                         format_duration(timeout), timeout == asked_timeout_ ? "" : " (the server's limit)"));
+  if (timeout != asked_timeout_ && std::exchange(tells_of_limit_, false)) {
+    step_.say(Level::warning, fmt::format("ZooKeeper grants a session timeout of {}, not {}; ask for that, "
+                                          "or change the servers' {}SessionTimeout",
+                                          format_duration(timeout), format_duration(asked_timeout_),
+                                          timeout < asked_timeout_ ? "max" : "min"));
+  }
   state_ = Up{step_.now(), never};
   handshake_ = step_.now() - dialed;
   last_heard_ = step_.now();

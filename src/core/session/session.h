@@ -22,7 +22,8 @@ struct SessionPlan {
   std::vector<std::string> servers;  // for messages; the link knows them by index
   Duration timeout{};                // as asked for
   std::uint64_t seed = 0;
-  std::string flags;  // those that a suggested command needs to reach the same locks
+  std::string flags;            // those that a suggested command needs to reach the same locks
+  bool tells_of_limit = false;  // that is, if the servers grant another timeout
 };
 
 class Session {
@@ -115,6 +116,7 @@ class Session {
 
   Step& step_;
   Duration asked_timeout_;
+  bool tells_of_limit_;
   bool resumes_;
   ServerChoice servers_;
   Lease lease_;
