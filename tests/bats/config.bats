@@ -60,7 +60,9 @@ nonblock = true|config:2: nonblock is for one call
 root = /a#b|config:2: it has a # inside a word
 root = /a ; shared|config:2: the ; could begin a comment, or be a part of the path
 root = /a;shared|the path has ';'
-root = /a\xc2\xa0|the path has the character U+00A0
+root = /a\xc2\xa0b|the path has the character U+00A0
+id =\xc2\xa0web1|config:2: the value has the character U+00A0 at its start
+id == web1|config:2: the value has '=' at its start
 root = "/a|config:2: it opens a quote
 id = $HOSTNAME|config:2: nothing is expanded
 id = "web-$(hostname)"|config:2: nothing is expanded

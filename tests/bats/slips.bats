@@ -4,7 +4,7 @@ load helpers
 
 @test "a root or chroot with an odd character is refused, before any connection" {
   start_relay
-  for odd in ' ; shared' ' # shared' ';a=b' '?a=b' '/$TEAM' '/${TEAM}' /%i '/{{team}}' '/<team>' '"' ,/b $'\xc2\xa0' $'\xe2\x80\x8b' ” –a; do
+  for odd in ' ; shared' ' # shared' ';a=b' '?a=b' '/$TEAM' '/${TEAM}' /%i '/{{team}}' '/<team>' '"' ,/b $'\xc2\xa0' $'\xe2\x80\x8b' $'\xe2\x80\x9d' –a; do
     refuses 64 "the path has" -z "$RELAY" --root "/a$odd" -n job -- touch ran
     ZKLOCK_ROOT=/a$odd refuses 78 "end it with a slash" -z "$RELAY" status
     [[ $odd == ,* ]] || refuses 64 "in the chroot, the path has" -z "$RELAY/a$odd" -n job -- touch ran
@@ -26,7 +26,7 @@ load helpers
 
 @test "a name or key with something stray at an end is another lock or key only after an equals sign" {
   hold first -n job
-  for name in 'job ' ' job' $'job\r' $'job\n' $'\xef\xbb\xbfjob' $'job\xc2\xa0' '"job"' "'job'" “job” =job; do
+  for name in 'job ' ' job' $'job\r' $'job\n' $'\xef\xbb\xbfjob' $'job\xc2\xa0' '"job"' "'job'" $'\xe2\x80\x9cjob\xe2\x80\x9d' =job; do
     refuses 64 "if it is meant, write --name=NAME" -n "$name" --nonblock -- touch ran
     refuses 64 "if it is meant, write --once=KEY" -n other --once "$name" -- touch ran
     same "$(zklock --name="$name" --once="$name" --nonblock -c 'printf %s. "$ZKLOCK_NAME"')" "$name."

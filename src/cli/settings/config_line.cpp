@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/slips.h"
 #include "base/text.h"
 
 namespace zklock::cli {
@@ -63,10 +64,12 @@ Result<Assignment> parse_config_line(std::string_view line) {
 
   const std::string_view text = line.substr(line.find('=') + 1);
   const bool literal = trim(text).starts_with('\'');
-  const auto value = literal || trim(text).starts_with('"')
-                         ? quoted_value(trim(text))
-                         : bare_value(text, key == "root" || key == "servers");
+  const bool quoted = literal || trim(text).starts_with('"');
+  const auto value = quoted ? quoted_value(trim(text)) : bare_value(text, key == "root" || key == "servers");
   if (!value) return value.problem();
+  if (const auto odd = odd_edge(*value); odd && !quoted)
+    return Problem{"the value has " + *odd +
+                   "; remove that, or if it is meant, put single quotes around the value"};
   if (!literal && has_shell_variable(lower(*value)))
     return Problem{
         "nothing is expanded here; write the value out, or put it in single quotes if the $ is meant"};

@@ -42,7 +42,7 @@ void Admin::connected() {
   if (!task_) task_.emplace(command_(context_));
 }
 
-void Admin::finish(Outcome outcome) {
+void Admin::finish(const Outcome& outcome) {
   if (outcome.denied_path.empty()) return end(outcome);
   denial_ = outcome;
   task_.emplace(add_who_is_admitted(context_.zk, denial_->denied_path, denial_->message));

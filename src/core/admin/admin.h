@@ -52,7 +52,7 @@ class Admin {
   void connected();
   void watch_for_outage();
   void watch_the_time();
-  void finish(Outcome outcome);
+  void finish(const Outcome& outcome);
   void end(Outcome outcome);
 
   AdminContext context_;
