@@ -45,8 +45,18 @@ std::optional<std::string> odd_character(std::string_view text) {
   return std::nullopt;
 }
 
+bool is_variable(std::string_view text) {
+  if (!text.starts_with('$')) return false;
+  text.remove_prefix(1);
+  if ((text.starts_with('{') && text.ends_with('}')) || (text.starts_with('(') && text.ends_with(')')))
+    text = text.substr(1, text.size() - 2);
+  return !text.empty() &&
+         text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == std::string_view::npos;
+}
+
 std::optional<std::string> odd_edge(std::string_view name) {
   if (name.empty()) return std::nullopt;
+  if (is_variable(name)) return "a variable that nothing has expanded";
   const char32_t first = take_code(name);
   char32_t last = first;
   while (!name.empty()) last = take_code(name);

@@ -13,7 +13,11 @@ namespace zklock {
 // The first character that is neither a letter or digit, of any script, nor one of -_./:=+~
 std::optional<std::string> odd_character(std::string_view text);
 
-// For a name, which may have anything inside: something unseen at an end, quotes around it, or a leading "=".
+// For a name, which may have anything inside: something unseen at an end, quotes around it, a leading "=", or
+// a variable in its place.
 std::optional<std::string> odd_edge(std::string_view name);
+
+// Whether all of it is $NAME, ${NAME} or $(NAME).
+bool is_variable(std::string_view text);
 
 }  // namespace zklock

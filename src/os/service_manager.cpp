@@ -95,8 +95,9 @@ void NotifyRelay::pass_on() const {
       descriptors.resize((part->cmsg_len - CMSG_LEN(0)) / sizeof(int));
       std::memcpy(descriptors.data(), CMSG_DATA(part), descriptors.size() * sizeof(int));
     }
-    // Anybody can write to an abstract socket. Our own user counts, as its process may have ended by now.
-    const bool is_ours = sender.uid == getuid() || descends_from(sender.pid, getpid());
+    // Anybody can write to an abstract socket. Of a sender that has ended, only the user is known.
+    const bool is_ours =
+        descends_from(sender.pid, getpid()) || (sender.uid == getuid() && !is_running(sender.pid));
     const std::string kept = without_main_pid({state.data(), static_cast<std::size_t>(size)});
     if (is_ours && !kept.empty() && (message.msg_flags & MSG_TRUNC) == 0)
       notify_service_manager(kept, descriptors);

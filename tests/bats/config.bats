@@ -58,7 +58,7 @@ root: /locks|config:2: it is not of the form key = value
 [zklock]|config:2: the file has no sections
 nonblock = true|config:2: nonblock is for one call
 root = /a#b|config:2: it has a # inside a word
-root = /a ; shared|config:2: the ; could begin a comment, or be a part of the path
+root = /a ; shared|config:2: the ; could begin a comment, or be a part of the value
 root = /a;shared|the path has ';'
 root = /a\xc2\xa0b|the path has the character U+00A0
 id =\xc2\xa0web1|config:2: the value has the character U+00A0 at its start
@@ -73,6 +73,11 @@ session-timeout = soon|'soon' for session-timeout at config:2
 tls = maybe|neither true nor false
 r\x00o\x00|save it as UTF-8
 END
+}
+
+@test "servers that are parted by a semicolon do not lose the rest and their chroot" {
+  echo "servers = $ZK_DIRECT ; $ZK_DIRECT/app" >config
+  refuses 78 "put commas between servers" -n job -- touch ran
 }
 
 @test "a value in quotes is taken whole, and a comment is no part of one" {

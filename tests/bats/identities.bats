@@ -164,14 +164,17 @@ on_host() { env -u ZKLOCK_TLS_CA -u ZKLOCK_TLS_CERT -u ZKLOCK_TLS_KEY zklock --c
   done <<'END'
 digest:ops:hunter2|it starts with 'digest:'
 addauth digest ops:hunter2|it starts with 'addauth '
-ZKLOCK_AUTH=ops:hunter2|it starts with 'ZKLOCK_AUTH='
+export ZKLOCK_AUTH=ops:hunter2|it starts like a variable
+zookeeper.auth=digest:ops:hunter2|it starts like a variable or a property
+zk://ops:hunter2@host|it is a URL
+ops:$(ZK_PASSWORD)|the password is a variable
 "ops:hunter2"|it starts with '"'
 #ops:hunter2|it starts with '#'
 $(USER):hunter2|it starts with '$'
 hunter2|it must hold one line
 END
   no_nodes
-  for line in digest:hunter2 ops:hunter:2; do
+  for line in digest:hunter2 ops:hunter:2 'CN=web1:$ECRET'; do
     echo "$line" >auth
     has "$(zklock -v --auth-file auth status 2>&1)" "user = ${line%%:*} (from the auth file)"
   done
@@ -184,11 +187,15 @@ END
   }
   call=(-v -n job --report report -- touch ran)
   for servers in zk://ops:hunter2@zk.invalid/app ops:hunter2@zk.invalid ops:hunter2/hunter2,hunter2@zk.invalid/ 'zk.invalid/;user=ops;password=hunter2' \
-    'zk.invalid:2181?password=hunter2' 'jdbc:hive2://zk.invalid:2181/;sslTrustStorePassword=hunter2'; do
+    'zk.invalid:2181?password=hunter2' zk.invalid,password=hunter2 \
+    'jdbc:hive2://zk.invalid:2181/;sslTrustStorePassword=hunter2'; do
     hidden 64 "for --servers" -z "$servers" "${call[@]}"
     ZKLOCK_SERVERS=$servers hidden 78 "for ZKLOCK_SERVERS" "${call[@]}"
   done
   hidden 64 "cannot use 'zk://ops:...@zk.invalid'" status zk://ops:hunter2@zk.invalid
+  hidden 64 "without -- before it" ZKLOCK_AUTH=ops:hunter2 -n job true
+  hidden 64 "the path has '@'" --root /ops:hunter2@zk.invalid "${call[@]}"
+  hidden 78 "No such file" --config zk://ops:hunter2@zk.invalid "${call[@]}"
   hidden 64 "not what is in it" --auth-file ops:hunter2 "${call[@]}"
   ZKLOCK_TLS_CERT=host.crt ZKLOCK_TLS_KEY=$'-----BEGIN PRIVATE KEY-----\nhunter2' hidden 78 "not what is in it" "${call[@]}"
   echo ops:hunter2=x >config

@@ -66,7 +66,7 @@ calls() {
 
 @test "manual: the examples of choosing a leader, fencing it and asking who leads" {
   tool healthy true
-  tool power-off 'echo "$*" >fenced'
+  tool switch-off 'echo "$*" >fenced'
   tool serve true
   fails_to_demote db1 db
   echo "id = db2" >config

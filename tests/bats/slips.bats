@@ -26,12 +26,19 @@ load helpers
 
 @test "a name or key with something stray at an end is another lock or key only after an equals sign" {
   hold first -n job
-  for name in 'job ' ' job' $'job\r' $'job\n' $'\xef\xbb\xbfjob' $'job\xc2\xa0' '"job"' "'job'" $'\xe2\x80\x9cjob\xe2\x80\x9d' =job; do
+  for name in 'job ' ' job' $'job\r' $'job\n' $'\xef\xbb\xbfjob' $'job\xc2\xa0' '"job"' "'job'" $'\xe2\x80\x9cjob\xe2\x80\x9d' =job \
+    '$JOB' '${JOB}' '$(JOB)'; do
     refuses 64 "if it is meant, write --name=NAME" -n "$name" --nonblock -- touch ran
     refuses 64 "if it is meant, write --once=KEY" -n other --once "$name" -- touch ran
     same "$(zklock --name="$name" --once="$name" --nonblock -c 'printf %s. "$ZKLOCK_NAME"')" "$name."
   done
   refuses 64 "a carriage return at its end" forget -n job --once $'v1\r'
+}
+
+@test "slots are not read out of quotes or JSON, and a list without commas gets a hint" {
+  for list in '"a,b"' '["a","b"]'; do refuses 64 "around it" -n job --slots "$list" -- touch ran; done
+  has "$(zklock -n job --slots 'a b c' -- true 2>&1)" "is one slot; put commas between several"
+  same "$(zklock -n job --slots $' Pixel 7,b\r' -- printenv ZKLOCK_SLOT 2>&1)" "Pixel 7"
 }
 
 @test "a short option takes no equals sign, and a long one no single dash" {

@@ -41,7 +41,7 @@ print(client.recv(100).decode())')" "sockets: 1"
   same "$(tail -n 1 manager.out)" STATUS=began
 }
 
-@test "what the command tells systemd is passed on, but for MAINPID; and another user's word is not" {
+@test "what the command tells systemd is passed on, but for MAINPID; and an outsider's word is not" {
   need_root
   unprivileged
   tell='import os, socket, sys
@@ -52,6 +52,8 @@ os.execvp("sleep", ["sleep", sys.argv[3]])'
 READY=1" 100' sh "${NOBODY[@]}" "$PYTHON" -c "$tell"
   eventually test -e address
   "${NOBODY[@]}" "$PYTHON" -c "$tell" "$(<address)" STATUS=forged 0
+  start outsider "$PYTHON" -c "${tell/os.execvp/print(flush=True); os.execvp}" "$(<address)" STATUS=forged 100
+  eventually test -s outsider.out
   touch go
   eventually heard READY=1 1
   same "$(<manager.out)" READY=1

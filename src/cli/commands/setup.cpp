@@ -104,6 +104,9 @@ std::vector<std::string> read_slots(const Settings& settings) {
   if (number && settings.verbosity() != core::Level::error) {
     supervise::complain(
         fmt::format("--slots {0} is one slot, named {0}; for {0} holders, use --limit {0}", slots[0]));
+  } else if (slots.size() == 1 && slots[0].find_first_of(" ;\n") != std::string::npos &&
+             settings.verbosity() != core::Level::error) {
+    supervise::complain(fmt::format("--slots {} is one slot; put commas between several", quote(slots[0])));
   }
   return slots;
 }

@@ -89,7 +89,7 @@ std::string read_text_file(const std::string& path, std::string_view what) {
   } catch (const std::system_error& error) {
     reason = error.code().message();
   }
-  throw Refusal(fmt::format("cannot read the {} {}: {}", what, quote(path), reason),
+  throw Refusal(fmt::format("cannot read the {} {}: {}", what, quote(without_secrets(path)), reason),
                 core::Ending::misconfigured);
 }
 

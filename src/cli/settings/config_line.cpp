@@ -22,19 +22,19 @@ Result<std::string> quoted_value(std::string_view text) {
   return Problem{"it opens a quote that does not end with the value; put one pair around the whole of it"};
 }
 
-// Where a comment could as well be a part of the value, neither is assumed.
-Result<std::string> bare_value(std::string_view text, bool may_have_znode) {
+// For the servers and the root, a ; is not assumed to begin a comment: a part that is cut off means other
+// locks.
+Result<std::string> bare_value(std::string_view text, bool names_place) {
   for (auto at = text.find_first_of("#;"); at != nowhere; at = text.find_first_of("#;", at + 1)) {
     const std::string_view before = text.substr(0, at);
     if (!before.ends_with(' ') && !before.ends_with('\t')) {
       if (text[at] == ';') continue;
       return Problem{"it has a # inside a word; put a space before a comment, or quotes around the value"};
     }
-    if (text[at] == ';' && may_have_znode && before.find('/') != nowhere) {
+    if (text[at] == ';' && names_place) {
       return Problem{
-          "the ; could begin a comment, or be a part of the path; begin a comment with #, or write the path "
-          "as "
-          "in \"/a ; b/\", with the quotes and the last slash"};
+          "the ; could begin a comment, or be a part of the value; begin a comment with #, put commas "
+          "between servers, or write a path as in \"/a ; b/\", with the quotes and the last slash"};
     }
     return std::string(trim(before));
   }
@@ -67,12 +67,12 @@ Result<Assignment> parse_config_line(std::string_view line) {
   const bool quoted = literal || trim(text).starts_with('"');
   const auto value = quoted ? quoted_value(trim(text)) : bare_value(text, key == "root" || key == "servers");
   if (!value) return value.problem();
-  if (const auto odd = odd_edge(*value); odd && !quoted)
-    return Problem{"the value has " + *odd +
-                   "; remove that, or if it is meant, put single quotes around the value"};
   if (!literal && has_shell_variable(lower(*value)))
     return Problem{
         "nothing is expanded here; write the value out, or put it in single quotes if the $ is meant"};
+  if (const auto odd = odd_edge(*value); odd && !quoted)
+    return Problem{"the value has " + *odd +
+                   "; remove that, or if it is meant, put single quotes around the value"};
   return Assignment{key, *value};
 }
 

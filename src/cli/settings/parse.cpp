@@ -116,8 +116,10 @@ void vet_value(const Option& option, const std::string& word, const std::string&
                     "the sign is a part of it",
                     split(option.aliases, ',').front(), option.value, option.key));
   }
-  if (option.key != "name" && option.key != "once") return;
-  if (const auto odd = odd_edge(value)) {
+  std::optional<std::string> odd;
+  if (option.key == "name" || option.key == "once") odd = odd_edge(value);
+  if (option.key == "slots") odd = value.starts_with('[') ? "brackets around it" : odd_edge(trim(value));
+  if (odd) {
     throw Refusal(
         fmt::format("cannot use {0} for --{1}: it has {2}; remove that, or if it is meant, write --{1}={3}",
                     quote(value), option.key, *odd, option.value));
@@ -168,12 +170,12 @@ std::string help_for(const CommandInfo& command) {
 
 [[noreturn]] void refuse_extra(const std::string& extra, const CommandInfo& command,
                                const Settings& settings) {
-  const std::string word = without_secrets(extra);
+  // What follows an equals sign could be a secret too.
+  std::string word = without_secrets(extra);
+  word = word.substr(0, word.find('='));
   const std::string help = help_for(command);
   if (word.starts_with('-')) {
-    // What follows an equals sign could be a secret.
-    throw Refusal(
-        fmt::format("cannot use {}: unknown option; see {}", quote(word.substr(0, word.find('='))), help));
+    throw Refusal(fmt::format("cannot use {}: unknown option; see {}", quote(word), help));
   }
   if (command.command == run && settings.values.size() == settings.values.count("help") && !settings.words) {
     throw Refusal(

@@ -116,7 +116,7 @@ void settle_password(Settings& settings) {
   if (!settings.has("auth")) return;
   const Setting file = settings.if_given("auth-file");
   if (file.source == Source::environment && !file.text.empty())
-    file.refuse_unseen("ZKLOCK_AUTH is set too; unset one of them");
+    file.refuse_unseen("ZKLOCK_AUTH is set too; unset one of them, also if an enclosing zklock has set it");
   if (file.source == Source::flag) {
     settings.values.erase("auth");
   } else {

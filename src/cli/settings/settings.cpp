@@ -25,7 +25,7 @@ std::string without_secrets(std::string text) {
   const auto colon = text.find(':', scheme == std::string::npos ? 0 : scheme + 1);
   const auto at = text.rfind('@');
   if (at != std::string::npos && colon < at) text.replace(colon + 1, at - colon - 1, "...");
-  const auto equals = text.find('=', text.find_first_of(";?&"));
+  const auto equals = text.find('=', text.find_first_of(";?&,"));
   if (equals != std::string::npos) text.replace(equals + 1, std::string::npos, "...");
   return text;
 }

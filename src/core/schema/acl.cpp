@@ -17,9 +17,9 @@ constexpr std::string_view permission_letters = "rwcda";
 
 constexpr int read_and_create = 0b101;
 
-// What stands before user:password in Hadoop's files, in zkCli, and in a file of variables.
-constexpr auto foreign_prefixes = std::to_array<std::string_view>(
-    {"digest:", "digest ", "sasl:", "auth:", "addauth ", "zklock_auth=", "export "});
+// What stands before user:password in Hadoop's files, and in zkCli.
+constexpr auto foreign_prefixes =
+    std::to_array<std::string_view>({"digest:", "digest ", "sasl:", "auth:", "addauth "});
 
 // Against a password that is given in clear by mistake. In base64, every hash that a server's digestAlg can
 // choose ends in padding, except that of 384 bits.
@@ -154,6 +154,15 @@ Result<std::string> parse_credentials(std::string_view content) {
       return Problem{fmt::format("it starts with {}; write user:password without that",
                                  quote(line.substr(0, prefix.size())))};
   }
+  // A user like CN=web1 or uid=ops has less before its sign.
+  if (const auto equals = line.find('='); equals < colon && equals > 3)
+    return Problem{
+        "it starts like a variable or a property; write just user:password, without the name and its ="};
+  if (line.substr(colon).starts_with("://")) return Problem{"it is a URL; write just user:password"};
+  // A password may well start with a dollar sign.
+  if (const auto password = line.substr(colon + 1);
+      is_variable(password) && (password.ends_with(')') || password.ends_with('}')))
+    return Problem{"the password is a variable that nothing has expanded; write it out"};
   std::string_view rest = line;
   if (const auto odd = odd_character(take_character(rest).bytes))
     return Problem{fmt::format("it starts with {}; write just user:password, with nothing around it", *odd)};

@@ -82,9 +82,9 @@ Result<std::string> parse_directory(std::string_view path) {
   auto parsed = parse_path(path);
   const auto odd = odd_character(path);
   if (!parsed || !odd) return parsed;
-  // What follows an equals sign could be a secret.
+  // With either of these, it could have a secret in it.
   const std::string spelling =
-      path.find('=') == std::string_view::npos ? ": " + shell_word(*parsed + '/') : "";
+      path.find_first_of("=@") == std::string_view::npos ? ": " + shell_word(*parsed + '/') : "";
   return Problem{
       fmt::format("the path has {}; remove what does not belong to it, or if all does, end it with a slash{}",
                   *odd, spelling)};

@@ -88,7 +88,7 @@ Result<Ensemble> parse_servers(std::string_view text) {
         "chroot's, end that with a slash"};
   }
   if (text.find("://") != std::string_view::npos) return Problem{"it is a URL; write just host:port"};
-  if (text.find_first_of(";?&") < std::min(text.find('='), text.find('/')) &&
+  if (text.find_first_of(";?&,") < std::min(text.find('='), text.find('/')) &&
       text.find('=') != std::string_view::npos)
     return Problem{"it has parameters; write just host:port"};
   return ensemble;
