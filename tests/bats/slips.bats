@@ -102,8 +102,8 @@ load helpers
 
 @test "a kernel that does not list children is named as the cause" {
   need "user namespaces" unshare --map-root-user --mount true
-  mkdir -p proc/{self,thread-self}
-  echo Name: zklock | tee proc/self/status >proc/thread-self/status
-  run -71 unshare --map-root-user --mount sh -c 'mount --bind proc /proc && exec zklock -n job -- touch ran'
+  mkdir thread
+  touch thread/status
+  run -71 unshare --map-root-user --mount sh -c 'mount --bind thread /proc/$$/task/$$ && exec zklock -n job -- touch ran'
   has "$output" "built without CONFIG_PROC_CHILDREN"
 }

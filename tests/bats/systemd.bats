@@ -20,8 +20,8 @@ heard() { (($(sed -n "/^$1\$/p" manager.out | wc -l) >= $2)); }
 }
 
 @test "a command is socket-activated" {
-  start daemon systemd-socket-activate -l "$PWD/service" -E ZKLOCK_SERVERS -E ZKLOCK_ROOT -E ZKLOCK_CONFIG -E ASAN_OPTIONS= \
-    "$(command -v zklock)" -n job -- "$PYTHON" -c 'import ctypes, socket
+  start daemon systemd-socket-activate -l "$PWD/service" -E ZKLOCK_SERVERS -E ZKLOCK_ROOT -E ZKLOCK_CONFIG \
+    -E "ASAN_OPTIONS=${ASAN_OPTIONS:-}" "$(command -v zklock)" -n job -- "$PYTHON" -c 'import ctypes, socket
 count = ctypes.CDLL("libsystemd.so.0").sd_listen_fds(0)
 socket.socket(fileno=3).accept()[0].sendall(b"sockets: %d" % count)'
   eventually grep -q Listening daemon.err

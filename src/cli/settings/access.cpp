@@ -22,8 +22,7 @@ core::Acl for_logins(const zk::Endpoint& endpoint, int permissions) {
     if (std::ranges::any_of(*secret, [](unsigned char byte) { return byte > 0x7f; })) {
       throw Refusal(
           "cannot keep nodes for a user or password that is not ASCII: its hash depends on the server's "
-          "locale; "
-          "choose another, or give the hash with --acl digest:USER:HASH:cdrwa",
+          "locale; choose another, or give the hash with --acl digest:USER:HASH:cdrwa",
           core::Ending::misconfigured);
     }
     for (const char* algorithm : digest_algorithms) {
