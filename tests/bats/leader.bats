@@ -106,12 +106,15 @@ load election
 
 @test "never two holders: an on-demote that outlasts the lease is killed" {
   start_relay
-  start a zklock leader -z "$RELAY" --session-timeout 4s -n job --on-demote 'probe log a deaf brood'
+  # Only the first try is under the lock. The next comes a second after the kill, and may run while b leads.
+  start a zklock leader -z "$RELAY" --session-timeout 4s -n job \
+    --on-demote 'if test -e log; then touch retried; else probe log a deaf brood; fi'
   eventually queued job 1
   start b zklock leader -n job -- probe log b
   eventually queued job 2
   relay silence
   eventually logged b
+  eventually test -e retried
   outlives b 0.2
   took_turns a b
   has "$(<a.err)" "the on-demote hook of 'job' was killed, as the lease ran out"
