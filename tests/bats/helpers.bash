@@ -230,10 +230,13 @@ relay() {
 relay_counts() { (($(relay "$1") >= $2)); }
 
 # host_dies PID: for a zklock that connects through the relay. KILL alone would not do: the death of front or keeper
-# wakes the other, even from STOP, and it may reach the server before its own KILL.
+# wakes the other, even from STOP, and it may reach the server before its own KILL. And where they run in real
+# time, it would push the sender aside for long enough to run on-demote.
 host_dies() {
+  local in_real_time=()
   relay silence
-  kill -KILL "$1" "$(keeper_of "$1")"
+  ! chrt -f 2 true 2>/dev/null || in_real_time=(chrt -f 2)
+  "${in_real_time[@]}" kill -KILL "$1" "$(keeper_of "$1")"
 }
 
 # Sets $MOCK to the address of a mock server, and the session timeout to the one that it grants.
