@@ -29,7 +29,7 @@ std::vector<int> pending_signals(const Fd& status);
 bool is_running(pid_t pid);
 // As far as /proc shows.
 bool is_ancestor(pid_t pid);
-// Or is that process.
+// Likewise. A process counts as its own descendant.
 bool descends_from(pid_t process, pid_t pid);
 
 // How ps and pkill know this process. A title replaces the name and the command line.

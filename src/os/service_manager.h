@@ -1,5 +1,5 @@
 // systemd's protocols. They are for the one process that it has started, and that is zklock, not the command.
-// Nothing here blocks, and a message that cannot be sent is dropped.
+// A message that cannot be sent at once is dropped.
 #pragma once
 
 #include <optional>
