@@ -1,11 +1,13 @@
 #include "os/service_manager.h"
 
+#include <sched.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstring>
+#include <thread>
 #include <vector>
 
 #include "base/values.h"
@@ -23,7 +25,7 @@ struct alignas(cmsghdr) Control {
   std::array<char, CMSG_SPACE(sizeof(ucred)) + CMSG_SPACE(most_descriptors * sizeof(int))> bytes{};
 };
 
-Fd datagram_socket() { return Fd(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)); }
+Fd datagram_socket() { return Fd(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)); }
 
 // Were another process to become the main one, systemd would stop listening to this.
 std::string without_main_pid(std::string_view state) {
@@ -34,6 +36,33 @@ std::string without_main_pid(std::string_view state) {
     state.remove_prefix(line.size());
   }
   return kept;
+}
+
+// Waits for one message. False once the socket has been shut down and is empty.
+bool pass_on(int socket) {
+  std::array<char, longest_message> state{};
+  Control control;
+  iovec text{state.data(), state.size()};
+  msghdr message{nullptr, 0, &text, 1, &control, sizeof control};
+  const ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
+  // Even an empty message comes with credentials.
+  if (size < 0 || message.msg_controllen == 0) return false;
+  ucred sender{0, static_cast<uid_t>(-1)};
+  std::vector<int> descriptors;
+  for (cmsghdr* part = CMSG_FIRSTHDR(&message); part != nullptr; part = CMSG_NXTHDR(&message, part)) {
+    if (part->cmsg_type == SCM_CREDENTIALS) std::memcpy(&sender, CMSG_DATA(part), sizeof sender);
+    if (part->cmsg_type != SCM_RIGHTS) continue;
+    descriptors.resize((part->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+    std::memcpy(descriptors.data(), CMSG_DATA(part), descriptors.size() * sizeof(int));
+  }
+  // Anybody can write to an abstract socket. Of a sender that has ended, only the user is known.
+  const bool is_ours =
+      descends_from(sender.pid, getpid()) || (sender.uid == getuid() && !is_running(sender.pid));
+  const std::string kept = without_main_pid({state.data(), static_cast<std::size_t>(size)});
+  if (is_ours && !kept.empty() && (message.msg_flags & MSG_TRUNC) == 0)
+    notify_service_manager(kept, descriptors);
+  for (const int descriptor : descriptors) close(descriptor);
+  return true;
 }
 
 }  // namespace
@@ -61,48 +90,37 @@ void notify_service_manager(std::string_view state, std::span<const int> descrip
     *CMSG_FIRSTHDR(&message) = {CMSG_LEN(descriptors.size_bytes()), SOL_SOCKET, SCM_RIGHTS};
     std::memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), descriptors.data(), descriptors.size_bytes());
   }
-  sendmsg(datagram_socket().get(), &message, MSG_NOSIGNAL);
+  sendmsg(datagram_socket().get(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-NotifyRelay::NotifyRelay() {
-  if (!names_this_process("SYSTEMD_EXEC_PID") || !variable("NOTIFY_SOCKET")) return;
-  socket_ = datagram_socket();
+bool service_manager_listens() { return names_this_process("SYSTEMD_EXEC_PID") && variable("NOTIFY_SOCKET"); }
+
+NotifyRelay::NotifyRelay() : socket_(datagram_socket()) {
+  const int fd = socket_.get();
   const int on = 1;
   sockaddr_un own{AF_UNIX, {}};
   auto* name = reinterpret_cast<sockaddr*>(&own);
   socklen_t size = sizeof own;
   // Given no name, the kernel chooses an abstract one.
-  if (setsockopt(fd(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on) == 0 &&
-      bind(fd(), name, sizeof own.sun_family) == 0 && getsockname(fd(), name, &size) == 0) {
-    address_ = '@' + std::string(own.sun_path + 1);
-  }
+  if (setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof on) != 0 ||
+      bind(fd, name, sizeof own.sun_family) != 0 || getsockname(fd, name, &size) != 0)
+    return;
+  address_ = '@' + std::string(own.sun_path + 1);
+  std::promise<void> apart;
+  const std::future<void> is_apart = apart.get_future();
+  std::packaged_task<void()> relaying([fd, apart = std::move(apart)]() mutable {
+    // With a table of its own, what it receives is in none that a fork copies.
+    unshare(CLONE_FILES);
+    apart.set_value();
+    while (pass_on(fd)) continue;
+  });
+  drained_ = relaying.get_future();
+  std::thread(std::move(relaying)).detach();
+  is_apart.wait();
 }
 
-void NotifyRelay::pass_on() const {
-  // The bound keeps a flood from starving the rest of the loop.
-  for (int count = 0; socket_ && count < 64; ++count) {
-    std::array<char, longest_message> state{};
-    Control control;
-    iovec text{state.data(), state.size()};
-    msghdr message{nullptr, 0, &text, 1, &control, sizeof control};
-    const ssize_t size = recvmsg(fd(), &message, MSG_CMSG_CLOEXEC);
-    if (size < 0) return;
-    ucred sender{0, static_cast<uid_t>(-1)};
-    std::vector<int> descriptors;
-    for (cmsghdr* part = CMSG_FIRSTHDR(&message); part != nullptr; part = CMSG_NXTHDR(&message, part)) {
-      if (part->cmsg_type == SCM_CREDENTIALS) std::memcpy(&sender, CMSG_DATA(part), sizeof sender);
-      if (part->cmsg_type != SCM_RIGHTS) continue;
-      descriptors.resize((part->cmsg_len - CMSG_LEN(0)) / sizeof(int));
-      std::memcpy(descriptors.data(), CMSG_DATA(part), descriptors.size() * sizeof(int));
-    }
-    // Anybody can write to an abstract socket. Of a sender that has ended, only the user is known.
-    const bool is_ours =
-        descends_from(sender.pid, getpid()) || (sender.uid == getuid() && !is_running(sender.pid));
-    const std::string kept = without_main_pid({state.data(), static_cast<std::size_t>(size)});
-    if (is_ours && !kept.empty() && (message.msg_flags & MSG_TRUNC) == 0)
-      notify_service_manager(kept, descriptors);
-    for (const int descriptor : descriptors) close(descriptor);
-  }
+NotifyRelay::~NotifyRelay() {
+  if (drained_.valid() && shutdown(socket_.get(), SHUT_RD) == 0) drained_.wait_for(std::chrono::seconds(1));
 }
 
 }  // namespace zklock::os

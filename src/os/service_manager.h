@@ -2,6 +2,7 @@
 // A message that cannot be sent at once is dropped.
 #pragma once
 
+#include <future>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,20 +22,29 @@ std::optional<Duration> watchdog_timeout();
 // Sends lines like "READY=1", if systemd has asked for them.
 void notify_service_manager(std::string_view state, std::span<const int> descriptors = {});
 
+// Whether systemd has started this very process, and listens to it.
+bool service_manager_listens();
+
 // systemd drops what a service's other processes send. So they get a socket of ours, and we send it on.
+//
+// A thread does that. Anybody can send a descriptor, and closing one can block for as long as they like,
+// which the process that may have to kill must not.
 class NotifyRelay {
  public:
-  // Does nothing unless systemd has started this very process, and listens to it.
+  // All signals must be blocked. Descriptors that are open by now stay so for as long as the relay runs.
   NotifyRelay();
+  NotifyRelay(const NotifyRelay&) = delete;
+  NotifyRelay& operator=(const NotifyRelay&) = delete;
+  // Waits a moment for the last messages to be passed on.
+  ~NotifyRelay();
 
-  // For their NOTIFY_SOCKET; empty if there is no relay.
+  // For their NOTIFY_SOCKET; empty if the socket could not be made.
   const std::string& address() const { return address_; }
-  int fd() const { return socket_.get(); }
-  void pass_on() const;
 
  private:
   Fd socket_;
   std::string address_;
+  std::future<void> drained_;
 };
 
 }  // namespace zklock::os

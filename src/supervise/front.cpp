@@ -29,7 +29,8 @@ class Front {
   explicit Front(Setup& setup) : setup_(setup), signals_(os::all_signals_but({})), killer_(tree_, complain) {
     os::set_signal_mask(os::all_signals_but({}));
     os::become_subreaper();
-    if (setup.plan.purpose == core::Purpose::run) setup.notify_socket = relay_.emplace().address();
+    if (setup.plan.purpose == core::Purpose::run && os::service_manager_listens())
+      setup.notify_socket = relay_.emplace().address();
   }
 
   core::Outcome run() {
@@ -99,12 +100,10 @@ class Front {
     os::Poller poller;
     poller.watch(signals_.fd());
     poller.watch(channel.fd());
-    if (relay_) poller.watch(relay_->fd());
     killer_.prepare(poller);
     printer().prepare(poller);
     poller.wait();
     relay_signals(channel);
-    if (relay_) relay_->pass_on();
     if (killer_.advance()) channel.send({Kind::emptied});
     hear_keeper(channel);
     if (shared_->granted && keeper_ != 0) hand_over(channel);

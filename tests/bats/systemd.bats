@@ -59,6 +59,35 @@ READY=1" 100' sh "${NOBODY[@]}" "$PYTHON" -c "$tell"
   same "$(<manager.out)" READY=1
 }
 
+@test "a message whose descriptor takes long to close does not delay a kill" {
+  start job "${UNIT[@]}" zklock -n job -c 'echo "$NOTIFY_SOCKET" >address; (setsid probe log job deaf &); sleep 100'
+  eventually logged job
+  kill -STOP "$job"
+  start outsider "$PYTHON" -c 'import socket, struct, sys, time
+listener = socket.create_server(("127.0.0.1", 0))
+full = socket.create_connection(listener.getsockname())
+full.send(bytes(1 << 25), socket.MSG_DONTWAIT)
+full.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 1000))
+relay = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+relay.connect(sys.argv[1].replace("@", "\0"))
+socket.send_fds(relay, [b"FDSTORE=1"], [full.fileno()])
+full.close()
+print(flush=True)
+time.sleep(1000)' "$(<address)"
+  eventually test -s outsider.out
+  kill -KILL "$(keeper_of "$job")"
+  zklock -n job -- probe log next for=0.1
+  took_turns job next
+  ends "$job" 76
+}
+
+@test "what the command tells systemd with its last breath is passed on" {
+  "${UNIT[@]}" zklock -n job -- "$PYTHON" -c 'import os, socket
+socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"STATUS=last", os.environ["NOTIFY_SOCKET"].replace("@", "\0"))
+os._exit(0)'
+  eventually heard STATUS=last 1
+}
+
 @test "a candidate is ready as soon as it tries to stand" {
   reserve_dead_port
   start away "${UNIT[@]}" zklock leader -n job -z "127.0.0.1:$DEAD"
