@@ -174,7 +174,7 @@ $(USER):hunter2|it starts with '$'
 hunter2|it must hold one line
 END
   no_nodes
-  for line in digest:hunter2 ops:hunter:2 'CN=web1:$ECRET'; do
+  for line in digest:hunter2 ops:hunter:2 ops://hunter2 'CN=web1:$ECRET'; do
     echo "$line" >auth
     has "$(zklock -v --auth-file auth status 2>&1)" "user = ${line%%:*} (from the auth file)"
   done

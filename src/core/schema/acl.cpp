@@ -158,7 +158,8 @@ Result<std::string> parse_credentials(std::string_view content) {
   if (const auto equals = line.find('='); equals < colon && equals > 3)
     return Problem{
         "it starts like a variable or a property; write just user:password, without the name and its ="};
-  if (line.substr(colon).starts_with("://")) return Problem{"it is a URL; write just user:password"};
+  if (line.substr(colon).starts_with("://") && line.find('@', colon) != std::string_view::npos)
+    return Problem{"it is a URL; write just user:password"};
   // A password may well start with a dollar sign.
   if (const auto password = line.substr(colon + 1);
       is_variable(password) && (password.ends_with(')') || password.ends_with('}')))
