@@ -19,6 +19,7 @@ from pace import Pace
 from relay import Relay
 
 LOSS = re.compile(r"lost (lock|the leadership)|session has expired|had lost it already")
+DOUBT = re.compile(r"cannot run 'period': (\S+) was lost as it started a run")
 
 
 @functools.cache
@@ -50,10 +51,12 @@ class Call:
         return self.host, self.kind
 
     def may_end_with(self, status):
-        """69 is judged later, as a loss is."""
+        """69 is judged later, as a loss is. So is a start that is in doubt."""
         said = "".join(self.said)
         if self.kind in LASTING and status == 76:
             return self.keeper_killed
+        if status == 75 and DOUBT.search(said):
+            return True
         if status == 75:
             return {"supersede": "superseded" in said, "period": "period has ended" in said}.get(self.kind, False)
         return {0: True, 69: True, 76: bool(LOSS.search(said)), -signal.SIGKILL: self.killed}.get(status, False)
@@ -74,6 +77,7 @@ class Fleet:
         self.calls = set()
         self.starts = Counter()
         self.losses = []
+        self._by_tag = {}
         self._relays = {}
         self._workers = []
         self._ending = False
@@ -111,6 +115,7 @@ class Fleet:
             process = await self.spawn(host, kind, *command_for(kind, host, tag, successes, self.timeout))
             call = Call(kind, host, tag, process)
             self.calls.add(call)
+            self._by_tag[tag] = call
             while line := await process.stderr.readline():
                 self._hear(call, line.decode())
             status = await process.wait()
@@ -132,6 +137,9 @@ class Fleet:
         if LOSS.search(line):
             call.holds = False
             self.losses.append((call, time.monotonic()))
+        # A fault can come between a start and its confirmation. It must then be one that may cost that call its lock.
+        if doubted := DOUBT.search(line):
+            self.losses.append((self._by_tag[doubted[1]], time.monotonic()))
 
     def holders(self):
         return sorted((call for call in self.calls if call.holds and call.kind not in ACQUIRED),

@@ -58,7 +58,8 @@ def command_for(kind, host, tag, successes, timeout):
         "supersede": ["--supersede", *probe] if host else probe,
         "expiring": ["--persist", str(timeout), "--slots", "a,b", *(["--slot", "a"] if host == 1 else []), *probe],
         "lasting": ["--persist", str(10 * timeout), *probe],
-        "period": ["--every", "2s", "--", "sh", "-c", 'echo "$ZKLOCK_PERIOD" >>periods; exec "$@"', "sh", *probe[1:]],
+        "period": ["--every", "2s", "--id", tag,
+                   "--", "sh", "-c", 'echo "$ZKLOCK_PERIOD" >>periods; exec "$@"', "sh", *probe[1:]],
     }
     return lock + options[kind]
 
