@@ -293,13 +293,16 @@ END
   own_sandbox
   start_relay
   hold holder -n job -z "$RELAY" --session-timeout 6s
-  host_dies "$holder"
+  # The server goes first, so that the session cannot end before it. It never hears from that host again.
   zklock-sandbox --stop 1
+  relay silence
   stopped_at=$SECONDS
+  ends "$holder" 76
   long_past() { ((SECONDS > stopped_at + 7)); }
   eventually long_past
+  restarted_at=$SECONDS
   zklock-sandbox --start 1
-  queued job 1
   eventually queued job 0
+  ((SECONDS >= restarted_at + 6))
   grep -q 'counts from the ensemble.s last election or restart' "$PROJECT/man/zklock.1"
 }
