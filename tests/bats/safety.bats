@@ -302,6 +302,7 @@ END
   eventually long_past
   restarted_at=$SECONDS
   zklock-sandbox --start 1
+  queued job 1
   eventually queued job 0
   ((SECONDS >= restarted_at + 6))
   grep -q 'counts from the ensemble.s last election or restart' "$PROJECT/man/zklock.1"
