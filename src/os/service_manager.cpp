@@ -39,11 +39,13 @@ std::string without_main_pid(std::string_view state) {
 }
 
 // Waits for one message. False once the socket has been shut down and is empty.
-bool pass_on(int socket) {
+bool pass_on(int socket, bool takes_descriptors) {
   std::array<char, longest_message> state{};
   Control control;
   iovec text{state.data(), state.size()};
-  msghdr message{nullptr, 0, &text, 1, &control, sizeof control};
+  // The credentials come first, and the kernel drops the descriptors that there is no room for.
+  const std::size_t room = takes_descriptors ? sizeof control : CMSG_SPACE(sizeof(ucred));
+  msghdr message{nullptr, 0, &text, 1, &control, room};
   const ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
   // Even an empty message comes with credentials.
   if (size < 0 || message.msg_controllen == 0) return false;
@@ -109,10 +111,10 @@ NotifyRelay::NotifyRelay() : socket_(datagram_socket()) {
   std::promise<void> apart;
   const std::future<void> is_apart = apart.get_future();
   std::packaged_task<void()> relaying([fd, apart = std::move(apart)]() mutable {
-    // With a table of its own, what it receives is in none that a fork copies.
-    unshare(CLONE_FILES);
+    // With a table of its own, what it receives is in none that a fork copies. A filter may forbid that.
+    const bool has_own_table = unshare(CLONE_FILES) == 0;
     apart.set_value();
-    while (pass_on(fd)) continue;
+    while (pass_on(fd, has_own_table)) continue;
   });
   drained_ = relaying.get_future();
   std::thread(std::move(relaying)).detach();

@@ -264,7 +264,9 @@ listen_as_systemd() {
   start "$1" "$PYTHON" -uc 'import socket, sys
 own = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 own.bind(sys.argv[1])
-while True: print(own.recv(4096).decode().strip())' "$1.socket"
+while True:
+    text, descriptors, _, _ = socket.recv_fds(own, 4096, 8)
+    print(text.decode().strip() + " +fd" * len(descriptors))' "$1.socket"
   eventually test -e "$1.socket"
 }
 

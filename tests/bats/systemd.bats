@@ -81,6 +81,18 @@ time.sleep(1000)' "$(<address)"
   ends "$job" 76
 }
 
+@test "descriptors are passed on, but are not even taken where a fork could copy them" {
+  store='import os, socket
+relay = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+relay.connect(os.environ["NOTIFY_SOCKET"].replace("@", "\0"))
+socket.send_fds(relay, [b"FDSTORE=1"], [1])'
+  meddle MEDDLE_FILTER=1
+  "${UNIT[@]}" zklock -n job -- "$PYTHON" -c "$store" >stored
+  "${UNIT[@]}" "${MEDDLED[@]}" zklock -n job -- "$PYTHON" -c "$store" >stored
+  eventually lines manager.out 2
+  same "$(paste -sd, manager.out)" "FDSTORE=1 +fd,FDSTORE=1"
+}
+
 @test "what the command tells systemd with its last breath is passed on" {
   "${UNIT[@]}" zklock -n job -- "$PYTHON" -c 'import os, socket
 socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"STATUS=last", os.environ["NOTIFY_SOCKET"].replace("@", "\0"))

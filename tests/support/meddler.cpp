@@ -8,8 +8,10 @@
 //   MEDDLE_CLOCK    a file with the seconds since 1970 at which the time of day stands, before any skew.
 //   MEDDLE_NO_KILL  if set, a KILL seems to be sent, and is not.
 //   MEDDLE_NO_EXEC  a file: while it exists, a parked child waits just before it takes the caller's signals.
+//   MEDDLE_FILTER   if set, unshare is forbidden, as by a filter on system calls.
 #include <dlfcn.h>
 #include <netdb.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -65,6 +67,12 @@ extern "C" ssize_t send(int fd, const void* buf, size_t n, int flags) {
     return -1;
   }
   return real<decltype(send)>("send")(fd, buf, n, flags);
+}
+
+extern "C" int unshare(int flags) {
+  if (std::getenv("MEDDLE_FILTER") == nullptr) return real<decltype(unshare)>("unshare")(flags);
+  errno = EPERM;
+  return -1;
 }
 
 extern "C" int clock_gettime(clockid_t clock_id, timespec* tp) {
