@@ -17,13 +17,16 @@ void Host::keeper_ended(int signal, Duration dying) {
     ended_ = true;
     if (!front_alive_) return;
     outcome_ = policy_.outcome();
+    world_.tell(number_, "exits with " + std::to_string(outcome_->exit.shell_status()));
     if (outcome_->ending != Ending::acquired) referee_.exited(number_, *outcome_, facts_);
     return;
   }
   start_keeper();
   front_kills_ = next.kills_tree;
+  if (!next.message.empty()) world_.tell(number_, "says: " + next.message);
   if (!front_kills_) return;
   world_.after(world_.up_to(dying), [this] {
+    world_.tell(number_, "the front has killed the tree");
     referee_.quiet(number_);
     if (front_alive_) deliver(TreeEmpty{});
   });
@@ -66,6 +69,7 @@ void Host::hand_over() {
   }
   const Token token = *outcome_->hold.token;
   referee_.history().tickets().at(token).printed = true;
+  world_.tell(number_, "prints its token");
   deliver(TokenPrinted{});
   on_token(token);
   if (!plan_.detaches()) return;

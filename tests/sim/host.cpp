@@ -5,6 +5,8 @@
 #include <cmath>
 #include <csignal>
 
+#include "words.h"
+
 namespace zklock::sim {
 
 using namespace core;
@@ -117,7 +119,8 @@ void Host::arm(const Guard& guard) {
 
 void Host::finish() {
   checkpoint_.finished = true;
-  world_.trace(fmt::format("host {}: the keeper ends: {}", number_, outcome_name(checkpoint_.ending)));
+  world_.trace(
+      fmt::format("host {}: the keeper ends: {}, {}", number_, outcome_name(checkpoint_.ending), message_));
   std::erase_if(processes_, [](const auto& each) { return !each.second.guarded; });
   // Nothing is promised if front and keeper are both killed.
   if (front_kills_ && !front_alive_) {
@@ -162,6 +165,8 @@ void Host::crash() {
 }
 
 void Host::perform(const LinkAction& action) {
+  if (const auto* send = std::get_if<Send>(&action); send != nullptr && world_.traced())
+    world_.trace(fmt::format("host {}: asks: {}", number_, in_words(send->request)));
   if (is<Close>(action)) referee_.releases(number_);
   if (is<Close>(action) && had_a_fair_chance() && !facts_.signalled && front_alive_)
     referee_.election_rules().require_failure_recorded(number_, ensemble_.truth());
@@ -173,7 +178,7 @@ void Host::perform(const LinkAction& action) {
 
 void Host::perform(const Say& say) {
   facts_.warned |= say.level == Level::warning;
-  if (world_.traced()) world_.trace(fmt::format("host {}: {}", number_, say.text));
+  if (world_.traced()) world_.tell(number_, "says: " + say.text);
 }
 
 void Host::perform(const Publish& /*publish*/) {

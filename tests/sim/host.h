@@ -98,7 +98,7 @@ class Host {
   // Each has a PID namespace of its own, so only its own process can be asked for.
   void perform(const core::LookAt& look) { deliver(core::Seen{look.pid, true}); }
   void perform(const core::Show& /*line*/) {}
-  void perform(const core::Announce& /*role*/) {}
+  void perform(const core::Announce& role) { world_.trace("  announced: " + role.text); }
 
   void require_free_to_start(core::Role role) const;
   void spawn_any(Process process);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "words.h"
+
 namespace zklock::sim {
 
 using namespace core;
@@ -201,6 +203,8 @@ void Operator::step() {
   for (const Action& action : work.actions) {
     if (const auto* request = std::get_if<LinkAction>(&action)) {
       if (is<Send>(*request)) last_request_ = world_.now();
+      if (is<Send>(*request) && world_.traced())
+        world_.trace("operator: asks: " + in_words(std::get<Send>(*request).request));
       connected_ &= is<Send>(*request);
       link_.perform(*request);
     } else if (is<Publish>(action)) {

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "host.h"
+#include "words.h"
 
 namespace zklock::sim {
 
@@ -25,8 +26,10 @@ void Host::require_free_to_start(Role role) const {
 }
 
 void Host::perform(const Start& start) {
-  if (world_.traced())
-    world_.trace(fmt::format("host {}: starts role {}", number_, static_cast<int>(start.role)));
+  if (world_.traced()) {
+    world_.tell(number_, "starts " + in_words(start.role));
+    for (const auto& [name, value] : start.environment) world_.trace(fmt::format("  {}={}", name, value));
+  }
 
   const bool guarded =
       start.role != Role::on_follow && start.role != Role::check && start.role != Role::demote_again;
@@ -91,6 +94,11 @@ void Host::spawn(Process process, Duration length, Exit exit) {
 
 void Host::end_process(int id, Exit exit) {
   if (const auto ended = processes_.extract(id); ended && ended.mapped().role) {
+    if (world_.traced()) {
+      world_.tell(number_, in_words(*ended.mapped().role) + (exit.signal != 0
+                                                                 ? " dies of " + signal_in_words(exit.signal)
+                                                                 : fmt::format(" exits with {}", exit.code)));
+    }
     if (ended.mapped().role == Role::command) {
       facts_.command_exit = exit;
       if (exit.success()) referee_.succeeded(number_);
@@ -123,6 +131,8 @@ void Host::signal_processes(int signal, const std::function<bool(const Process&)
 }
 
 void Host::perform(const Forward& forward) {
+  if (world_.traced())
+    world_.tell(number_, "passes " + signal_in_words(forward.signal) + " on to the command");
   if (forward.signal == SIGTSTP && command_handles_stop_) return;
   if (forward.signal == SIGTSTP || forward.signal == SIGCONT) return set_stopped(forward.signal == SIGTSTP);
   if (runs(Role::command)) referee_.run_rules().interrupted(number_);
@@ -141,6 +151,7 @@ void Host::perform(const KillHook& hook) {
 }
 
 void Host::perform(const EndTree& end) {
+  if (world_.traced() && !processes_.empty()) world_.tell(number_, in_words(end));
   ending_tree_ = end;
   sim::require(!runs(Role::command) || end.signal == SIGKILL || end.signal == plan_.stop_signal,
                "the command got another signal than --stop-signal");

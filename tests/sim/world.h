@@ -53,9 +53,15 @@ class World {
   bool one_in(std::uint64_t odds) { return below(odds) == 0; }
   Duration up_to(Duration most) { return Duration(below(most.count() + 1)); }
 
-  bool traced() const { return traced_; }
+  // A trace has every detail. A story has what a user could see.
+  bool traced() const { return traced_ || story; }
   void trace(const std::string& text) const {
     if (traced_) std::printf("%10.6f %s\n", static_cast<double>(now_.count()) / 1e6, text.c_str());
+  }
+  std::function<void(int host, const std::string&)> story;
+  void tell(int host, const std::string& text) const {
+    trace("host " + std::to_string(host) + ": " + text);
+    if (story) story(host, text);
   }
   std::uint64_t fingerprint() const { return fingerprint_; }
 
