@@ -5,10 +5,10 @@
 
 #include "cli/commands/commands.h"
 #include "cli/settings/config.h"
-#include "cli/settings/parse.h"
+#include "cli/settings/settings.h"
 #include "os/fd.h"
 #include "os/library.h"
-#include "os/process.h"
+#include "os/process/process.h"
 #include "os/signals.h"
 #include "supervise/printer.h"
 
@@ -39,6 +39,7 @@ core::Outcome run(const std::vector<std::string>& arguments) {
     if (settings.has("help") || settings.has("version")) return cli::help_command(settings);
     report.emplace(settings);
     cli::add_environment_and_files(settings);
+    cli::refuse_conflicts(settings);
     return dispatch(settings, *report);
   } catch (const std::exception& error) {
     const auto* refusal = dynamic_cast<const cli::Refusal*>(&error);

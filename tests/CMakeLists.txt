@@ -10,9 +10,14 @@ gtest_discover_tests(unit)
 add_library(simulation OBJECT
   sim/audit.cpp sim/durable_rules.cpp sim/election_events.cpp sim/election_rules.cpp sim/ensemble.cpp
   sim/front.cpp sim/history.cpp sim/host.cpp sim/membership.cpp sim/operator.cpp sim/period_rules.cpp
-  sim/plans.cpp sim/processes.cpp sim/referee.cpp sim/run_rules.cpp sim/scenario.cpp sim/weather.cpp
-  sim/words.cpp sim/znodes.cpp)
+  sim/plans.cpp sim/processes.cpp sim/referee.cpp sim/run_rules.cpp sim/scenario.cpp sim/stage.cpp
+  sim/weather.cpp sim/words.cpp sim/znodes.cpp)
 target_link_libraries(simulation PUBLIC zklock_core PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(simulation INTERFACE sim)
+add_executable(scenarios scenarios/play_test.cpp)
+target_compile_definitions(scenarios PRIVATE SCENARIOS="${CMAKE_CURRENT_SOURCE_DIR}/scenarios")
+target_link_libraries(scenarios PRIVATE simulation zklock_cli GTest::gtest_main)
+add_test(NAME Scenarios COMMAND scenarios)
 add_library(schedules OBJECT sim/main.cpp)
 target_link_libraries(schedules PUBLIC zklock_core)
 add_executable(simulate)
@@ -27,9 +32,7 @@ if(NOT ZKLOCK_SANITIZE)
   add_test(NAME Simulation.KeepsEveryInvariantFurther COMMAND simulate 8000 2001)
   set_tests_properties(Simulation.KeepsEveryInvariantFurther PROPERTIES LABELS rest)
   add_executable(costs EXCLUDE_FROM_ALL
-    costs/denials_test.cpp costs/herds_test.cpp costs/round_trips_test.cpp costs/slow_links_test.cpp
-    costs/stage.cpp)
-  target_include_directories(costs PRIVATE sim)
+    costs/denials_test.cpp costs/herds_test.cpp costs/round_trips_test.cpp costs/slow_links_test.cpp)
   target_link_libraries(costs PRIVATE simulation GTest::gtest_main)
   add_test(NAME Costs COMMAND costs)
   set_tests_properties(Costs PROPERTIES LABELS rest)

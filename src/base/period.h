@@ -17,8 +17,7 @@ using Reading = std::chrono::local_seconds;
 struct Calendar {
   // A part of a day, whole days, or std::chrono's months(1).
   std::chrono::seconds length{};
-  // How far the boundaries lie after the usual ones, which count from Monday 1970-01-05 or from a month's
-  // first.
+  // How far the boundaries lie after the usual ones, which count from Monday 1970-01-05 or from the 1st.
   std::chrono::seconds shift{};
 
   bool operator==(const Calendar&) const = default;

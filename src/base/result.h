@@ -1,4 +1,4 @@
-// A value, or the reason why there is none; and the helper for visiting variants.
+// A value, or the reason why there is none; and the helpers for variants.
 #pragma once
 
 #include <string>

@@ -14,8 +14,7 @@ struct BootClock {
 using Time = std::chrono::time_point<BootClock, Duration>;
 inline constexpr Time never = Time::max();
 
-// A time of day. Unless it is said to be a caller's, it is a reading of ZooKeeper's clock, from a node's
-// stat.
+// A time of day. Unless it is said to be a caller's, it is ZooKeeper's, from a node's stat.
 using ServerTime = std::chrono::sys_time<std::chrono::milliseconds>;
 
 }  // namespace zklock

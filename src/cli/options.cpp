@@ -79,7 +79,7 @@ constexpr auto option_table = std::to_array<Option>({
     {"retry-failed", "", "", run, flag, "Skip only for runs that have succeeded"},
     {"attempts", "", "N", run, flag, "The same, but be busy after N that have not"},
     {"record", "", "", run, flag, "Record the run, and skip nothing"},
-    {"force", "", "", taking | evict, flag, "Skip nothing (evict: even if the command may be running)"},
+    {"force", "", "", taking | evict, flag, "Run although it would be skipped, or its --order is too low"},
     {"persist", "", "D|forever", taking | leader, flag, "Stay held for D through a reboot or an outage"},
     {"owner", "", "KEY", acquire | check | release, flag, "Names a hold of acquire --persist"},
     {"keep-on-failure", "", "", run | leader, flag, "Stay held unless the command succeeds"},

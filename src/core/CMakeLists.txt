@@ -1,15 +1,18 @@
 add_library(zklock_core STATIC
   admin/admin.cpp admin/check.cpp admin/evict.cpp admin/forget.cpp admin/hand_over.cpp admin/history.cpp
   admin/release.cpp admin/status.cpp
-  call/acquisition.cpp call/attempt.cpp call/call.cpp call/demotion.cpp call/durable_hold.cpp call/election.cpp
-  call/follower.cpp call/health.cpp call/hints.cpp call/job.cpp call/job_control.cpp call/job_result.cpp
-  call/last_term.cpp call/leave.cpp call/lookout.cpp call/namesake.cpp call/neighbours.cpp call/restart_policy.cpp
-  call/side_hook.cpp call/term.cpp
-  lock/entry.cpp lock/expiry.cpp lock/give_back.cpp lock/home.cpp lock/join.cpp lock/lock_record.cpp lock/order.cpp
-  lock/past_runs.cpp lock/position.cpp lock/queue.cpp lock/receipt.cpp lock/recent_runs.cpp lock/run_record.cpp
-  lock/schedule.cpp lock/slot.cpp lock/slot_watch.cpp lock/succession.cpp lock/supersede.cpp lock/sweeper.cpp
-  lock/term_record.cpp lock/view.cpp
+  call/acquisition.cpp call/attempt.cpp call/call.cpp call/commentary.cpp call/job.cpp call/job_result.cpp call/lookout.cpp
+  election/demotion.cpp election/election.cpp election/follower.cpp election/health.cpp election/last_term.cpp
+  election/namesake.cpp election/side_hook.cpp election/succession.cpp election/term.cpp election/term_record.cpp
+  front/job_control.cpp front/restart_policy.cpp
+  hold/durable_hold.cpp hold/ephemeral_hold.cpp hold/give_back.cpp hold/hold.cpp hold/owned_hold.cpp hold/receipt.cpp
+  hold/slot.cpp
   machine/outcome.cpp
+  plan/leaving.cpp plan/plan.cpp
+  queue/entry.cpp queue/expiry.cpp queue/join.cpp queue/position.cpp queue/queue.cpp queue/rivals.cpp
+  queue/slot_watch.cpp queue/sweeper.cpp queue/tickets.cpp queue/view.cpp queue/watches.cpp
+  records/home.cpp records/lock_record.cpp records/order.cpp
+  runs/past_runs.cpp runs/recent_runs.cpp runs/run_record.cpp runs/schedule.cpp
   schema/acl.cpp schema/json.cpp schema/layout.cpp schema/records.cpp schema/runs.cpp schema/ticket.cpp
   session/client.cpp session/denial.cpp session/heartbeat.cpp session/lease.cpp session/server_choice.cpp
   session/servers.cpp session/session.cpp)

@@ -1,7 +1,9 @@
 add_library(zklock_os STATIC
-  alarm.cpp background.cpp child.cpp fd.cpp hook_parent.cpp host.cpp kerberos.cpp library.cpp lookup.cpp machine.cpp
-  poller.cpp priority.cpp privilege.cpp process.cpp sasl.cpp service_manager.cpp signal_report.cpp signals.cpp
-  terminal.cpp tls.cpp tree.cpp witness.cpp zone.cpp)
+  background.cpp fd.cpp host.cpp library.cpp lookup.cpp machine.cpp poller.cpp signals.cpp zone.cpp
+  process/alarm.cpp process/child.cpp process/hook_parent.cpp process/priority.cpp process/privilege.cpp
+  process/process.cpp process/service_manager.cpp process/signal_report.cpp process/terminal.cpp process/tree.cpp
+  process/witness.cpp
+  security/kerberos.cpp security/sasl.cpp security/tls.cpp)
 target_link_libraries(zklock_os PUBLIC zklock_base)
 # Only the headers: these libraries are loaded when they are asked for.
 target_include_directories(zklock_os SYSTEM PRIVATE ${OPENSSL_INCLUDE_DIR} ${SASL_INCLUDE_DIR} ${GSSAPI_INCLUDE_DIR})

@@ -18,6 +18,12 @@ std::uint64_t random_number();
 ServerTime time_of_day();
 std::optional<std::string> variable(const std::string& name);
 
+// Texts to be compared. The first is equal only where a pid means the same: in one boot and PID namespace.
+// The second lasts through a reboot where the machine has a network card of its own, whose address a clone
+// cannot share. A container is a machine of its own.
+std::string pid_space();
+std::string machine_identity();
+
 // Throws a std::system_error, with EFBIG for a file past the limit.
 std::string read_file(const std::string& path, std::size_t limit);
 

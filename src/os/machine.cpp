@@ -1,5 +1,4 @@
-#include "os/machine.h"
-
+// What tells this machine from another with the same host name.
 #include <sys/stat.h>
 
 #include <filesystem>

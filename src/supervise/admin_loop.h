@@ -10,6 +10,6 @@ namespace zklock::supervise {
 
 // Calls `publish` for each of the command's results.
 core::Outcome run_admin(core::Admin& admin, const zk::Endpoint& endpoint, core::Level verbosity,
-                        const std::function<void()>& publish = {});
+                        const std::function<void()>& publish);
 
 }  // namespace zklock::supervise

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/machine/step.h"
-#include "os/child.h"
 #include "os/poller.h"
+#include "os/process/child.h"
 #include "supervise/killer.h"
 #include "supervise/setup.h"
 

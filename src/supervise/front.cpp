@@ -4,14 +4,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/call/restart_policy.h"
-#include "os/child.h"
-#include "os/process.h"
-#include "os/service_manager.h"
+#include "core/front/restart_policy.h"
+#include "os/process/child.h"
+#include "os/process/process.h"
+#include "os/process/service_manager.h"
+#include "os/process/terminal.h"
+#include "os/process/tree.h"
+#include "os/process/witness.h"
 #include "os/shared.h"
-#include "os/terminal.h"
-#include "os/tree.h"
-#include "os/witness.h"
 #include "supervise/keeper.h"
 #include "supervise/killer.h"
 #include "supervise/printer.h"
@@ -35,7 +35,8 @@ class Front {
 
   core::Outcome run() {
     for (core::RestartPolicy::Next next{.starts_keeper = true}; next.starts_keeper;) {
-      setup_.plan.inherited ? take_over(next) : start_afresh();
+      if (setup_.legacy.inherited) take_over(next);
+      if (!setup_.legacy.inherited) start_afresh();
       next = policy_.keeper_ended(keeper_signal_, message_.get());
       if (next.restores_terminal) terminal_.restore();
     }
@@ -106,7 +107,7 @@ class Front {
     relay_signals(channel);
     if (killer_.advance()) channel.send({Kind::emptied});
     hear_keeper(channel);
-    if (shared_->granted && keeper_ != 0) hand_over(channel);
+    if (shared_->granted && keeper_ != 0) print_token(channel);
     printer().flush();
     // Stopped, it would neither kill nor hear that the keeper has gone.
     if (keeper_ == 0 || killer_.active()) return;
@@ -154,8 +155,7 @@ class Front {
     while (const auto message = channel.receive()) {
       if (message->kind == Kind::say) complain(message->text);
       if (message->kind == Kind::show) printer().show(message->text);
-      // A candidate is ready as soon as it tries to stand: an outage or a fence may last longer than systemd
-      // waits.
+      // A candidate is ready as soon as it tries to stand: an outage or a fence may outlast systemd's wait.
       if (message->kind == Kind::announce)
         os::notify_service_manager(fmt::format("READY=1\nSTATUS={}\n", message->text));
       if (message->kind == Kind::alive) os::notify_service_manager("WATCHDOG=1\n");
@@ -171,16 +171,16 @@ class Front {
   // What hooks have left before a term has come to the front. The checkpoint is read last: if there is no
   // tree yet, there was none in the list.
   void spare_bystanders() {
-    if (setup_.plan.purpose != core::Purpose::lead || setup_.plan.inherited) return;
+    if (setup_.plan.purpose != core::Purpose::lead || setup_.legacy.inherited) return;
     std::vector<pid_t> children = tree_.children();
     if (!shared_->checkpoint.has_tree) tree_.spare(std::move(children));
   }
 
   // Prints the token of an acquire, unless it has been told to give up.
-  void hand_over(Channel& channel) {
+  void print_token(Channel& channel) {
     const auto outcome = policy_.granted();
     if (!outcome) return;
-    if (setup_.deliver(*outcome)) {
+    if (setup_.print_token(*outcome)) {
       channel.send({Kind::printed});
       if (setup_.plan.detaches()) keeper_ = 0;
       return;
@@ -199,7 +199,7 @@ class Front {
   os::TerminalModes terminal_;
   os::Shared<SharedState> shared_;
   os::SharedText message_;
-  core::RestartPolicy policy_{setup_.plan, shared_->checkpoint};
+  core::RestartPolicy policy_{setup_.plan, setup_.legacy, shared_->checkpoint};
   Killer killer_;
   JobControl job_control_;
   std::optional<os::Witness> witness_;

@@ -6,10 +6,10 @@
 #include <exception>
 
 #include "core/call/call.h"
-#include "os/alarm.h"
 #include "os/host.h"
-#include "os/process.h"
-#include "os/tree.h"
+#include "os/process/alarm.h"
+#include "os/process/process.h"
+#include "os/process/tree.h"
 #include "supervise/children.h"
 #include "supervise/printer.h"
 #include "zk/link.h"
@@ -23,7 +23,7 @@ using core::CommandState;
 
 // So that the descriptors of a caller that has gone are not held open, nor its directory busy.
 void leave_caller(const Setup& setup, const FrontLink& front) {
-  os::close_all_but({front.channel.fd(), front.lifeline.get(), setup.owner.get()});
+  os::close_all_but({front.channel.fd(), front.lifeline.get(), setup.pid_watch.get()});
   os::check(chdir("/"), "change directory");
 }
 
@@ -48,7 +48,7 @@ class Keeper {
         signals_(signals_heard(setup)),
         alarm_(tree),
         link_(setup.endpoint, front.shared.session),
-        call_(with_own_seed(setup.plan), zk::now()) {}
+        call_(with_own_seed(setup.plan), setup.legacy, zk::now()) {}
 
   // Ends the process there and then: the front is waiting, and the kernel tidies up faster.
   [[noreturn]] void run() {
@@ -73,7 +73,7 @@ class Keeper {
     const core::Checkpoint checkpoint = call_.checkpoint();
     // The front must first take note of what hooks have left with it, or it would kill that in our stead.
     if (setup_.plan.purpose == core::Purpose::lead && checkpoint.has_tree &&
-        !front_.shared.checkpoint.has_tree && !setup_.plan.inherited) {
+        !front_.shared.checkpoint.has_tree && !setup_.legacy.inherited) {
       catch_up_with_front();
     }
     front_.shared.session = link_.key();
@@ -91,8 +91,7 @@ class Keeper {
     return next_feed_ = zk::now() + std::max<Duration>(*setup_.watchdog / 3, 10ms);
   }
 
-  // Likewise. It would add over a twentieth to the run of a command that ends at once, so it comes a moment
-  // late.
+  // Likewise. It would add over a twentieth to the shortest runs, so it comes a moment late.
   Time ask_for_witness() {
     if (zk::now() < witness_due_) return witness_due_;
     if (front_.shared.command != CommandState::absent) front_.channel.send({Kind::witness});
@@ -128,7 +127,7 @@ class Keeper {
     poller.wake_at(events_.empty() && settled_ ? wake.time_since_epoch() : os::Instant{});
     poller.watch(front_.channel.fd());
     poller.watch(signals_.fd());
-    if (!owner_gone_) poller.watch(setup_.owner.get());
+    if (!pid_ended_) poller.watch(setup_.pid_watch.get());
     children_.prepare(poller);
     link_.prepare(poller);
     poller.wait();
@@ -136,9 +135,9 @@ class Keeper {
     for (auto& event : link_.collect(poller)) events_.emplace_back(std::move(event));
     settle_in();
     if (poller.events(front_.channel.fd()) != 0) hear_front();
-    if (poller.events(setup_.owner.get()) != 0) {
-      owner_gone_ = true;
-      events_.emplace_back(core::OwnerGone{});
+    if (poller.events(setup_.pid_watch.get()) != 0) {
+      pid_ended_ = true;
+      events_.emplace_back(core::PidEnded{});
     }
     const auto arrival = poller.events(signals_.fd()) != 0 ? signals_.take() : std::nullopt;
     if (arrival && arrival->signal != SIGCHLD) {
@@ -264,7 +263,7 @@ class Keeper {
   Time witness_due_ = never;
   bool settled_ = false;
   bool command_started_ = false;
-  bool owner_gone_ = false;
+  bool pid_ended_ = false;
   bool token_printed_ = false;
 };
 

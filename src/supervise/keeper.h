@@ -1,10 +1,9 @@
 // The keeper: a child of the front, in a session of its own, so that nothing aimed at the job as a whole can
-// stop or kill it. It owns the ZooKeeper session and the deadline, and only carries out what the core
-// decides.
+// stop or kill it. It owns the ZooKeeper session and the deadline, and does what the core decides.
 #pragma once
 
-#include "os/child.h"
 #include "os/fd.h"
+#include "os/process/child.h"
 #include "os/shared.h"
 #include "supervise/channel.h"
 #include "supervise/setup.h"

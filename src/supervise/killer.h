@@ -6,7 +6,7 @@
 #include <string>
 
 #include "os/poller.h"
-#include "os/tree.h"
+#include "os/process/tree.h"
 
 namespace zklock::supervise {
 

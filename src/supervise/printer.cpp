@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <climits>
 
+#include "os/process/terminal.h"
 #include "os/signals.h"
-#include "os/terminal.h"
 
 namespace zklock::supervise {
 namespace {

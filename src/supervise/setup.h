@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/call/job_control.h"
-#include "core/call/plan.h"
-#include "core/machine/step.h"
+#include "core/front/checkpoint.h"
+#include "core/front/job_control.h"
 #include "os/fd.h"
 #include "zk/endpoint.h"
 
@@ -15,6 +14,7 @@ namespace zklock::supervise {
 
 struct Setup {
   core::Plan plan;
+  core::Legacy legacy;
   zk::Endpoint endpoint;
   std::vector<std::string> command;
   core::Level verbosity = core::Level::warning;
@@ -25,12 +25,12 @@ struct Setup {
   std::vector<std::string> pid_variables;
   std::string notify_socket;
 
-  // For acquire: the process whose end ends the hold, and how to hand the token over. If that returns false,
+  // For acquire: the process whose end ends the hold, and how to print the token. If that returns false,
   // the lock is released again.
-  os::Fd owner;
-  std::function<bool(const core::Outcome&)> deliver;
+  os::Fd pid_watch;
+  std::function<bool(const core::Outcome&)> print_token;
 
-  bool parks_command() const { return plan.has_command && !plan.inherited; }
+  bool parks_command() const { return plan.has_command && !legacy.inherited; }
 };
 
 // The keeper keeps this up to date, so that the front can carry on from wherever it was killed.

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "os/privilege.h"
-#include "os/process.h"
+#include "os/process/privilege.h"
+#include "os/process/process.h"
 
 namespace zklock::supervise {
 

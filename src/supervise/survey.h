@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/machine/step.h"
-#include "os/tree.h"
+#include "os/process/tree.h"
 
 namespace zklock::supervise {
 

@@ -11,8 +11,8 @@
 #include "core/schema/acl.h"
 #include "core/session/servers.h"
 #include "os/poller.h"
-#include "os/sasl.h"
-#include "os/tls.h"
+#include "os/security/sasl.h"
+#include "os/security/tls.h"
 
 namespace zklock::zk {
 

@@ -148,8 +148,9 @@ std::vector<core::LinkEvent> Link::collect(const os::Poller& poller) {
     if (tunnel_->established() && !was_established) events_.emplace_back(core::Progressed{});
   }
   if (auto* closing = std::get_if<RawRequest>(&state_)) {
-    if (const auto answer = closing->answer())
-      answer->result == 0 ? end_session() : fail({Fault::network, "it hung up"});
+    const auto answer = closing->answer();
+    if (answer && answer->result == 0) end_session();
+    if (answer && answer->result != 0) fail({Fault::network, "it hung up"});
   } else if (is<Connecting>(state_) || is<Up>(state_)) {
     exchange(poller.events(socket_));
   } else {

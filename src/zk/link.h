@@ -9,7 +9,7 @@
 
 #include "core/machine/protocol.h"
 #include "os/poller.h"
-#include "os/tls.h"
+#include "os/security/tls.h"
 #include "zk/endpoint.h"
 #include "zk/handle.h"
 #include "zk/login.h"

@@ -10,7 +10,7 @@
 #include "core/machine/protocol.h"
 #include "os/background.h"
 #include "os/poller.h"
-#include "os/sasl.h"
+#include "os/security/sasl.h"
 #include "zk/wire.h"
 
 namespace zklock::zk {

@@ -97,8 +97,7 @@ std::optional<RawRequest::Answer> RawRequest::answer() {
   if (size < 0 && errno == EAGAIN) return std::nullopt;
   if (size <= 0) return Answer{};
   received_.append(block.data(), static_cast<std::size_t>(size));
-  // Before a close, replies to earlier requests come first, and so does the news of our own ticket's
-  // deletion.
+  // Before a close, replies to earlier requests come first, as does the news of our ticket's deletion.
   while (received_.size() >= word && received_.size() - word >= word_at(received_, 0)) {
     const auto body = std::string_view(received_).substr(word, word_at(received_, 0));
     if (body.size() >= reply_header && word_at(body, 0) == own_xid) return read_reply(body);

@@ -13,14 +13,14 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "cli/settings/config_line.h"
-#include "cli/settings/parse.h"
-#include "core/lock/queue.h"
+#include "cli/settings/settings.h"
+#include "core/queue/queue.h"
 #include "core/schema/acl.h"
 #include "core/schema/layout.h"
 #include "core/schema/runs.h"
 #include "core/session/servers.h"
+#include "os/process/terminal.h"
 #include "os/signals.h"
-#include "os/terminal.h"
 #include "zk/wire.h"
 
 namespace {
@@ -166,7 +166,7 @@ void try_names(std::string_view input) {
     // With pins, status goes by the slots.
     expect(holds[i] || repeated || std::ranges::any_of(queue, &Ticket::pinned) ||
                std::ranges::count(queue, queue[i].node, &Ticket::node) > 1 ||
-               standing(queue, queue[i]) != Standing::holds,
+               turn_of(queue, queue[i]) != Turn::now,
            "no ticket holds unseen by status", input);
   }
 }

@@ -215,7 +215,7 @@ void Audit::release(Ending ending, const StopPlan& plan, bool was_released, cons
     return require(ticket.detached && !was_released && !(asked && ticket.stop->by == plan.request.by),
                    "release reports a loss that was none");
   }
-  const bool lost = ticket.detached && ticket.gone < from && !asked && !ticket.owner_ended &&
+  const bool lost = ticket.detached && ticket.gone < from && !asked && !ticket.pid_ended &&
                     (!ticket.durable || (ticket.broken && history.releases.empty() && !ticket.forced_over));
   require(ending == Ending::done && !(lost && ticket.releases == 1), "release hid a loss");
 }

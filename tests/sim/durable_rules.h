@@ -2,7 +2,7 @@
 // stay.
 #pragma once
 
-#include "core/call/plan.h"
+#include "core/plan/plan.h"
 #include "history.h"
 
 namespace zklock::sim {

@@ -58,12 +58,12 @@ void Scenario::tease() {
       std::ranges::none_of(referee_.history().tickets(), in_turn))
     return;
   teaser_->crash();
-  teaser_ = &add_host(as_at_first(teaser_->plan()), 20ms);
+  teaser_ = &add_host(teaser_->plan(), 20ms);
 }
 
 // Another machine, with the same name and the same options.
 void Scenario::add_clone(const Host& host) {
-  Plan plan = as_at_first(host.plan());
+  Plan plan = host.plan();
   plan.info.machine.reset();
   add_host(plan);
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "core/call/plan.h"
+#include "core/plan/plan.h"
 #include "history.h"
 
 namespace zklock::sim {

@@ -57,7 +57,7 @@ void Host::kill_front() {
   world_.after(world_.up_to(400us), [this] { deliver(FrontGone{}); });
 }
 
-void Host::hand_over() {
+void Host::print_token() {
   if (!running() || !front_alive_ || taking_over()) return;
   outcome_ = policy_.granted();
   if (!outcome_) return;
@@ -67,7 +67,7 @@ void Host::hand_over() {
     policy_.cannot_print_token();
     return deliver(FrontGone{});
   }
-  const Token token = *outcome_->hold.token;
+  const Token token = *outcome_->tally.token;
   referee_.history().tickets().at(token).printed = true;
   world_.tell(number_, "prints its token");
   deliver(TokenPrinted{});
@@ -75,8 +75,8 @@ void Host::hand_over() {
   if (!plan_.detaches()) return;
   front_alive_ = false;
   world_.after(lifetime.value_or(world_.up_to(3 * timeout)), [this, token] {
-    if (running()) referee_.history().tickets().at(token).owner_ended = true;
-    deliver(OwnerGone{});
+    if (running()) referee_.history().tickets().at(token).pid_ended = true;
+    deliver(PidEnded{});
   });
 }
 

@@ -49,7 +49,7 @@ struct TicketLife {
   bool printed = false;
   bool forced_over = false;   // by a later acquire --force
   bool acknowledged = false;  // its receipt was taken by one who may
-  bool owner_ended = false;
+  bool pid_ended = false;
   int releases = 0;       // that have begun
   bool released = false;  // one has come to a verdict
 };

@@ -56,10 +56,10 @@ void Host::start_keeper() {
   ending_tree_.reset();
   demoted_ = false;
   plan_.session.seed = world_.below(UINT64_MAX);
-  command_ = plan_.has_command && !plan_.inherited ? CommandState::running : CommandState::absent;
-  if (!plan_.inherited && !(plan_.past.debt && plan_.past.debt->then_exit)) facts_.command_exit.reset();
-  if (!plan_.inherited) facts_.stood_since = world_.now();
-  call_.emplace(plan_, clock());
+  command_ = plan_.has_command && !legacy_.inherited ? CommandState::running : CommandState::absent;
+  if (!legacy_.inherited && !(legacy_.past.debt && legacy_.past.debt->then_exit)) facts_.command_exit.reset();
+  if (!legacy_.inherited) facts_.stood_since = world_.now();
+  call_.emplace(plan_, legacy_, clock());
   if (const int signal = policy_.ending_signal()) deliver(Signalled{signal});
   wake(world_.now());
 }
@@ -177,13 +177,14 @@ void Host::perform(const LinkAction& action) {
 }
 
 void Host::perform(const Say& say) {
+  if (say.text.find("a bug in zklock") != std::string::npos) throw Violation(say.text);
   facts_.warned |= say.level == Level::warning;
   if (world_.traced()) world_.tell(number_, "says: " + say.text);
 }
 
 void Host::perform(const Publish& /*publish*/) {
-  referee_.acquired(number_, checkpoint_.hold);
-  world_.after(world_.up_to(1ms), [this] { hand_over(); });
+  referee_.acquired(number_, checkpoint_.tally);
+  world_.after(world_.up_to(1ms), [this] { print_token(); });
 }
 
 }  // namespace zklock::sim

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "core/call/call.h"
-#include "core/call/job_control.h"
-#include "core/call/restart_policy.h"
+#include "core/front/job_control.h"
+#include "core/front/restart_policy.h"
 #include "ensemble.h"
 #include "referee.h"
 
@@ -28,9 +28,10 @@ class Host {
   std::function<void(core::Token)> on_token;
   // Called when the command, or on-elect, starts.
   std::function<void()> on_start;
-  // If set, the command or the owner of an acquire lasts just so long, and hooks take no time.
+  // If set, the command or the process of --pid lasts just so long, and hooks take no time.
   std::optional<Duration> lifetime;
-  int command_status = 0;  // under that
+  int command_status = 0;     // under that
+  bool ignores_term = false;  // likewise
   bool lacks_command = false;
 
   void cut(Duration length) { link_.cut(world_.now() + length); }
@@ -51,7 +52,7 @@ class Host {
   void kill_front();
   // The front then needs up to so long to kill the tree. Without a signal, the keeper gives up by itself.
   void kill_keeper(Duration dying, int signal);
-  bool taking_over() const { return plan_.inherited.has_value(); }
+  bool taking_over() const { return legacy_.inherited.has_value(); }
   void crash();
   // Whether its keeper may yet start something under that ticket, or has something running.
   bool may_use(core::Token token) const;
@@ -82,7 +83,7 @@ class Host {
   bool had_a_fair_chance() const;
 
   void keeper_ended(int signal, Duration dying);
-  void hand_over();
+  void print_token();
   void front_hears(int signal, bool from_kernel, const core::Spread::Sightings& seen = {});
   void stop_front_if_due();
   void set_stopped(bool stopped);
@@ -123,9 +124,10 @@ class Host {
   int sessions_ = 0;
   int lapses_ = 0;  // jobs that were ended for want of a lease
 
+  core::Legacy legacy_;
   core::Checkpoint checkpoint_;
   std::string message_;
-  core::RestartPolicy policy_{plan_, checkpoint_};
+  core::RestartPolicy policy_{plan_, legacy_, checkpoint_};
   core::JobControl job_control_;
   core::Spread spread_;
   std::optional<core::Call> call_;

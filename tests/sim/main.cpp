@@ -16,7 +16,7 @@ int find_violation(const std::string& text, std::uint64_t first, const std::stri
     try {
       zklock::sim::Scenario scenario(seed, false);
       if (theme.empty() || scenario.theme() == theme) scenario.run();
-    } catch (const zklock::sim::Violation& violation) {
+    } catch (const std::exception& violation) {
       fmt::print("violation at seed {}: {}\n", seed, violation.what());
       if (std::string(violation.what()).find(text) != std::string::npos) return 0;
     }

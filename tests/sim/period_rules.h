@@ -1,7 +1,7 @@
 // The referee's part for periods. It goes by what the callers asked for, and not by what they have stored.
 #pragma once
 
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 #include "world.h"
 
 namespace zklock::sim {

@@ -1,7 +1,7 @@
 // What the callers of one schedule ask for, drawn at random.
 #pragma once
 
-#include "core/call/plan.h"
+#include "core/plan/plan.h"
 #include "world.h"
 
 namespace zklock::sim {

@@ -44,12 +44,13 @@ void Host::perform(const Start& start) {
     return deliver(Exited{Role::command, facts_.command_exit.emplace(Exit{127}), false});
   }
   if (start.role == Role::command && plan_.schedule.keeps_record()) deliver(Began{});
-  if (guarded) referee_.started(number_, start, ensemble_.clock(), ensemble_.truth());
+  if (guarded) referee_.started(number_, start, taking_over(), ensemble_.clock(), ensemble_.truth());
   referee_.election_rules().started(number_, start, ensemble_.truth());
   if (on_start && (start.role == Role::command || start.role == Role::on_elect)) on_start();
-  const Process process{start.role, !lifetime && world_.one_in(2), guarded, start.role};
+  const Process process{start.role, lifetime ? ignores_term : world_.one_in(2), guarded, start.role};
   if (!lifetime) return spawn_any(process);
-  start.role == Role::command ? spawn(process, *lifetime, {command_status}) : spawn(process, {}, {});
+  if (start.role != Role::command) return spawn(process, {}, {});
+  spawn(process, *lifetime, {command_status});
 }
 
 void Host::spawn_any(Process process) {

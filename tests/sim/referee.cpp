@@ -50,13 +50,13 @@ void Referee::require_slot(int host, Token token, const std::string& slot) const
   }
 }
 
-void Referee::acquired(int host, const Hold& hold) {
+void Referee::acquired(int host, const Tally& tally) {
   const Plan& plan = *plans_.at(host);
-  used_.insert(*hold.token);
-  run_rules_.held(host, *hold.token);
-  if (plan.persist) judge_grant(history_, plan, *hold.token, hold.slot);
-  if (hold.slot && present(history_.tickets().at(*hold.token)))
-    require_slot(host, *hold.token, plan.slots[*hold.slot]);
+  used_.insert(*tally.token);
+  run_rules_.held(host, *tally.token);
+  if (plan.persist) judge_grant(history_, plan, *tally.token, tally.slot);
+  if (tally.slot && present(history_.tickets().at(*tally.token)))
+    require_slot(host, *tally.token, plan.slots[*tally.slot]);
 }
 
 void Referee::require_room(int host, const std::string& name, const std::string& slot) const {
@@ -75,7 +75,7 @@ void Referee::require_room(int host, const std::string& name, const std::string&
   require(slot.empty() == (kind.mode != Mode::counted), host, "a counted holder has no slot");
 }
 
-void Referee::started(int host, const Start& start, ServerTime clock, const Znodes& truth) {
+void Referee::started(int host, const Start& start, bool inherited, ServerTime clock, const Znodes& truth) {
   const Plan& plan = *plans_.at(host);
   Activity activity{{}, lookup(start.environment, "ZKLOCK_SLOT")};
   for (std::size_t i = 0; i < plan.names.size(); ++i) {
@@ -97,8 +97,8 @@ void Referee::started(int host, const Start& start, ServerTime clock, const Znod
             host, "on-elect before the last leader's on-demote");
     in_term_.insert(host);
   } else if (start.role == Role::on_demote) {
-    require(!active_.contains(host) || !plan.inherited, host, "on-demote beside the tree of a killed keeper");
-    require(in_term_.erase(host) == 1 || plan.inherited, host, "on-demote without on-elect");
+    require(!active_.contains(host) || !inherited, host, "on-demote beside the tree of a killed keeper");
+    require(in_term_.erase(host) == 1 || inherited, host, "on-demote without on-elect");
   } else if (start.role == Role::command) {
     run_rules_.started(host, clock);
     ++runs_;

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "core/call/plan.h"
 #include "core/machine/step.h"
+#include "core/plan/plan.h"
 #include "election_rules.h"
 #include "history.h"
 #include "run_rules.h"
@@ -37,11 +37,11 @@ class Referee {
   ElectionRules& election_rules() { return election_rules_; }
   void enrol(int host, const core::Plan& plan);
 
-  void started(int host, const core::Start& start, ServerTime clock, const Znodes& truth);
+  void started(int host, const core::Start& start, bool inherited, ServerTime clock, const Znodes& truth);
   void quiet(int host) { active_.erase(host); }
   void crashed(int host);
   void changed(const Change& change, ServerTime clock, const Znodes& truth);
-  void acquired(int host, const core::Hold& hold);
+  void acquired(int host, const core::Tally& tally);
   // Its command has exited with 0.
   void succeeded(int host) { unproven_.erase(host); }
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "core/call/plan.h"
+#include "core/plan/plan.h"
 #include "history.h"
 
 namespace zklock::sim {

@@ -173,13 +173,6 @@ void Scenario::add_stranger() {
   add_host(plan);
 }
 
-Plan Scenario::as_at_first(Plan plan) {
-  plan.has_stood = false;
-  plan.inherited.reset();
-  plan.past = {};
-  return plan;
-}
-
 // An operator ends the holds that would never end by themselves.
 void Scenario::tidy_up() {
   for (const auto& [token, ticket] : referee_.history().tickets()) {

@@ -53,7 +53,6 @@ class Scenario {
   void follow_period(Host& host, Duration start);
   void follow_runs();
   void add_stranger();
-  static core::Plan as_at_first(core::Plan plan);
   void tidy_up();
   void await_expiries();
   void plant(std::initializer_list<const char*> paths);

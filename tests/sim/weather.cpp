@@ -18,7 +18,7 @@ void Scenario::reboot() {
   const bool returns = host.plan().persist || host.plan().purpose == Purpose::lead;
   if (!returns || world_.now() > stormy_time - 2 * timeout) return;
   if (host.plan().purpose == Purpose::lead && world_.one_in(4)) return add_clone(host);
-  add_host(as_at_first(host.plan()));
+  add_host(host.plan());
 }
 
 void Scenario::disturb() {

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "base/result.h"
-#include "core/lock/join.h"
-#include "core/lock/recent_runs.h"
-#include "core/lock/run_record.h"
+#include "core/queue/join.h"
+#include "core/runs/recent_runs.h"
+#include "core/runs/run_record.h"
 
 namespace zklock::core {
 namespace {
@@ -96,7 +96,7 @@ TEST_F(Retrying, ATransactionIsNeverRepeated) {
 }
 
 TEST_F(Retrying, ATicketThatIsFoundAgainHasWhatWasWrittenToItMeanwhile) {
-  const LockPlan plan;
+  const Plan plan;
   const TicketInfo info;
   const auto join = [&]() -> Task<bool> {
     const Entry entry = co_await join_queue(zk, plan, "a", "1", info);
@@ -148,10 +148,11 @@ TEST_F(Retrying, AWatchLastsUntilItFiresOrItsConnectionEnds) {
 }
 
 TEST_F(Retrying, ARecordThatHasChangedWhileItWasReadDoesNotTellHowTheLastRunEnded) {
-  const LockPlan plan{.layout = {"", "/z"}, .names = {"a"}, .schedule = {.once = "k", .attempts = 1}};
+  const Plan plan{.layout = {"", "/z"}, .names = {"a"}, .schedule = {.once = "k", .attempts = 1}};
   RunRecord record;
   add_start(record, {.call = "other", .key = "k"});
-  RunRecorder recorder(step, zk, plan, "own");
+  Sightings seen;
+  RunRecorder recorder({step, session, zk, plan, seen}, "own");
   for (const bool changes : {true, false}) {
     const Task<> reading = recorder.refresh();
     const auto requests = sent();

@@ -1,4 +1,4 @@
-#include "core/lock/queue.h"
+#include "core/queue/queue.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -35,28 +35,28 @@ Queue queue_of(std::string_view kinds) {
   return queue;
 }
 
-std::string standings(std::string_view kinds) {
+std::string turns(std::string_view kinds) {
   const Queue queue = queue_of(kinds);
   std::string letters;
-  for (const Ticket& ticket : queue) letters += "HNw"[static_cast<int>(standing(queue, ticket))];
+  for (const Ticket& ticket : queue) letters += "HNw"[static_cast<int>(turn_of(queue, ticket))];
   return letters;
 }
 
 }  // namespace
 
 TEST(Queue, AdmitsByKindAndInOrder) {
-  EXPECT_EQ(standings("xxx"), "HNw");
-  EXPECT_EQ(standings("ssxs"), "HHwN");
-  EXPECT_EQ(standings("xssx"), "HNNw");
-  EXPECT_EQ(standings("nnnnn"), "HHHNw");
+  EXPECT_EQ(turns("xxx"), "HNw");
+  EXPECT_EQ(turns("ssxs"), "HHwN");
+  EXPECT_EQ(turns("xssx"), "HNNw");
+  EXPECT_EQ(turns("nnnnn"), "HHHNw");
 }
 
 TEST(Queue, TheTicketsOfOneSlotWeighAsOne) {
-  EXPECT_EQ(standings("012n"), "HHHN");
-  EXPECT_EQ(standings("000nnn"), "HNwHHN");
-  EXPECT_EQ(standings("a0nnn"), "HNHHN");
-  EXPECT_EQ(standings("nnn0"), "HHHN");
-  EXPECT_EQ(standings("0x1"), "HNw");
+  EXPECT_EQ(turns("012n"), "HHHN");
+  EXPECT_EQ(turns("000nnn"), "HNwHHN");
+  EXPECT_EQ(turns("a0nnn"), "HNHHN");
+  EXPECT_EQ(turns("nnn0"), "HHHN");
+  EXPECT_EQ(turns("0x1"), "HNw");
 }
 
 TEST(Queue, AWaiterFarBehindPinnedTicketsWatchesFewAndNoSlot) {
@@ -79,9 +79,9 @@ TEST(Queue, NoWaiterComesNearerUnlessATicketThatItWatchesLeaves) {
     for (const Ticket& ticket : queue) {
       if (&ticket == &queue.back() || std::ranges::count(watched, &ticket) != 0) rest.push_back(ticket);
     }
-    const Standing before = standing(queue, queue.back());
-    ASSERT_EQ(standing(rest, queue.back()), before) << kinds;
-    ASSERT_TRUE(round % 3 == 2 || holders(queue).back() == (before == Standing::holds)) << kinds;
+    const Turn before = turn_of(queue, queue.back());
+    ASSERT_EQ(turn_of(rest, queue.back()), before) << kinds;
+    ASSERT_TRUE(round % 3 == 2 || holders(queue).back() == (before == Turn::now)) << kinds;
   }
 }
 

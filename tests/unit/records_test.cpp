@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/lock/queue.h"
+#include "core/queue/queue.h"
 #include "core/schema/runs.h"
 #include "fixture.h"
 

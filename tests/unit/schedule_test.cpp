@@ -1,9 +1,9 @@
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 #include <gtest/gtest.h>
 
-#include "core/lock/past_runs.h"
-#include "core/lock/recent_runs.h"
+#include "core/runs/past_runs.h"
+#include "core/runs/recent_runs.h"
 #include "zones.h"
 
 namespace zklock::core {
@@ -34,7 +34,7 @@ class RunRecords : public testing::Test {
  protected:
   void run(const Schedule& schedule, ServerTime time, RunResult result = RunResult::succeeded) {
     RunRecord record = read();
-    core::Run run{.call = std::to_string(1000 + record.count), .started = time, .cause = schedule.cause()};
+    core::Run run{.call = std::to_string(1000 + record.count), .started = time, .cause = cause_of(schedule)};
     if (schedule.period) run.period = schedule.period->start;
     if (schedule.period) run.calendar = schedule.calendar;
     add_start(record, run);

@@ -6,7 +6,7 @@
 #include "core/schema/acl.h"
 #include "core/schema/layout.h"
 #include "core/session/servers.h"
-#include "os/terminal.h"
+#include "os/process/terminal.h"
 
 namespace zklock::core {
 

@@ -5,8 +5,7 @@
 #include <system_error>
 
 #include "cli/commands/commands.h"
-#include "cli/commands/setup.h"
-#include "os/child.h"
+#include "os/process/child.h"
 #include "supervise/front.h"
 
 namespace zklock::cli {
@@ -14,11 +13,7 @@ namespace zklock::cli {
 core::Outcome acquire_command(const Settings& settings, const Report& report) {
   supervise::Setup setup = make_setup(settings, core::Purpose::acquire);
   const auto pid = settings.number("pid", 1, INT32_MAX);
-  settings.forbid_together("persist", {"pid", "max-time"},
-                           "it leaves no process to watch for that; choose one");
   setup.plan.owner = settings.owner();
-  if (setup.plan.owner && !setup.plan.persist)
-    throw Refusal("cannot use --owner without --persist: say how long the hold is to last");
   if (!pid && !setup.plan.max_time && !setup.plan.persist) {
     throw Refusal(
         "cannot acquire a lock with no end: add --pid $$ to let go when the shell ends, --max-time, or "
@@ -29,7 +24,7 @@ core::Outcome acquire_command(const Settings& settings, const Report& report) {
         "that is zklock's own pid, which $BASHPID gives inside $(...); use $$, or save $BASHPID first");
   }
   try {
-    if (pid) setup.owner = os::watch_process(static_cast<pid_t>(*pid));
+    if (pid) setup.pid_watch = os::watch_process(static_cast<pid_t>(*pid));
   } catch (const std::system_error& error) {
     settings.find("pid")->refuse(error.code().message() + "; name a process that is running on this host");
   }
@@ -38,8 +33,8 @@ core::Outcome acquire_command(const Settings& settings, const Report& report) {
   setup.plan.info.program = "acquire";
   setup.plan.info.detached = true;
   setup.plan.schedule.force = settings.has("force");
-  setup.deliver = [](const core::Outcome& outcome) {
-    return os::write_all(STDOUT_FILENO, fmt::format("{}\n", *outcome.hold.token));
+  setup.print_token = [](const core::Outcome& outcome) {
+    return os::write_all(STDOUT_FILENO, fmt::format("{}\n", *outcome.tally.token));
   };
   core::Outcome outcome = supervise::run_front(setup);
   report.write(outcome, setup.plan.slots);

@@ -3,7 +3,7 @@
 
 #include "cli/output/report.h"
 #include "cli/settings/settings.h"
-#include "core/machine/outcome.h"
+#include "supervise/setup.h"
 
 namespace zklock::cli {
 
@@ -17,5 +17,9 @@ core::Outcome release_command(const Settings& settings);
 core::Outcome history_command(const Settings& settings);
 core::Outcome forget_command(const Settings& settings);
 core::Outcome help_command(const Settings& settings);
+
+// What the first three share; and the schedule of a plain run, whose period and zone -v names.
+supervise::Setup make_setup(const Settings& settings, core::Purpose purpose);
+core::Schedule read_schedule(const Settings& settings);
 
 }  // namespace zklock::cli

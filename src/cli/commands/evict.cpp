@@ -3,7 +3,6 @@
 #include "cli/settings/connection.h"
 #include "core/admin/commands.h"
 #include "os/host.h"
-#include "supervise/admin_loop.h"
 
 namespace zklock::cli {
 namespace {
@@ -25,17 +24,11 @@ core::Outcome stop_holder(const Settings& settings, core::StopKind kind) {
                       settings.has("force"),
                       settings.owner()};
   note_enclosing_hook(plan);
-  const auto wait = settings.duration("wait");
-  settings.forbid_together("to", {"token"}, "it evicts whoever leads; leave --token out");
   const auto heir = settings.text("to", core::longest_name);
-  const Connection connection(settings);
   const auto command = kind == core::StopKind::evict ? core::evict : core::release;
-  core::AdminPlan admin_plan = connection.admin_plan();
-  admin_plan.wait = wait;
-  core::Admin admin(admin_plan, [&](auto& context) {
+  return administer(settings, [&](auto& context) {
     return heir ? core::hand_over(context, plan, *heir) : command(context, plan);
   });
-  return supervise::run_admin(admin, connection.endpoint, settings.verbosity());
 }
 
 }  // namespace

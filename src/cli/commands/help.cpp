@@ -33,11 +33,28 @@ constexpr auto headings = std::to_array<Heading>({
     {"verbose", "Messages", true},
 });
 
+// For an option that means something else to one command than the table of options says.
+struct Wording {
+  Command command;
+  std::string_view option;
+  std::string_view help;
+};
+
+constexpr auto wordings = std::to_array<Wording>({
+    {acquire, "force", "Take it although its owner has lost a hold, or its --order is too low"},
+    {evict, "force", "Delete the ticket, even if the command may be running"},
+    {forget, "once", "Drop only that key's success and attempts"},
+    {check, "id", "Ask whether that candidate leads, and is ready"},
+});
+
 std::string usage(const CommandInfo& info) {
   return fmt::format("zklock {}{}{}", info.word, info.word.empty() ? "" : " ", info.synopsis);
 }
 
-std::string option_line(const Option& option) {
+std::string option_line(Option option, Command command) {
+  for (const Wording& own : wordings) {
+    if (own.command == command && own.option == option.key) option.help = own.help;
+  }
   const auto aliases = split(option.aliases, ',');
   std::string names = aliases[0].size() == 2 ? aliases[0] + ", " : "    ";
   names += fmt::format("--{}", option.key);
@@ -54,7 +71,7 @@ std::string option_groups(Command command) {
   for (const Option& option : options()) {
     const auto* next = std::ranges::find(headings, option.key, &Heading::first_option);
     if (next != headings.end() && (has_many || next->for_all)) heading = fmt::format("\n{}:\n", next->text);
-    if ((option.commands & command) != 0) text += std::exchange(heading, {}) + option_line(option);
+    if ((option.commands & command) != 0) text += std::exchange(heading, {}) + option_line(option, command);
   }
   return text;
 }

@@ -1,9 +1,6 @@
 // zklock leader
-#include <fmt/format.h>
-
 #include "cli/commands/commands.h"
-#include "cli/commands/setup.h"
-#include "os/machine.h"
+#include "os/host.h"
 #include "supervise/front.h"
 
 namespace zklock::cli {
@@ -24,10 +21,6 @@ core::Hooks read_hooks(const Settings& settings) {
       static_cast<int>(settings.number("check-fall", 1, most_results).value_or(hooks.check_fall));
   hooks.check_rise =
       static_cast<int>(settings.number("check-rise", 1, most_results).value_or(hooks.check_rise));
-  for (const auto* key : {"check-interval", "check-timeout", "check-fall", "check-rise"}) {
-    if (settings.has_flag(key) && !hooks.check)
-      throw Refusal(fmt::format("cannot use --{} without --check", key));
-  }
   return hooks;
 }
 

@@ -1,7 +1,5 @@
 // zklock -n NAME -- COMMAND
 #include "cli/commands/commands.h"
-#include "cli/commands/schedule.h"
-#include "cli/commands/setup.h"
 #include "supervise/front.h"
 
 namespace zklock::cli {

@@ -1,23 +1,20 @@
-#include "cli/commands/setup.h"
-
+// The options that run, leader and acquire share, turned into a setup for the front.
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <set>
 
 #include "base/text.h"
-#include "cli/commands/schedule.h"
+#include "cli/commands/commands.h"
 #include "cli/settings/connection.h"
-#include "core/call/job.h"
+#include "core/front/job_control.h"
 #include "os/host.h"
-#include "os/machine.h"
-#include "os/privilege.h"
-#include "os/service_manager.h"
+#include "os/process/privilege.h"
+#include "os/process/service_manager.h"
+#include "os/process/terminal.h"
 #include "os/signals.h"
-#include "os/terminal.h"
 #include "supervise/printer.h"
 
 namespace zklock::cli {
@@ -25,37 +22,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// They are for one lock at a time, and only zklock's callers honour them.
-constexpr auto one_lock_options = std::to_array<std::string_view>(
-    {"limit", "slots", "every", "min-interval", "once", "record", "supersede", "order"});
-
-void refuse_nonsense(const Settings& settings) {
-  settings.forbid_together("shared", {"exclusive", "limit", "slots"},
-                           "a lock is held in one way; choose one");
-  settings.forbid_together("exclusive", {"limit", "slots"}, "a lock is held in one way; choose one");
-  settings.forbid_together("limit", {"slots"}, "the number of slots is the limit; keep --slots");
-  settings.forbid_together("nonblock", {"wait"}, "choose one");
-  refuse_senseless_schedule(settings);
-  for (const auto* key : {"supersede", "order"}) {
-    if (settings.has(key) && (settings.has("nonblock") || settings.duration("wait") == 0s)) {
-      throw Refusal(fmt::format(
-          "cannot use --{} without waiting: it would send the others away and then leave too", key));
-    }
-  }
-  if (settings.lock_names().size() == 1) return;
-  for (const auto key : one_lock_options) {
-    if (settings.has(key)) {
-      throw Refusal(
-          fmt::format("cannot use --{} with several locks; run one zklock inside another instead", key));
-    }
-  }
-}
-
 void refuse_aliases(const core::Plan& plan) {
   std::set<std::string> paths;
   for (const auto& name : plan.names) {
     if (paths.insert(plan.layout.lock(name)).second) continue;
-    throw Refusal(fmt::format("cannot take lock {} twice, by name and by path; give it once", quote(name)));
+    throw Refusal("cannot take lock {} twice, by name and by path; give it once", quote(name));
   }
 }
 
@@ -63,26 +34,10 @@ void refuse_unkillable(const core::Plan& plan, const std::vector<std::string>& c
   if (command.empty() || !plan.may_start_unkillable || !plan.needs_kill()) return;
   const auto user = os::changes_user_to(command.front());
   if (!user) return;
-  throw Refusal(
-      fmt::format("cannot run {}: it becomes the user {}, so zklock could not kill it if the lock were "
-                  "lost; put sudo in front of zklock instead, or add --persist forever",
-                  quote(command.front()), printable(os::user_name(*user))),
-      core::Ending::system_error);
-}
-
-core::Style read_style(const Settings& settings) {
-  const auto style = static_cast<core::Style>(
-      settings.choice("compat", {"curator", "curator-rw", "curator-latch", "kazoo"}));
-  settings.forbid_together("compat", {one_lock_options.begin(), one_lock_options.end()},
-                           "the other library would not honour it");
-  if (style == core::Style::curator || style == core::Style::curator_latch) {
-    settings.forbid_together("compat", {"shared"}, "that recipe has no readers; use curator-rw or kazoo");
-  }
-  if (style == core::Style::curator_latch) {
-    settings.forbid_together("compat", {"persist", "keep-on-failure"},
-                             "a LeaderLatch would never lead behind a durable hold; use an ordinary one");
-  }
-  return style;
+  throw Refusal(core::Ending::system_error,
+                "cannot run {}: it becomes the user {}, so zklock could not kill it if the lock were lost; "
+                "put sudo in front of zklock instead, or add --persist forever",
+                quote(command.front()), printable(os::user_name(*user)));
 }
 
 std::vector<std::string> read_slots(const Settings& settings) {
@@ -114,8 +69,6 @@ std::vector<std::string> read_slots(const Settings& settings) {
 std::optional<std::string> read_pin(const Settings& settings, const std::vector<std::string>& slots) {
   const Setting* setting = settings.find("slot");
   if (setting == nullptr) return std::nullopt;
-  if (slots.empty())
-    throw Refusal("cannot use --slot alone: it picks one slot; name the whole pool with --slots or --limit");
   const std::string pin(trim(setting->text));
   if (std::ranges::count(slots, pin) == 0) {
     setting->refuse(settings.has("limit") ? fmt::format("it must be a number from 1 to {}", slots.size())
@@ -207,7 +160,6 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   core::Plan& plan = setup.plan;
   plan.purpose = purpose;
   plan.names = purpose == core::Purpose::run ? settings.lock_names() : std::vector{settings.only_name()};
-  refuse_nonsense(settings);
   setup.command = read_command(settings);
   setup.verbosity = settings.verbosity();
 
@@ -215,7 +167,8 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   if (!plan.slots.empty()) plan.kind = core::counted_kind(plan.slots);
   plan.pin = read_pin(settings, plan.slots);
   if (settings.has("shared")) plan.kind.mode = core::Mode::shared;
-  plan.style = read_style(settings);
+  plan.style = static_cast<core::Style>(
+      settings.choice("compat", {"curator", "curator-rw", "curator-latch", "kazoo"}));
   plan.supersede = settings.has("supersede") || settings.has("order");
   plan.info = describe_caller(settings, setup.command);
   plan.info.order = settings.number("order", 0, INT64_MAX);

@@ -3,14 +3,11 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/output/json.h"
-#include "cli/output/metrics.h"
-#include "cli/output/table.h"
+#include "cli/output/formats.h"
 #include "cli/settings/connection.h"
 #include "core/admin/commands.h"
 #include "os/host.h"
-#include "os/terminal.h"
-#include "supervise/admin_loop.h"
+#include "os/process/terminal.h"
 #include "supervise/printer.h"
 
 namespace zklock::cli {
@@ -48,16 +45,16 @@ std::string redraw(const std::string& text) {
 }  // namespace
 
 core::Outcome status_command(const Settings& settings) {
-  settings.forbid_together("names", {"json", "watch"}, "it prints a plain list, once");
-  settings.forbid_together("prometheus", {"json", "names", "watch"}, "it prints the metrics, once");
   const auto name = settings.names.empty() ? std::nullopt : std::optional(settings.only_name());
-  const Connection connection(settings);
   const bool watch = settings.has("watch");
   const bool redraws = watch && !settings.has("json") && os::is_screen(STDOUT_FILENO);
   core::Locks locks;
-  core::Admin admin(connection.admin_plan(watch),
-                    [&](auto& context) { return core::status(context, name, redraws, locks); });
-  const auto table_now = [&] { return locks_table(locks, connection.session, os::time_of_day()); };
+  core::SessionPlan session;
+  const auto read = [&](auto& context) {
+    session = context.plan.session;
+    return core::status(context, name, redraws, locks);
+  };
+  const auto table_now = [&] { return locks_table(locks, session, os::time_of_day()); };
   std::string last;
   const auto publish = [&] {
     if (settings.has("names")) return supervise::print(names_of(locks));
@@ -69,7 +66,7 @@ core::Outcome status_command(const Settings& settings) {
     supervise::print(settings.has("json") ? json : (last.empty() ? "" : "\n") + table_now());
     last = std::move(json);
   };
-  return supervise::run_admin(admin, connection.endpoint, settings.verbosity(), publish);
+  return administer(settings, read, publish);
 }
 
 }  // namespace zklock::cli

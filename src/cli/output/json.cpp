@@ -1,6 +1,6 @@
-#include "cli/output/json.h"
-
+// Reports, locks and histories as JSON.
 #include <nlohmann/json.hpp>
+#include "cli/output/formats.h"
 
 #include "base/values.h"
 
@@ -114,11 +114,11 @@ std::string report_json(const Caller& caller, const core::Outcome& outcome,
   Json json;
   json["outcome"] = core::outcome_name(outcome.ending);
   json["exit_status"] = outcome.exit.shell_status();
-  json["token"] = outcome.hold.token ? Json(std::to_string(*outcome.hold.token)) : Json();
-  json["waited_seconds"] = seconds(outcome.hold.waited);
-  json["held_seconds"] = seconds(outcome.hold.held);
-  json["slot"] = outcome.hold.slot ? Json(slots.at(*outcome.hold.slot)) : Json();
-  json["recorded"] = or_null(outcome.hold.recorded);
+  json["token"] = outcome.tally.token ? Json(std::to_string(*outcome.tally.token)) : Json();
+  json["waited_seconds"] = seconds(outcome.tally.waited);
+  json["held_seconds"] = seconds(outcome.tally.held);
+  json["slot"] = outcome.tally.slot ? Json(slots.at(*outcome.tally.slot)) : Json();
+  json["recorded"] = or_null(outcome.tally.recorded);
   json["name"] = or_null(caller.name);
   json["id"] = caller.id;
   json["started"] = time_json(caller.started);

@@ -1,6 +1,6 @@
-#include "cli/output/metrics.h"
-
+// Locks as metrics.
 #include <fmt/format.h>
+#include "cli/output/formats.h"
 
 #include <algorithm>
 #include <array>

@@ -11,10 +11,10 @@
 
 #include "base/text.h"
 #include "base/values.h"
-#include "cli/output/json.h"
+#include "cli/output/formats.h"
 #include "core/schema/layout.h"
 #include "os/host.h"
-#include "os/signal_report.h"
+#include "os/process/signal_report.h"
 #include "supervise/printer.h"
 
 namespace zklock::cli {

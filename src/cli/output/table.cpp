@@ -1,15 +1,15 @@
-#include "cli/output/table.h"
-
+// Locks and histories as tables.
 #include <fmt/format.h>
+#include "cli/output/formats.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "base/text.h"
 #include "base/values.h"
-#include "core/lock/schedule.h"
-#include "core/lock/term_record.h"
-#include "os/terminal.h"
+#include "core/election/term_record.h"
+#include "core/runs/schedule.h"
+#include "os/process/terminal.h"
 #include "os/zone.h"
 
 namespace zklock::cli {

@@ -1,6 +1,6 @@
-#include "cli/settings/access.h"
-
+// Whom the nodes that we create are for: --acl, or else whoever we are.
 #include <fmt/format.h>
+#include "cli/settings/security.h"
 
 #include <algorithm>
 #include <array>
@@ -20,10 +20,9 @@ core::Acl for_logins(const zk::Endpoint& endpoint, int permissions) {
   core::Acl acl;
   if (const auto& secret = endpoint.credentials) {
     if (std::ranges::any_of(*secret, [](unsigned char byte) { return byte > 0x7f; })) {
-      throw Refusal(
-          "cannot keep nodes for a user or password that is not ASCII: its hash depends on the server's "
-          "locale; choose another, or give the hash with --acl digest:USER:HASH:cdrwa",
-          core::Ending::misconfigured);
+      throw Refusal(core::Ending::misconfigured,
+                    "cannot keep nodes for a user or password that is not ASCII: its hash depends on the "
+                    "server's locale; choose another, or give the hash with --acl digest:USER:HASH:cdrwa");
     }
     for (const char* algorithm : digest_algorithms) {
       if (const auto hash = os::hash_in_base64(algorithm, *secret))
@@ -50,11 +49,10 @@ core::Acl read_acl(const Settings& settings, const zk::Endpoint& endpoint) {
                       : core::AclEntry{"world", "anyone", all_permissions}};
     if ((settings.command & (run | leader | acquire)) == 0) return {};
     if (logs_in) return for_logins(endpoint, all_permissions);
-    throw Refusal(
-        "cannot tell whom the nodes are for: a certificate is the only identity; name all hosts with --acl "
-        "x509:SUBJECT:cdrwa,... or give them one password; or to let anybody in, set acl = "
-        "world:anyone:cdrwa",
-        core::Ending::misconfigured);
+    throw Refusal(core::Ending::misconfigured,
+                  "cannot tell whom the nodes are for: a certificate is the only identity; name all hosts "
+                  "with --acl x509:SUBJECT:cdrwa,... or give them one password; or to let anybody in, set "
+                  "acl = world:anyone:cdrwa");
   }
   const auto given = core::parse_acl(setting.text);
   if (!given) setting.refuse_unseen(given.problem().reason);

@@ -56,7 +56,7 @@ void add_file(Settings& settings, const std::string& path, Source source) {
   for (const auto& line : lines_of(read_text_file(path, "config file"))) {
     const std::string where = fmt::format("{}:{}", printable(path), ++number);
     const auto refuse = [&](const std::string& reason) {
-      throw Refusal(fmt::format("cannot use {}: {}", where, reason), core::Ending::misconfigured);
+      throw Refusal(core::Ending::misconfigured, "cannot use {}: {}", where, reason);
     };
     const auto assignment = parse_config_line(line);
     if (!assignment) refuse(assignment.problem().reason);
@@ -89,8 +89,8 @@ std::string read_text_file(const std::string& path, std::string_view what) {
   } catch (const std::system_error& error) {
     reason = error.code().message();
   }
-  throw Refusal(fmt::format("cannot read the {} {}: {}", what, quote(without_secrets(path)), reason),
-                core::Ending::misconfigured);
+  throw Refusal(core::Ending::misconfigured, "cannot read the {} {}: {}", what, quote(without_secrets(path)),
+                reason);
 }
 
 void add_environment_and_files(Settings& settings) {

@@ -22,8 +22,7 @@ Result<std::string> quoted_value(std::string_view text) {
   return Problem{"it opens a quote that does not end with the value; put one pair around the whole of it"};
 }
 
-// For the servers and the root, a ; is not assumed to begin a comment: a part that is cut off means other
-// locks.
+// For the servers and the root, a ; is not assumed to begin a comment: a part cut off means other locks.
 Result<std::string> bare_value(std::string_view text, bool names_place) {
   for (auto at = text.find_first_of("#;"); at != nowhere; at = text.find_first_of("#;", at + 1)) {
     const std::string_view before = text.substr(0, at);

@@ -10,6 +10,7 @@
 #include "cli/settings/config.h"
 #include "cli/settings/security.h"
 #include "os/host.h"
+#include "supervise/admin_loop.h"
 #include "supervise/printer.h"
 
 namespace zklock::cli {
@@ -84,6 +85,16 @@ Connection::Connection(const Settings& given)
   secure(endpoint, settings, layout.chroot + layout.root);
   // Only now, as a setting that is refused may have a secret in it.
   if (settings.verbosity() == core::Level::detail) explain(settings, endpoint);
+}
+
+core::Outcome administer(const Settings& settings, core::Admin::Command command,
+                         const std::function<void()>& publish) {
+  const auto wait = settings.duration("wait");
+  const Connection to(settings);
+  core::Admin admin(
+      {to.session, to.connect_timeout, to.layout, settings.has("watch"), to.connect_timeout_is_set, wait},
+      std::move(command));
+  return supervise::run_admin(admin, to.endpoint, settings.verbosity(), publish);
 }
 
 void export_connection(const Settings& given) {

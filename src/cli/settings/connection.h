@@ -11,16 +11,16 @@ struct Connection {
   // With -v, says where each setting came from.
   explicit Connection(const Settings& given);
 
-  core::AdminPlan admin_plan(bool watches = false) const {
-    return {session, connect_timeout, layout, watches, connect_timeout_is_set};
-  }
-
   zk::Endpoint endpoint;
   core::SessionPlan session;
   core::Layout layout;
   Duration connect_timeout;
   bool connect_timeout_is_set;
 };
+
+// Connects, and runs an admin command. Calls `publish` for each of its results.
+core::Outcome administer(const Settings& settings, core::Admin::Command command,
+                         const std::function<void()>& publish = {});
 
 // Puts them into the environment, so that a zklock inside the command reaches the same locks.
 void export_connection(const Settings& given);

@@ -1,6 +1,6 @@
-#include "cli/settings/parse.h"
-
+// From the command line to Settings. The only user of CLI11, which is slow to compile.
 #include <fmt/format.h>
+#include "cli/settings/settings.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -54,7 +54,7 @@ Words read_options(Words& pending, const Reader& reader) {
   try {
     app.parse(pending);
   } catch (const CLI::ParseError& error) {
-    throw Refusal("cannot read the options: " + printable(error.what()) + "; see zklock --help");
+    throw Refusal("cannot read the options: {}; see zklock --help", printable(error.what()));
   }
   return app.remaining();
 }
@@ -92,7 +92,7 @@ void vet_separate_value(const Option& option, const std::string& spelling, const
   } else if (value != "--" && !spelling.ends_with('=')) {
     advice = fmt::format("; for one that looks like an option, write --{}=VALUE", option.key);
   }
-  throw Refusal(fmt::format("cannot use {} without a value{}", spelling, advice));
+  throw Refusal("cannot use {} without a value{}", spelling, advice);
 }
 
 // CLI11 reads "-nonblock" as the lock "onblock".
@@ -103,7 +103,7 @@ void refuse_single_dashes(const Words& words) {
         word != words.begin() && word[-1].starts_with('-') ? find_option(word[-1]) : nullptr;
     if (before != nullptr && !before->value.empty()) continue;
     if (spelling.size() > 2 && spelling[0] == '-' && find_option('-' + spelling) != nullptr)
-      throw Refusal(fmt::format("cannot use {0}: a long option has two dashes; write -{0}", spelling));
+      throw Refusal("cannot use {0}: a long option has two dashes; write -{0}", spelling);
   }
 }
 
@@ -112,17 +112,16 @@ void vet_value(const Option& option, const std::string& word, const std::string&
   if (word != value && word.starts_with("--")) return;
   if (word != value && value.starts_with('=')) {
     throw Refusal(
-        fmt::format("cannot use {0}=: a short option takes no equals sign; write {0} {1}, or --{2}=={1} if "
-                    "the sign is a part of it",
-                    split(option.aliases, ',').front(), option.value, option.key));
+        "cannot use {0}=: a short option takes no equals sign; write {0} {1}, or --{2}=={1} if the sign is a "
+        "part of it",
+        split(option.aliases, ',').front(), option.value, option.key);
   }
   std::optional<std::string> odd;
   if (option.key == "name" || option.key == "once") odd = odd_edge(value);
   if (option.key == "slots") odd = value.starts_with('[') ? "brackets around it" : odd_edge(trim(value));
   if (odd) {
-    throw Refusal(
-        fmt::format("cannot use {0} for --{1}: it has {2}; remove that, or if it is meant, write --{1}={3}",
-                    quote(value), option.key, *odd, option.value));
+    throw Refusal("cannot use {0} for --{1}: it has {2}; remove that, or if it is meant, write --{1}={3}",
+                  quote(value), option.key, *odd, option.value);
   }
 }
 
@@ -136,9 +135,9 @@ void take_option(Settings& settings, const Option& option, const std::string& va
   if (key == "name") settings.names.push_back(value);
   const Setting& first = settings.values.try_emplace(key, setting).first->second;
   if (first.origin != setting.origin)
-    throw Refusal(fmt::format("cannot use {} with {}: choose one", first.origin, setting.origin));
+    throw Refusal("cannot use {} with {}: choose one", first.origin, setting.origin);
   if (first.text != setting.text && key != "name")
-    throw Refusal(fmt::format("cannot use --{} twice, with different values; give it once", key));
+    throw Refusal("cannot use --{} twice, with different values; give it once", key);
 }
 
 // Removes the command's word from the front, and any "help" before it.
@@ -175,21 +174,19 @@ std::string help_for(const CommandInfo& command) {
   word = word.substr(0, word.find('='));
   const std::string help = help_for(command);
   if (word.starts_with('-')) {
-    throw Refusal(fmt::format("cannot use {}: unknown option; see {}", quote(word), help));
+    throw Refusal("cannot use {}: unknown option; see {}", quote(word), help);
   }
   if (command.command == run && settings.values.size() == settings.values.count("help") && !settings.words) {
-    throw Refusal(
-        fmt::format("cannot use {}: unknown command; there are {}", quote(word), commands_named(~0U)));
+    throw Refusal("cannot use {}: unknown command; there are {}", quote(word), commands_named(~0U));
   }
   if (command.command == run && !settings.names.empty() && !settings.words && !settings.has("command")) {
     throw Refusal(
-        fmt::format("cannot run {} without -- before it: write zklock -n NAME -- COMMAND. Unlike flock's, -n "
-                    "names the lock, "
-                    "and zklock waits for it; to give up at once instead, add --nonblock",
-                    quote(word)));
+        "cannot run {} without -- before it: write zklock -n NAME -- COMMAND. Unlike flock's, -n names the "
+        "lock, and zklock waits for it; to give up at once instead, add --nonblock",
+        quote(word));
   }
-  throw Refusal(fmt::format("cannot use {}: expected zklock {}{}{}; see {}", quote(word), command.word,
-                            command.word.empty() ? "" : " ", command.synopsis, help));
+  throw Refusal("cannot use {}: expected zklock {}{}{}; see {}", quote(word), command.word,
+                command.word.empty() ? "" : " ", command.synopsis, help);
 }
 
 }  // namespace
@@ -216,12 +213,11 @@ Settings parse_command_line(Words arguments) {
   for (const auto& [key, setting] : settings.values) {
     const unsigned owners = find_option(key)->commands;
     if ((owners & command.command) != 0) continue;
-    throw Refusal(fmt::format("cannot use '--{}': it is only for {}; see {}", key, commands_named(owners),
-                              help_for(command)));
+    throw Refusal("cannot use '--{}': it is only for {}; see {}", key, commands_named(owners),
+                  help_for(command));
   }
   if (settings.words && (command.command & (run | leader)) == 0) {
-    throw Refusal(
-        fmt::format("cannot run a command with zklock {}; remove -- and what follows", command.word));
+    throw Refusal("cannot run a command with zklock {}; remove -- and what follows", command.word);
   }
   return settings;
 }

@@ -10,7 +10,6 @@
 
 #include "base/text.h"
 #include "base/values.h"
-#include "cli/settings/access.h"
 #include "cli/settings/config.h"
 #include "os/lookup.h"
 
@@ -60,10 +59,9 @@ std::optional<std::string> read_credentials(const Settings& settings) {
   const auto credentials =
       core::parse_credentials(variable != nullptr ? variable->text : read_text_file(file, "auth file"));
   if (credentials) return *credentials;
-  throw Refusal(fmt::format("cannot use {}: {}",
-                            variable != nullptr ? variable->origin : "the auth file " + quote(file),
-                            credentials.problem().reason),
-                core::Ending::misconfigured);
+  throw Refusal(core::Ending::misconfigured, "cannot use {}: {}",
+                variable != nullptr ? variable->origin : "the auth file " + quote(file),
+                credentials.problem().reason);
 }
 
 os::SaslIdentity password_identity(const Settings& settings, const std::optional<std::string>& credentials) {
@@ -84,8 +82,8 @@ os::SaslIdentity kerberos_identity(const Settings& settings) {
   const std::string keytab = settings.if_given("keytab").text;
   if (keytab.empty()) return identity;
   if (access(keytab.c_str(), R_OK) != 0) {
-    throw Refusal(fmt::format("cannot read the keytab {}: {}", quote(keytab), std::strerror(errno)),
-                  core::Ending::misconfigured);
+    throw Refusal(core::Ending::misconfigured, "cannot read the keytab {}: {}", quote(keytab),
+                  std::strerror(errno));
   }
   identity.keytab = std::filesystem::absolute(keytab);
   return identity;
@@ -105,10 +103,10 @@ void refuse_password_in_clear(const zk::Endpoint& endpoint, const Settings& sett
   if (!endpoint.credentials || !settings.if_given("tls").text.empty()) return;
   const auto remote = std::ranges::find_if_not(endpoint.servers, os::is_loopback, &core::Server::host);
   if (remote == endpoint.servers.end()) return;
-  throw Refusal(fmt::format("cannot send the password to {} in clear; add --tls or --sasl digest-md5, or to "
-                            "send it all the same, --no-tls (tls = no)",
-                            core::format_server(*remote)),
-                core::Ending::misconfigured);
+  throw Refusal(core::Ending::misconfigured,
+                "cannot send the password to {} in clear; add --tls or --sasl digest-md5, or to send it all "
+                "the same, --no-tls (tls = no)",
+                core::format_server(*remote));
 }
 
 // ZKLOCK_AUTH and the auth file are one setting.
@@ -163,7 +161,7 @@ void secure(zk::Endpoint& endpoint, const Settings& settings, const std::string&
     if (files) endpoint.tls.emplace(*files);
     if (endpoint.sasl) os::load_sasl(*endpoint.sasl);
   } catch (const std::runtime_error& error) {
-    throw Refusal(printable(error.what()), core::Ending::misconfigured);
+    throw Refusal(core::Ending::misconfigured, "{}", printable(error.what()));
   }
   refuse_password_in_clear(endpoint, settings);
   endpoint.access = {read_acl(settings, endpoint), root};

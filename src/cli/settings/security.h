@@ -14,5 +14,7 @@ Settings with_implications(Settings settings);
 
 // Takes such a result. The root has the chroot in front.
 void secure(zk::Endpoint& endpoint, const Settings& settings, const std::string& root);
+// For that, once the endpoint has its credentials and TLS. An empty ACL lets nothing be created.
+core::Acl read_acl(const Settings& settings, const zk::Endpoint& endpoint);
 
 }  // namespace zklock::cli

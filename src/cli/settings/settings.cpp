@@ -31,12 +31,11 @@ std::string without_secrets(std::string text) {
 }
 
 void Setting::refuse(std::string_view reason) const {
-  throw Refusal(fmt::format("cannot use {} for {}: {}", quote(without_secrets(text)), origin, reason),
-                blame(source));
+  throw Refusal(blame(source), "cannot use {} for {}: {}", quote(without_secrets(text)), origin, reason);
 }
 
 void Setting::refuse_unseen(std::string_view reason) const {
-  throw Refusal(fmt::format("cannot use {}: {}", origin, reason), blame(source));
+  throw Refusal(blame(source), "cannot use {}: {}", origin, reason);
 }
 
 void Settings::offer(std::string_view key, const Setting& setting) {
@@ -101,7 +100,7 @@ std::vector<std::string> Settings::lock_names() const {
     Setting{name, Source::flag, "a lock name"}.accept(core::parse_name(name));
     if (std::ranges::count(unique, name) == 0) unique.push_back(name);
     if (unique.size() > most_locks) {
-      throw Refusal(fmt::format("cannot take so many locks: one call takes at most {}", most_locks));
+      throw Refusal("cannot take so many locks: one call takes at most {}", most_locks);
     }
   }
   return unique;
@@ -114,22 +113,13 @@ std::string Settings::only_name() const {
 }
 
 std::optional<std::string> Settings::owner() const {
-  forbid_together("owner", {"token"}, "either names the hold; choose one");
   const auto given = text("owner", core::longest_name);
   return given ? std::optional<std::string>(trim(*given)) : std::nullopt;
 }
 
 core::Level Settings::verbosity() const {
-  forbid_together("verbose", {"quiet"}, "choose one");
   if (has("verbose")) return core::Level::detail;
   return has("quiet") ? core::Level::error : core::Level::warning;
-}
-
-void Settings::forbid_together(std::string_view key, const std::vector<std::string_view>& others,
-                               std::string_view why) const {
-  for (const auto other : others) {
-    if (has(key) && has(other)) throw Refusal(fmt::format("cannot use --{} with --{}: {}", key, other, why));
-  }
 }
 
 }  // namespace zklock::cli

@@ -17,8 +17,12 @@ namespace zklock::cli {
 
 class Refusal : public std::runtime_error {
  public:
-  explicit Refusal(const std::string& message, core::Ending ending = core::Ending::misuse)
-      : std::runtime_error(message), ending_(ending) {}
+  template <typename... Args>
+  Refusal(core::Ending ending, fmt::format_string<Args...> text, Args&&... args)
+      : std::runtime_error(fmt::format(text, std::forward<Args>(args)...)), ending_(ending) {}
+  template <typename... Args>
+  explicit Refusal(fmt::format_string<Args...> text, Args&&... args)
+      : Refusal(core::Ending::misuse, text, std::forward<Args>(args)...) {}
   core::Outcome outcome() const { return {ending_, what()}; }
 
  private:
@@ -75,9 +79,10 @@ struct Settings {
   std::string only_name() const;
   std::optional<std::string> owner() const;
   core::Level verbosity() const;
-
-  void forbid_together(std::string_view key, const std::vector<std::string_view>& others,
-                       std::string_view why) const;
 };
+
+// The arguments are those after the program's name. Those after "--" are the command, untouched.
+Settings parse_command_line(std::vector<std::string> arguments);
+void refuse_conflicts(const Settings& settings);
 
 }  // namespace zklock::cli

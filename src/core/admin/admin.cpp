@@ -2,11 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "base/result.h"
 #include "base/values.h"
 #include "core/session/denial.h"
 
 namespace zklock::core {
+
+Task<LockView> AdminContext::view(std::string name, ViewScope scope) {
+  LockView lock = co_await view_lock(zk, plan.layout, name, scope);
+  if (lock.refused) co_return *lock.refused;
+  co_return lock;
+}
 
 Work Admin::step(Time now, std::span<const LinkEvent> events) {
   auto& [plan, step, session, zk, changed, pending, done_so_far] = context_;
@@ -21,8 +26,7 @@ Work Admin::step(Time now, std::span<const LinkEvent> events) {
     }
   }
   zk.advance();
-  if (task_ && task_->done() && !denial_) finish(task_->outcome().value_or(Outcome{}));
-  if (!outcome_ && denial_ && (task_->done() || step.wait_until(close_by_))) end(*denial_);
+  if (task_ && task_->done()) finish(denial_ ? *denial_ : task_->outcome().value_or(Outcome{}));
   if (!outcome_ && !denial_) watch_for_outage();
   if (!outcome_ && !denial_ && plan.wait) watch_the_time();
   session.advance();
@@ -43,10 +47,9 @@ void Admin::connected() {
 }
 
 void Admin::finish(const Outcome& outcome) {
-  if (outcome.denied_path.empty()) return end(outcome);
+  if (outcome.denied_path.empty() || denial_) return end(outcome);
   denial_ = outcome;
-  task_.emplace(add_who_is_admitted(context_.zk, denial_->denied_path, denial_->message));
-  close_by_ = context_.step.now() + std::chrono::seconds(1);
+  task_.emplace(add_who_is_admitted(context_.step, context_.zk, denial_->denied_path, denial_->message));
 }
 
 void Admin::watch_for_outage() {

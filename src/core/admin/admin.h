@@ -7,8 +7,7 @@
 #include <set>
 #include <span>
 
-#include "core/schema/layout.h"
-#include "core/session/client.h"
+#include "core/queue/view.h"
 
 namespace zklock::core {
 
@@ -26,8 +25,7 @@ struct AdminPlan {
 struct AdminContext {
   AdminPlan plan;
   Step step;
-  // To resume, the C client would send all its old watches in one request, which can be too long for the
-  // server.
+  // To resume, the C client would send all its old watches in one request, which may be too long.
   Session session{step, plan.session, Session::Resumes::no};
   Client zk{session};
   std::set<std::string> changed;  // the paths whose watches have fired; the command may clear it
@@ -35,6 +33,9 @@ struct AdminContext {
   // other what it may have changed, should it fail now.
   std::string pending = "cannot go on: ZooKeeper has not answered";
   std::string done_so_far;
+
+  // It ends the command if some of the lock cannot be read.
+  Task<LockView> view(std::string name, ViewScope scope);
 };
 
 class Admin {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "core/admin/commands.h"
-#include "core/lock/run_record.h"
+#include "core/runs/run_record.h"
 
 namespace zklock::core {
 namespace {
@@ -17,44 +17,35 @@ Task<> confirm(Client& zk, const LockView& view, const Entry& entry, std::string
   co_return Done{};
 }
 
-Task<> check_one(AdminContext& context, Holding holding) {
-  const std::string who =
-      holding.owner ? "owner " + quote(*holding.owner) : fmt::format("token {}", holding.token);
-  const std::string no = fmt::format("{} does not hold {}", who, quote(holding.name));
-  const ViewScope holders_only{.waiters = false,
-                               .confirms = true,
-                               .slots_ahead = holding.tells_slot,
-                               .clock_ahead = holding.owner.has_value(),
-                               .narrow = only_of(holding.owner)};
-  const LockView view = co_await view_lock(context.zk, context.plan.layout, holding.name, holders_only);
-  if (view.refused) co_return *view.refused;
+Task<> check_one(AdminContext& context, Claim claim) {
+  const std::string who = claim.owner ? "owner " + quote(*claim.owner) : fmt::format("token {}", claim.token);
+  const std::string no = fmt::format("{} does not hold {}", who, quote(claim.name));
+  const LockView view = co_await context.view(claim.name, scope::proof(claim.owner, claim.tells_slot));
   if (view.members.empty()) co_return Outcome{Ending::lost, no + ": it is free"};
-  const Member* member = holding.owner ? view.find(*holding.owner) : view.find(holding.token);
+  const Member* member = claim.owner ? view.find(*claim.owner) : view.find(claim.token);
   if (member == nullptr)
     co_return Outcome{Ending::lost, no + ": it is held by " + describe(view.members[0].entry)};
 
   co_await confirm(context.zk, view, member->entry, no);
   const auto slot = member->slot ? "slot " + quote(*member->slot) + " of " : "";
-  context.step.say(Level::detail, fmt::format("{} holds {}{}, as {}", who, slot, quote(holding.name),
-                                              describe_hold(member->entry)));
+  context.step.say(Level::detail, "{} holds {}{}, as {}", who, slot, quote(claim.name),
+                   describe_hold(member->entry));
   co_return Done{};
 }
 
 }  // namespace
 
-Task<> check(AdminContext& context, std::vector<Holding> holdings) {
+Task<> check(AdminContext& context, std::vector<Claim> claims) {
   std::vector<Task<>> checks;
-  checks.reserve(holdings.size());
-  for (const Holding& holding : holdings) checks.push_back(check_one(context, holding));
+  checks.reserve(claims.size());
+  for (const Claim& claim : claims) checks.push_back(check_one(context, claim));
   for (Task<>& each : checks) co_await each;
   co_return Done{};
 }
 
 Task<> check_leader(AdminContext& context, std::string name, std::string id) {
   const std::string no = fmt::format("{} does not lead {}", quote(id), quote(name));
-  const ViewScope holders_only{.waiters = false, .confirms = true};
-  const LockView view = co_await view_lock(context.zk, context.plan.layout, name, holders_only);
-  if (view.refused) co_return *view.refused;
+  const LockView view = co_await context.view(name, scope::proof());
   if (view.members.empty()) co_return Outcome{Ending::lost, no + ": nobody does"};
   const Entry& head = view.members.front().entry;
   if (!has_id(head, id)) co_return Outcome{Ending::lost, no + ": it is held by " + describe(head)};
@@ -63,16 +54,15 @@ Task<> check_leader(AdminContext& context, std::string name, std::string id) {
                       no + ": it holds the lock, but not as a leader that tells when it is ready"};
   if (!head.ready()) co_return Outcome{Ending::lost, no + ": it is not ready yet, or no longer"};
   co_await confirm(context.zk, view, head, no);
-  context.step.say(Level::detail, fmt::format("{} leads {}", describe(head), quote(name)));
+  context.step.say(Level::detail, "{} leads {}", describe(head), quote(name));
   co_return Done{};
 }
 
 Task<> check_success(AdminContext& context, std::string name, Duration within, ServerTime now) {
   const std::string path = context.plan.layout.run_record(name);
   const Reply reply = co_await context.zk.get(path);
-  const auto record = open_runs("check the runs of " + quote(name), path, reply);
-  if (const auto* outcome = std::get_if<Outcome>(&record)) co_return *outcome;
-  const auto& run = std::get<RunRecord>(record).last_success;
+  const RunRecord record = co_await open_runs("check the runs of " + quote(name), path, reply);
+  const auto& run = record.last_success;
   if (!run) co_return Outcome{Ending::lost, fmt::format("no recorded run of {} has succeeded", quote(name))};
 
   const ServerTime finished = run->ended();

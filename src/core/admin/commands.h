@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/admin/admin.h"
-#include "core/lock/past_runs.h"
-#include "core/lock/view.h"
+#include "core/queue/view.h"
+#include "core/runs/past_runs.h"
 
 namespace zklock::core {
 
@@ -15,13 +15,14 @@ namespace zklock::core {
 // One that ticks publishes every second even without news, for a screen that shows ages.
 Task<> status(AdminContext& context, std::optional<std::string> only, bool ticks, Locks& locks);
 
-struct Holding {
+// That a token or an owner holds a lock.
+struct Claim {
   std::string name;
   Token token = 0;
   std::optional<std::string> owner;  // in place of the token
   bool tells_slot = false;
 };
-Task<> check(AdminContext& context, std::vector<Holding> holdings);
+Task<> check(AdminContext& context, std::vector<Claim> claims);
 
 Task<> check_leader(AdminContext& context, std::string name, std::string id);
 

@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "core/admin/commands.h"
-#include "core/lock/expiry.h"
-#include "core/lock/home.h"
-#include "core/lock/term_record.h"
+#include "core/election/term_record.h"
+#include "core/queue/expiry.h"
+#include "core/records/home.h"
 
 namespace zklock::core {
 namespace {
@@ -18,25 +18,16 @@ std::string action(const StopPlan& plan) {
   return (plan.request.kind == StopKind::release ? "release lock " : "evict from lock ") + quote(plan.name);
 }
 
-template <typename... Args>
-Outcome cannot(const StopPlan& plan, Ending ending, fmt::format_string<Args...> why, Args&&... args) {
-  return {ending, "cannot " + action(plan) + ": " + fmt::format(why, std::forward<Args>(args)...)};
-}
-
 Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& plan) {
-  const bool releases = plan.request.kind == StopKind::release;
-  const ViewScope scope{.waiters = plan.token.has_value(),
-                        .slots_ahead = releases,
-                        .clock_ahead = releases,
-                        .narrow = only_of(plan.owner)};
-  const LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
-  if (view.refused) co_return *view.refused;
+  const auto scope =
+      scope::to_stop(plan.owner, plan.token.has_value(), plan.request.kind == StopKind::release);
+  const LockView view = co_await context.view(plan.name, scope);
   if (!plan.token && view.members.empty()) co_await report_failed_demotion(context, plan.name);
   // In a pool, the hold that has ended need not have been the one meant.
   if (!plan.token && view.expired && !view.members.empty() &&
       view.expired->ticket.kind.mode != Mode::exclusive) {
     co_return cannot(
-        plan, Ending::misuse,
+        Ending::misuse, action(plan),
         "one hold had expired, and others go on; choose one with --token, which zklock status shows");
   }
   // That was the holder meant, and not whoever has come after it.
@@ -45,7 +36,7 @@ Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& p
   if (!plan.token && view.members.empty())
     co_return Outcome{Ending::done, "nobody holds " + quote(plan.name)};
   if (!plan.token && view.members.size() > 1) {
-    co_return cannot(plan, Ending::misuse,
+    co_return cannot(Ending::misuse, action(plan),
                      "it has {} holders; choose one with --token, which zklock status shows",
                      view.members.size());
   }
@@ -88,8 +79,7 @@ Task<bool> ask_to_stop(AdminContext& context, const StopPlan& plan, Entry entry)
   if (plan.force) request = {{Delete{entry.path}}};
   const auto written = zk.commit(request);
   if (entry.marked()) co_await ask_through_companion(zk, plan, entry);
-  const Reply reply = co_await written;
-  if (is_refusal(reply)) co_return refusal(action(plan), entry.path, reply);
+  const Reply reply = co_await written.or_fail(action(plan), entry.path);
   co_return reply.code == Code::ok;
 }
 
@@ -107,9 +97,9 @@ Task<bool> delete_or_ask(AdminContext& context, const StopPlan& plan, const Memb
   seen.deleted = plan.force || entry.at_rest();
   if (plan.force && !entry.at_rest()) {
     context.step.say(Level::warning,
-                     fmt::format("deleted the ticket of {}; its command may still be running beside the "
-                                 "next holder's, and only the fencing token tells them apart",
-                                 describe(entry)));
+                     "deleted the ticket of {}; its command may still be running beside the next holder's, "
+                     "and only the fencing token tells them apart",
+                     describe(entry));
   }
   co_return true;
 }
@@ -123,11 +113,10 @@ Task<bool> await_departure(AdminContext& context, const Entry& entry) {
            (context.session.connected() && !context.session.awaits_reply() && context.step.wait_until(slow));
   });
   if (const auto& timeout = entry.info.session_timeout; !gone.done()) {
-    context.step.say(
-        Level::warning,
-        fmt::format("{} has not answered yet: its command may be slow to end; if its host has died, "
-                    "the wait lasts for its session timeout{}",
-                    describe(entry), timeout ? ", " + format_duration(*timeout) : ""));
+    context.step.say(Level::warning,
+                     "{} has not answered yet: its command may be slow to end; if its host has died, the "
+                     "wait lasts for its session timeout{}",
+                     describe(entry), timeout ? ", " + format_duration(*timeout) : "");
   }
   const std::optional<Entry> left = co_await gone;
   co_return !left;
@@ -137,18 +126,18 @@ Task<bool> await_departure(AdminContext& context, const Entry& entry) {
 
 std::optional<Outcome> cannot_stop(const AdminContext& context, const StopPlan& plan, const Entry& entry) {
   if (plan.request.kind == StopKind::release && !entry.info.detached) {
-    return cannot(plan, Ending::misuse,
+    return cannot(Ending::misuse, action(plan),
                   "that token is not from zklock acquire, but belongs to {}; zklock evict stops it",
                   describe(entry));
   }
   if (plan.force) return std::nullopt;
   if (entry.ticket.foreign() || !(entry.info.writable || entry.info.stop)) {
-    return cannot(plan, Ending::misuse,
+    return cannot(Ending::misuse, action(plan),
                   "this zklock has no way to ask {} to stop; stop it yourself, or see --force",
                   describe(entry));
   }
   if (!entry.out_of_touch) return std::nullopt;
-  return cannot(plan, Ending::misuse,
+  return cannot(Ending::misuse, action(plan),
                 "{} {}, and its command may still be running; once you know that it is not, run: {}",
                 describe(entry),
                 entry.info.stop ? "has been asked to stop, which stands for when it is back"
@@ -203,14 +192,14 @@ Task<> report_failed_demotion(AdminContext& context, std::string name) {
   const Reply stored = co_await context.zk.get(layout.term(home.name));
   const auto term = read_term(stored.text);
   if (!term || !term->failed) co_return Done{};
-  co_return Outcome{Ending::system_error, fmt::format("cannot free {}: {}", quote(name),
-                                                      explain_bar(context.plan.session, name, *term))};
+  co_return cannot(Ending::system_error, "free " + quote(name), "{}",
+                   explain_bar(context.plan.session, name, *term));
 }
 
 Task<> evict(AdminContext& context, StopPlan plan) {
   const auto stopped = co_await stop_ticket(context, plan);
   if (!stopped)
-    co_return cannot(plan, Ending::lost, "token {} does not hold it; nothing was done", *plan.token);
+    co_return cannot(Ending::lost, action(plan), "token {} does not hold it; nothing was done", *plan.token);
   if (stopped->entry.info.machine) co_await report_failed_demotion(context, plan.name);
   co_return Done{};
 }

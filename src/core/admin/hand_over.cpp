@@ -17,11 +17,8 @@ struct Handover {
   std::optional<Token> heir;  // once it may have been chosen
 
   std::string action() const { return fmt::format("hand {} to {}", quote(plan.name), quote(id)); }
-  Outcome cannot(Ending ending, std::string_view why) const {
-    return {ending, fmt::format("cannot {}: {}", action(), why)};
-  }
   Outcome not_taken() const {
-    return cannot(Ending::lost,
+    return cannot(Ending::lost, action(),
                   "it has left, failed, or been passed over for a later choice; see zklock status");
   }
 };
@@ -44,16 +41,15 @@ std::string why_absent(const LockView& view, const std::string& id) {
 
 std::optional<Outcome> obstacle(const Handover& handover, const LockView& view, const Entry& heir) {
   if (heir.info.stop || heir.out_of_touch || heir.at_rest() || heir.in_phase(Phase::stopping))
-    return handover.cannot(Ending::lost, "it is stopping, or out of touch; see zklock status");
+    return cannot(Ending::lost, handover.action(), "it is stopping, or out of touch; see zklock status");
   for (const Member& member : view.members) {
     const Entry& entry = member.entry;
     const bool leaves = &member == view.members.data() && &entry != &heir;
     if (!leaves && !entry.info.candidate) {
-      return handover.cannot(
-          Ending::misuse,
-          fmt::format(
-              "{} is in line, and cannot give way, as it is no candidate that writes to its ticket; stop it",
-              describe(entry)));
+      return cannot(
+          Ending::misuse, handover.action(),
+          "{} is in line, and cannot give way, as it is no candidate that writes to its ticket; stop it",
+          describe(entry));
     }
     if (&entry == &heir) break;
     if (auto outcome = leaves ? cannot_stop(handover.context, handover.plan, entry) : std::nullopt)
@@ -62,8 +58,7 @@ std::optional<Outcome> obstacle(const Handover& handover, const LockView& view, 
   return std::nullopt;
 }
 
-// It fails if the leader has gone, as the next may have looked already; or if another has been chosen
-// meanwhile.
+// It fails if the leader has gone, as the next may have looked already; or if another is chosen meanwhile.
 Multi choice(const LockView& view, const Entry& heir) {
   Multi transaction{{Check{view.members.front().entry.path}}};
   for (const Member& member : std::span(view.members).subspan(1)) {
@@ -80,25 +75,24 @@ Multi choice(const LockView& view, const Entry& heir) {
   return transaction;
 }
 
-// Returns the heir's ticket, and sets the token that is to be evicted. If the reply is lost, it chooses
-// again.
+// Returns the heir's ticket, and sets the token to evict. If the reply is lost, it chooses again.
 Task<Entry> choose(Handover& handover) {
   AdminContext& context = handover.context;
-  for (const ViewScope scope{.aside = true};;) {
-    const LockView view = co_await view_lock(context.zk, context.plan.layout, handover.plan.name, scope);
-    if (view.refused) co_return *view.refused;
+  for (const ViewScope scope = scope::candidates();;) {
+    const LockView view = co_await context.view(handover.plan.name, scope);
     const Entry* heir = find_heir(handover, view);
     if (heir == nullptr) context.done_so_far.clear();
     if (heir == nullptr && handover.heir) co_return handover.not_taken();
-    if (heir == nullptr) co_return handover.cannot(Ending::lost, why_absent(view, handover.id));
+    if (heir == nullptr)
+      co_return cannot(Ending::lost, handover.action(), "{}", why_absent(view, handover.id));
     if (const auto outcome = obstacle(handover, view, *heir)) co_return *outcome;
     const Entry& leader = view.members.front().entry;
     if (&leader == heir) co_return *heir;
     handover.heir = heir->token();
-    context.pending = handover.cannot(Ending::busy, "it is not known to be chosen").message;
+    context.pending = cannot(Ending::busy, handover.action(), "it is not known to be chosen").message;
     context.done_so_far = "its choice may stand";
-    const Reply reply = co_await context.zk.commit(choice(view, *heir));
-    if (is_refusal(reply)) co_return refusal(handover.action(), heir->path, reply);
+    const Reply reply =
+        co_await context.zk.commit(choice(view, *heir)).or_fail(handover.action(), heir->path);
     if (reply.code != Code::ok) continue;
     context.done_so_far = "its choice stands";
     handover.plan.token = leader.token();
@@ -123,7 +117,7 @@ Task<> hand_over(AdminContext& context, StopPlan plan, std::string id) {
     co_await report_failed_demotion(context, plan.name);
     co_return Done{};
   }
-  context.pending = handover.cannot(Ending::busy, "it is to lead, but is not ready").message;
+  context.pending = cannot(Ending::busy, handover.action(), "it is to lead, but is not ready").message;
   // One that was at the front already has not been chosen.
   const std::optional<Entry> now =
       co_await follow_ticket(context.zk, heir, handover.plan.token ? is_decided : is_past_on_elect);
@@ -132,7 +126,7 @@ Task<> hand_over(AdminContext& context, StopPlan plan, std::string id) {
     co_await report_failed_demotion(context, plan.name);
     co_return handover.not_taken();
   }
-  context.step.say(Level::detail, fmt::format("{} leads {}", describe(*now), quote(plan.name)));
+  context.step.say(Level::detail, "{} leads {}", describe(*now), quote(plan.name));
   co_return Done{};
 }
 

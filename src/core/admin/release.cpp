@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "core/admin/commands.h"
-#include "core/lock/receipt.h"
+#include "core/hold/receipt.h"
 
 namespace zklock::core {
 
@@ -19,9 +19,8 @@ bool surely_lasted(const Stopped& stopped) {
 // Its waiters are asked first, or one would take the lock as the hold ends. They are awaited last, as one
 // whose host has died takes long. Returns the hold, if it had one.
 Task<std::optional<Stopped>> stop_all_of_owner(AdminContext& context, StopPlan plan, bool& waited) {
-  const ViewScope scope{.slots_ahead = true, .clock_ahead = true, .narrow = only_of(plan.owner)};
-  LockView view = co_await view_lock(context.zk, context.plan.layout, plan.name, scope);
-  if (view.refused) co_return *view.refused;
+  const auto scope = scope::to_stop(plan.owner, true, true);
+  LockView view = co_await context.view(plan.name, scope);
   std::optional<Stopped> hold;
   std::vector<Token> cancelled;
   plan.awaits = false;
@@ -81,10 +80,8 @@ Task<> release(AdminContext& context, StopPlan plan) {
   if (receipts.empty())
     co_return Outcome{Ending::done,
                       fmt::format("{} does not hold {}; nothing was done", who, quote(plan.name))};
-  co_return Outcome{
-      Ending::lost,
-      fmt::format("cannot release lock {}: {} had lost it already, so others may have held it meanwhile",
-                  quote(plan.name), who)};
+  co_return cannot(Ending::lost, "release lock " + quote(plan.name),
+                   "{} had lost it already, so others may have held it meanwhile", who);
 }
 
 }  // namespace zklock::core

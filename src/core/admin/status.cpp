@@ -70,14 +70,13 @@ void mark_stale(const Layout& layout, std::string_view path, Index& index) {
 Task<> update_index(AdminContext& context, Names changed, Index& index) {
   const Layout& layout = context.plan.layout;
   std::vector<Task<>> listings;
-  if (changed.erase(layout.locks()) != 0)
-    listings.push_back(list_names(context, layout.locks(), index.queued, index.stale));
-  if (changed.erase(layout.runs()) != 0)
-    listings.push_back(list_names(context, layout.runs(), index.recorded, index.stale));
-  if (changed.erase(layout.terms()) != 0)
-    listings.push_back(list_names(context, layout.terms(), index.elected, index.stale));
-  if (changed.erase(layout.asides()) != 0)
-    listings.push_back(list_names(context, layout.asides(), index.aside, index.stale));
+  for (const auto& [directory, names] : {std::pair{layout.locks(), &index.queued},
+                                         {layout.runs(), &index.recorded},
+                                         {layout.terms(), &index.elected},
+                                         {layout.asides(), &index.aside}}) {
+    if (changed.erase(directory) != 0)
+      listings.push_back(list_names(context, directory, *names, index.stale));
+  }
   for (const std::string& path : changed) mark_stale(layout, path, index);
   for (Task<>& listing : listings) co_await listing;
   co_return Done{};

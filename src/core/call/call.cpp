@@ -3,61 +3,89 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "base/text.h"
-#include "base/values.h"
+#include "base/invariant.h"
+#include "core/election/term_record.h"
+#include "core/front/job_control.h"
+#include "core/session/denial.h"
 
 namespace zklock::core {
+namespace {
 
-Call::Call(Plan plan, Time now) : plan_(std::move(plan)), session_(step_, plan_.session) {
+// A candidate that has once been connected never gives up, and the first keeper has told of the timeout.
+Plan for_keeper(Plan plan, const Legacy& legacy) {
+  if (legacy.past.has_stood) plan.connect_timeout.reset();
+  if (legacy.past.has_stood || legacy.inherited) plan.session.tells_of_limit = false;
+  return plan;
+}
+
+Environment variables_of(const Plan& plan, const Attempt& attempt, const Tally& tally) {
+  Environment all;
+  for (std::size_t i = 0; i < plan.names.size(); ++i)
+    all.emplace_back("ZKLOCK_TOKEN" + variable_suffix(i),
+                     std::to_string(attempt.tickets().token(plan.names[i])));
+  if (tally.slot) all.emplace_back("ZKLOCK_SLOT", plan.slots[*tally.slot]);
+  if (plan.purpose == Purpose::lead) all.emplace_back("ZKLOCK_LEADER", plan.id());
+  auto held = plan.enclosing_ids;
+  held.push_back(attempt.id());
+  all.emplace_back("ZKLOCK_HELD", fmt::format("{}", fmt::join(held, ",")));
+  return all;
+}
+
+}  // namespace
+
+Call::Call(Plan plan, Legacy legacy, Time now)
+    : legacy_(std::move(legacy)),
+      plan_(for_keeper(std::move(plan), legacy_)),
+      hold_(make_hold(part_, plan_,
+                      fmt::format("{:016x}", inherited_ ? inherited_->call : plan_.session.seed),
+                      inherited_ ? inherited_->stake : Stake::nothing)) {
   step_.open(now);
-  if (plan_.inherited) {
-    inherit(*plan_.inherited);
+  if (inherited_) {
+    inherit(*inherited_);
     return;
   }
-  if (plan_.purpose == Purpose::lead) election_.emplace(step_, zk_, plan_, demotion_, neighbours_);
-  acquisition_.emplace(step_, session_, zk_, plan_, neighbours_, election_ ? &*election_ : nullptr);
+  if (plan_.purpose == Purpose::lead) election_.emplace(part_, legacy_.past, legacy_.message, demotion_);
+  acquisition_.emplace(part_, *hold_, runs_, election_ ? &*election_ : nullptr);
   // This stands if the keeper is killed while it waits.
   decide({Ending::system_error, "its keeper process died"});
   checkpoint_.stand_again = election_.has_value();
-  checkpoint_.past = {plan_.past.failed_terms + 1};
-}
-
-void Call::inherit(const Checkpoint& last) {
-  if (last.has_session) session_.inherit(last.session);
-  lease_ = last.lease;
-  checkpoint_.hold.token = last.hold.token;
-  checkpoint_.hold.slot = last.hold.slot;
-  const Environment environment{{"ZKLOCK_NAME", plan_.names.front()},
-                                {"ZKLOCK_TOKEN", std::to_string(last.hold.token.value_or(0))},
-                                {"ZKLOCK_ID", plan_.info.id.value_or("")}};
-  job_.emplace(step_, plan_, lease_, environment).inherit(last);
-  heartbeat_.emplace(step_, session_);
-  state_ = Holding{step_.now()};
+  checkpoint_.past = {.failed_terms = legacy_.past.failed_terms + 1};
 }
 
 Work Call::step(Time now, std::span<const Event> events) {
   step_.open(now);
   if (job_) job_->open_step();
   for (const Event& event : events) std::visit([this](const auto& each) { handle(each); }, event);
-  if (const auto outcome = is<Waiting>(state_) ? acquisition_->advance() : std::nullopt) {
-    outcome->ending == Ending::acquired ? begin_job() : give_up(*outcome);
-  }
-  if (is<Holding>(state_)) hold();
+  const auto outcome = is<Waiting>(state_) ? acquisition_->advance() : std::nullopt;
+  if (outcome && outcome->ending == Ending::acquired) begin_job();
+  if (outcome && outcome->ending != Ending::acquired) give_up(*outcome);
+  if (is<Holding>(state_)) advance_job();
   demotion_.advance(may_demote_again());
   if (!is<Waiting>(state_)) zk_.advance();
-  if (leaving_ && has_ticket()) attempt()->keep();
+  if (departure_ && has_ticket()) attempt()->keep();
   if (session_.advance() == Session::News::ended) session_ended();
   // The session may have been given up just now.
-  if (leaving_) zk_.advance();
-  if (leaving_ && leaving_->done()) step_.finish();
+  if (departure_) zk_.advance();
+  if (departure_ && departure_->done()) step_.finish();
   return step_.close();
 }
 
-// Hooks run one at a time, and one that is told to end starts no more.
-bool Call::may_demote_again() {
-  if (is<Holding>(state_) || (election_ && election_->following())) return false;
-  return is<Waiting>(state_) ||
-         (checkpoint_.stand_again && !std::get<Leaving>(state_).hurried && !leaving_->done());
+Checkpoint Call::checkpoint() const {
+  Checkpoint now = checkpoint_;
+  now.has_session = session_.alive();
+  now.has_tree = is<Holding>(state_);
+  now.owes_demote = now.has_tree && job_->result().begun && !job_->demoted();
+  now.free_of_debt = is_free_of_debt();
+  now.term_is_clean = term_is_clean();
+  now.session = now.lease = session_.span();
+  if (job_) now.lease = now.has_tree ? lease_ : hold_->lease();
+  now.call = plan_.session.seed;
+  now.stake = hold_->stake();
+  now.past.debt = demotion_.debt();
+  if (election_) now.past.term_of_former_self = election_->last_term().of_former_self();
+  if (now.has_tree && job_->tree_has_ended() && job_->result().finished_unasked)
+    now.decide({Ending::ran, "", *job_->result().command_exit});
+  return now;
 }
 
 void Call::decide(const Outcome& outcome) {
@@ -65,37 +93,11 @@ void Call::decide(const Outcome& outcome) {
   message_ = outcome.message;
 }
 
-Checkpoint Call::checkpoint() const {
-  Checkpoint now = checkpoint_;
-  now.has_session = session_.alive();
-  now.has_tree = is<Holding>(state_);
-  now.owes_demote = now.has_tree && job_->owes_demote();
-  now.free_of_debt = is_free_of_debt();
-  now.term_is_clean = term_is_clean();
-  now.session = session_.span();
-  now.lease = job_ && (now.has_tree || plan_.persist) ? lease_ : session_.span();
-  now.call = plan_.session.seed;
-  now.stake = stake();
-  now.past.debt = demotion_.debt();
-  if (election_) now.past.term_of_former_self = election_->last_term().of_former_self();
-  if (now.has_tree && job_->tree_has_ended() && job_->command_finished_unasked())
-    now.decide({Ending::ran, "", *job_->command_exit()});
-  return now;
+void Call::drop_attempt() {
+  if (acquisition_) acquisition_->drop_attempt();
 }
 
-Stake Call::stake() const {
-  if (given_back_) return Stake::nothing;
-  return acquisition_ ? acquisition_->stake() : plan_.inherited->stake;
-}
-
-bool Call::is_free_of_debt() const {
-  return plan_.inherited ? plan_.inherited->free_of_debt : term_ && !term_->carries_debt();
-}
-
-bool Call::term_is_clean() const {
-  if (job_ && job_->begun()) return job_->demoted() && (plan_.hooks.on_demote || is_free_of_debt());
-  return plan_.inherited ? plan_.inherited->term_is_clean : is_free_of_debt();
-}
+// What happens.
 
 void Call::handle(const LinkEvent& event) {
   const Session::News news = session_.handle(event);
@@ -106,24 +108,23 @@ void Call::handle(const LinkEvent& event) {
   }
   if (const auto* change = std::get_if<Changed>(&event)) {
     zk_.changed(*change);
-    if (attempt() != nullptr) attempt()->changed(*change);
+    if (tickets() != nullptr) tickets()->changed(*change);
   }
   if (news == Session::News::ended) session_ended();
 }
 
 void Call::session_ended() {
-  if (plan_.persist && !is<Waiting>(state_))
-    return step_.say(Level::detail, "the session has ended, but the hold lasts; opening another");
-  if (acquisition_) acquisition_->drop_attempt();
+  if (!is<Waiting>(state_) && hold_->survives_session()) return;
+  drop_attempt();
   if (is<Waiting>(state_)) return step_.say(Level::detail, "the session has expired; queueing again");
-  if (needs_any_session_) return;
+  if (is<Leaving>(state_) && std::get<Leaving>(state_).needs_any_session) return;
   session_.close();
   if (job_) job_->stop(StopReason::gone, "its session has expired");
 }
 
 void Call::handle(const Began& /*event*/) {
   if (is<Holding>(state_) && has_ticket())
-    confirming_.emplace(acquisition_->runs().confirm_start(attempt()->position().own()));
+    std::get<Holding>(state_).confirming.emplace(runs_.confirm_start(tickets()->own()));
 }
 
 void Call::handle(const Exited& event) {
@@ -164,16 +165,15 @@ void Call::handle(const Signalled& event) {
 void Call::handle(const FrontGone& /*event*/) {
   front_gone_ = true;
   // Now nobody can tell when an inherited tree is gone, so its lock is left to expire.
-  if (plan_.inherited && job_->ending_tree()) return step_.finish();
-  is<Holding>(state_) ? job_->stop(StopReason::abandoned) : interrupt(0);
+  if (inherited_ && job_->ending_tree()) return step_.finish();
+  if (is<Holding>(state_)) return job_->stop(StopReason::abandoned);
+  interrupt(0);
 }
 
-void Call::handle(const OwnerGone& /*event*/) {
-  if (is<Holding>(state_)) {
-    job_->stop(StopReason::finished);
-  } else if (is<Waiting>(state_)) {
+void Call::handle(const PidEnded& /*event*/) {
+  if (is<Holding>(state_)) job_->stop(StopReason::finished);
+  if (is<Waiting>(state_))
     give_up({Ending::interrupted, "cannot acquire the lock: the process given to --pid has ended"});
-  }
 }
 
 void Call::handle(const TokenPrinted& /*event*/) {
@@ -182,116 +182,14 @@ void Call::handle(const TokenPrinted& /*event*/) {
   job_->stop(StopReason::finished);
 }
 
-void Call::begin_job() {
-  acquisition_->take_down_line();
-  attempt()->position().settle();
-  const Token token = attempt()->token(plan_.names.front());
-  checkpoint_ = {.keeps_hold = plan_.keep_on_failure,
-                 .hold = {token, plan_.slots.size() == 1 ? 0 : attempt()->slot(), acquisition_->waited()}};
-  message_.clear();
-  step_.say(Level::detail, fmt::format("holding {} with token {}", quote(plan_.names.front()), token));
-  state_ = Holding{step_.now()};
-  lease_ = attempt()->lease();
-  job_.emplace(step_, plan_, lease_, environment());
-  election_ ? void(term_.emplace(step_, zk_, plan_, *job_, attempt()->position().own())) : job_->begin();
-  if (plan_.purpose == Purpose::acquire) step_.add(Publish{});
+void Call::interrupt(int signal) {
+  if (auto* leaving = std::get_if<Leaving>(&state_)) leaving->hurry();
+  if (!is<Waiting>(state_)) return;
+  const bool steps_down = plan_.purpose == Purpose::lead && !plan_.has_command;
+  give_up({Ending::interrupted, "", steps_down ? Exit{} : Exit{exit_code(Ending::interrupted), signal}});
 }
 
-Environment Call::environment() {
-  Environment environment;
-  for (std::size_t i = 0; i < plan_.names.size(); ++i) {
-    const std::string suffix = variable_suffix(i);
-    environment.emplace_back("ZKLOCK_NAME" + suffix, plan_.names[i]);
-    environment.emplace_back("ZKLOCK_TOKEN" + suffix, std::to_string(attempt()->token(plan_.names[i])));
-  }
-  if (const auto slot = checkpoint_.hold.slot) environment.emplace_back("ZKLOCK_SLOT", plan_.slots[*slot]);
-  if (const auto& period = plan_.schedule.period)
-    environment.emplace_back("ZKLOCK_PERIOD", format_local(period->start));
-  if (election_) {
-    environment.emplace_back("ZKLOCK_ID", plan_.info.id.value_or(""));
-    environment.emplace_back("ZKLOCK_LEADER", plan_.info.id.value_or(""));
-  }
-  auto held = plan_.enclosing_ids;
-  held.push_back(attempt()->id());
-  environment.emplace_back("ZKLOCK_HELD", fmt::format("{}", fmt::join(held, ",")));
-  return environment;
-}
-
-// Also ahead of any event that may end the job, or a loss that came with it would pass for a success.
-void Call::heed_tickets() {
-  if (!is<Holding>(state_) || attempt() == nullptr) return;
-  if (attempt()->gone()) {
-    job_->stop(StopReason::gone,
-               plan_.names.size() == 1 ? "its ticket was deleted" : "one of their tickets was deleted");
-  }
-  const auto request = attempt()->stop_request();
-  if (request && request->kind == StopKind::release) {
-    job_->stop(StopReason::released);
-  } else if (request) {
-    job_->stop(StopReason::evicted, "evicted by " + printable(request->by));
-  }
-}
-
-void Call::hold() {
-  if (attempt() != nullptr) {
-    lease_ = attempt()->lease();
-    session_.hurry_for(lease_.stop_at());
-  }
-  if (!has_ticket()) confirming_.reset();
-  heed_tickets();
-  election_ ? lead() : job_->advance();
-  if (job_->over()) return end_job();
-  if (attempt() != nullptr) attempt()->keep();
-  if (heartbeat_) heartbeat_->advance({});
-}
-
-void Call::lead() {
-  Health& health = election_->health();
-  term_->advance();
-  if (job_->serving()) health.advance();
-  if (!health.good() && job_->reason() == StopReason::none)
-    job_->stop(StopReason::unhealthy, "the check has failed");
-  job_->advance();
-  if (attempt() != nullptr) attempt()->position().record_phase(job_->phase());
-  if (job_->reason() != StopReason::none) election_->withdraw();
-  if (const std::string role = job_->role(); !role.empty()) election_->announce(role);
-}
-
-void Call::end_job() {
-  decide(job_->outcome());
-  checkpoint_.hold.held = step_.now() - std::get<Holding>(state_).since;
-  checkpoint_.cut_short = !job_->command_finished_unasked() || checkpoint_.exit.signal != 0;
-  checkpoint_.stand_again = plan_.purpose == Purpose::lead && !front_gone_ && job_->stop_signal() == 0 &&
-                            !job_->command_finished_unasked();
-  checkpoint_.past = {
-      .failed_terms = job_->hook_failed() || plan_.inherited ? plan_.past.failed_terms + 1 : 0,
-      .healthy = election_ && election_->health().good(),
-      .evicted = job_->reason() == StopReason::evicted};
-  if (term_ && term_->barred_by())
-    checkpoint_.past = {.healthy = checkpoint_.past.healthy, .barred_by = term_->barred_by()};
-  if (plan_.keep_on_failure) checkpoint_.keeps_hold = job_->failed();
-  if (plan_.inherited && plan_.inherited->decided) {
-    checkpoint_ = *plan_.inherited;
-    message_ = plan_.failure;
-  }
-  if (job_->demote_failed()) take_on_debt();
-  // With the lease run out, the ticket is about to expire anyway. Otherwise ride out a short outage, or
-  // others would wait a whole session timeout; and try for longer if a result or a durable hold is at stake.
-  const bool lapsed = step_.now() >= lease_.stop_at();
-  const Duration timeout = session_.span().timeout;
-  const Duration effort = plan_.schedule.keeps_record() || plan_.persist ? timeout : timeout / 3;
-  begin_leaving(lapsed ? parting : effort);
-}
-
-// A candidate whose command has ended by itself stays, for as long as that takes.
-void Call::take_on_debt() {
-  const bool ends = !checkpoint_.stand_again && checkpoint_.ending == Ending::ran;
-  demotion_.owe({.token = *checkpoint_.hold.token,
-                 .reason = job_->reason(),
-                 .failures = 1,
-                 .then_exit = ends ? std::optional(checkpoint_.exit) : std::nullopt});
-  checkpoint_.stand_again = !front_gone_ && job_->stop_signal() == 0;
-}
+// The end of the wait.
 
 void Call::give_up(Outcome outcome) {
   acquisition_->take_down_line();
@@ -300,28 +198,217 @@ void Call::give_up(Outcome outcome) {
   Level level = conflict ? Level::warning : Level::error;
   if (conflict && plan_.conflict_exit_code) outcome.exit.code = *plan_.conflict_exit_code;
   if ((conflict && plan_.conflict_exit_code) || ending == Ending::skipped) level = Level::detail;
-  denied_path_ = outcome.denied_path;
-  if (!outcome.message.empty() && denied_path_.empty()) step_.say(level, outcome.message);
+  if (!outcome.message.empty() && outcome.denied_path.empty()) step_.say(level, outcome.message);
   if (election_) election_->withdraw();
   decide(outcome);
-  checkpoint_.hold.waited = acquisition_->waited();
+  checkpoint_.tally.waited = acquisition_->waited();
   // A candidate does not give up for slow answers, but it must not block the others meanwhile.
   checkpoint_.stand_again = election_ && ending == Ending::unreachable && !session_.servers().hopeless() &&
                             (session_.ever_answered() || !plan_.connect_timeout);
   const bool urgent = ending == Ending::interrupted || ending == Ending::unreachable;
-  const bool quick =
-      urgent && !acquisition_->runs().start_sent() && !demotion_.debt() && stake() != Stake::hold;
-  begin_leaving(quick ? parting : session_.span().timeout / 3);
+  const bool quick = urgent && !runs_.start_sent() && !demotion_.debt() && hold_->stake() != Stake::hold;
+  begin_leaving(quick ? Leaving::parting : session_.span().timeout / 3, outcome.denied_path);
 }
 
-void Call::interrupt(int signal) {
-  if (is<Waiting>(state_)) {
-    const bool steps_down = plan_.purpose == Purpose::lead && !plan_.has_command;
-    return give_up(
-        {Ending::interrupted, "", steps_down ? Exit{} : Exit{exit_code(Ending::interrupted), signal}});
+void Call::begin_job() {
+  invariant(tickets()->complete() && (tickets()->last().holds() || tickets()->adopted),
+            "a job begins out of turn");
+  acquisition_->take_down_line();
+  tickets()->last().stop_following();
+  const Token token = tickets()->token(plan_.name());
+  checkpoint_ = {.keeps_hold = plan_.keep_on_failure,
+                 .tally = {token, plan_.slots.size() == 1 ? 0 : tickets()->slot, acquisition_->waited()}};
+  message_.clear();
+  step_.say(Level::detail, "holding {} with token {}", plan_.quoted(), token);
+  state_.emplace<Holding>().since = step_.now();
+  lease_ = hold_->lease();
+  job_.emplace(part_, lease_, variables_of(plan_, *attempt(), checkpoint_.tally));
+  if (election_) term_.emplace(part_, tickets()->own());
+  if (!election_) job_->begin();
+  if (plan_.purpose == Purpose::acquire) step_.add(Publish{});
+}
+
+void Call::inherit(const Checkpoint& last) {
+  if (last.has_session) session_.inherit(last.session);
+  lease_ = last.lease;
+  checkpoint_.tally = {last.tally.token, last.tally.slot};
+  const Environment token{{"ZKLOCK_TOKEN", std::to_string(last.tally.token.value_or(0))}};
+  job_.emplace(part_, lease_, token).inherit(last);
+  heartbeat_.emplace(step_, session_);
+  state_.emplace<Holding>().since = step_.now();
+}
+
+// While it holds.
+
+void Call::advance_job() {
+  if (attempt() != nullptr) {
+    lease_ = hold_->lease();
+    session_.hurry_for(lease_.stop_at());
   }
-  if (auto* leaving = std::get_if<Leaving>(&state_))
-    *leaving = {std::min(leaving->until, step_.now() + parting), true};
+  if (!has_ticket()) std::get<Holding>(state_).confirming.reset();
+  heed_tickets();
+  if (election_) lead();
+  if (!election_) job_->advance();
+  if (job_->over()) return end_job();
+  invariant(!job_->serving() || plan_.continue_on_loss || guard().kill <= lease_.deadline(),
+            "a job runs with no time set for its kill");
+  if (attempt() != nullptr) attempt()->keep();
+  if (heartbeat_) heartbeat_->advance({});
+}
+
+// Also ahead of any event that may end the job, or a loss that came with it would pass for a success.
+void Call::heed_tickets() {
+  if (!is<Holding>(state_) || tickets() == nullptr) return;
+  if (tickets()->gone()) {
+    job_->stop(StopReason::gone,
+               plan_.names.size() == 1 ? "its ticket was deleted" : "one of their tickets was deleted");
+  }
+  const auto request = tickets()->stop_request();
+  if (request && request->kind == StopKind::release) {
+    job_->stop(StopReason::released);
+  } else if (request) {
+    job_->stop(StopReason::evicted, "evicted by " + printable(request->by));
+  }
+}
+
+void Call::lead() {
+  Health& health = election_->health();
+  job_->open(*term_);
+  if (job_->serving()) health.advance();
+  if (!health.good() && !job_->stopping()) job_->stop(StopReason::unhealthy, "the check has failed");
+  job_->advance();
+  if (tickets() != nullptr) tickets()->record_phase(job_->phase());
+  if (job_->stopping()) election_->withdraw();
+  if (const std::string role = job_->role(); !role.empty()) election_->announce(role);
+}
+
+void Call::end_job() {
+  const JobResult& job = job_->result();
+  decide(job.outcome(plan_));
+  checkpoint_.tally.held = step_.now() - std::get<Holding>(state_).since;
+  checkpoint_.cut_short = !job.finished_unasked || checkpoint_.exit.signal != 0;
+  checkpoint_.stand_again =
+      plan_.purpose == Purpose::lead && !front_gone_ && job.stop_signal == 0 && !job.finished_unasked;
+  checkpoint_.past = {.healthy = election_ && election_->health().good(),
+                      .barred_by = term_ ? term_->barred_by() : std::nullopt};
+  if (!checkpoint_.past.barred_by) {
+    if (!job.failure.empty() || inherited_) checkpoint_.past.failed_terms = legacy_.past.failed_terms + 1;
+    checkpoint_.past.evicted = job.reason == StopReason::evicted;
+  }
+  if (plan_.keep_on_failure) checkpoint_.keeps_hold = job.failed(plan_);
+  if (inherited_ && inherited_->decided) {
+    checkpoint_ = *inherited_;
+    message_ = legacy_.message;
+  }
+  if (job.demote_failed) take_on_debt();
+  // With the lease run out, the ticket is about to expire anyway. A result is worth trying for longer.
+  if (step_.now() >= lease_.stop_at()) return begin_leaving(Leaving::parting);
+  begin_leaving(plan_.schedule.keeps_record() ? session_.span().timeout : hold_->time_to_release());
+}
+
+// A candidate whose command has ended by itself stays, for as long as that takes.
+void Call::take_on_debt() {
+  const bool ends = !checkpoint_.stand_again && checkpoint_.ending == Ending::ran;
+  demotion_.owe({.token = *checkpoint_.tally.token,
+                 .reason = job_->result().reason,
+                 .failures = 1,
+                 .then_exit = ends ? std::optional(checkpoint_.exit) : std::nullopt});
+  checkpoint_.stand_again = !front_gone_ && job_->result().stop_signal == 0;
+}
+
+// Hooks run one at a time, and one that is told to end starts no more.
+bool Call::may_demote_again() {
+  if (is<Holding>(state_) || (election_ && election_->following())) return false;
+  return is<Waiting>(state_) ||
+         (checkpoint_.stand_again && !std::get<Leaving>(state_).hurried() && !departure_->done());
+}
+
+bool Call::is_free_of_debt() const {
+  return inherited_ ? inherited_->free_of_debt : term_ && !term_->carries_debt();
+}
+
+bool Call::term_is_clean() const {
+  if (job_ && job_->result().begun) return job_->demoted() && (plan_.hooks.on_demote || is_free_of_debt());
+  return inherited_ ? inherited_->term_is_clean : is_free_of_debt();
+}
+
+// Leaving. A call that never held does this too, and so does a keeper that has taken over.
+
+void Call::begin_leaving(Duration effort, std::string denied_path) {
+  invariant(!job_ || job_->over(), "the lock is released before the job is over");
+  Leaving& leaving = state_.emplace<Leaving>(
+      part_, checkpoint_.stand_again, [this] { return inherited_ ? !session_.closed() : has_ticket(); },
+      [this] { drop_attempt(); });
+  leaving.allow(std::max(effort, Leaving::parting));
+  departure_.emplace(leave(leaving, std::move(denied_path)));
+}
+
+Task<> Call::leave(Leaving& leaving, std::string denied_path) {
+  if (!denied_path.empty()) {
+    co_await add_who_is_admitted(step_, zk_, denied_path, message_);
+    step_.say(Level::error, message_);
+  }
+  const std::function<void()> missing = [this] { ticket_is_gone(); };
+  if (may_hide_a_loss() && has_ticket() && session_.seems_cut_off())
+    co_await leaving.attend(look_for(zk_, tickets()->entries(), false, missing), true);
+  co_await finish_run(leaving);
+  co_await finish_candidacy(leaving);
+  if (job_ && tickets() != nullptr && tickets()->gone()) ticket_is_gone();
+
+  Release how{
+      checkpoint_.tally, {}, job_ && job_->result().in_order() && has_ticket(), checkpoint_.keeps_hold};
+  if (tickets() != nullptr && tickets()->complete()) how.tickets = tickets()->entries();
+  if (may_hide_a_loss()) how.missing = missing;
+  const bool ticket_is_left = co_await hold_->release(leaving, how);
+
+  leaving.allow_more(job_ && leaving.stands_again);
+  session_.close();
+  drop_attempt();
+  // Each handshake renews the session, so tries that get no further would keep its tickets for good.
+  co_await zk_.until([&] { return session_.closed() || leaving.time_is_up() || session_.no_progress(); });
+  if (ticket_is_left && !session_.closed()) {
+    const bool known = checkpoint_.ending == Ending::lost || checkpoint_.ending == Ending::unreachable;
+    step_.say(known ? Level::detail : Level::warning,
+              "cannot release {}: ZooKeeper does not answer; the ticket expires within {}", plan_.quoted(),
+              format_duration(session_.span().timeout));
+  }
+  co_await zk_.until([this] { return !demotion_.hook().running(); });
+  co_return Done{};
+}
+
+Task<> Call::finish_run(Leaving& leaving) {
+  Tally& tally = checkpoint_.tally;
+  if (runs_.start_sent() && (!job_ || job_->result().never_began))
+    co_return co_await runs_.take_back(leaving);
+  if (!plan_.schedule.keeps_record() || !tally.token || tally.recorded.value_or(false)) co_return Done{};
+  const Entry* holder = has_ticket() ? &tickets()->own() : nullptr;
+  tally.recorded =
+      co_await runs_.finish(leaving, holder, job_->result().of_run(plan_), job_->result().command_exit);
+  co_return Done{};
+}
+
+Task<> Call::finish_candidacy(Leaving& leaving) {
+  if (demotion_.debt()) {
+    if (!job_) drop_attempt();
+    co_await demotion_.finish(leaving, job_ && job_->result().demote_failed);
+    // Whoever has stopped zklock must not take the host for safe.
+    if (!leaving.stands_again && demotion_.unpaid())
+      decide({Ending::system_error, "its on-demote is still owed"});
+  } else if (term_is_clean()) {
+    co_await finish_term(step_, zk_, plan_, leaving, *checkpoint_.tally.token);
+  }
+  co_return Done{};
+}
+
+bool Call::may_hide_a_loss() const {
+  return checkpoint_.ending == Ending::ran && plan_.purpose == Purpose::run && !plan_.continue_on_loss;
+}
+
+// A ticket that is gone sooner than it could expire was deleted, and maybe while the job ran.
+void Call::ticket_is_gone() {
+  if (!may_hide_a_loss() || step_.now() >= lease_.deadline()) return;
+  decide({Ending::lost, "its ticket was deleted while ZooKeeper was out of reach"});
+  step_.say(Level::error, "lost lock {}: {}", plan_.quoted(), message_);
 }
 
 }  // namespace zklock::core

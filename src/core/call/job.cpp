@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <csignal>
-
-#include "base/text.h"
-#include "base/values.h"
-#include "core/lock/entry.h"
+#include "base/invariant.h"
+#include "core/front/job_control.h"
 
 namespace zklock::core {
 namespace {
@@ -19,50 +16,36 @@ std::string quote_all(const std::vector<std::string>& names) {
 
 }  // namespace
 
-bool asks_to_end(const Signalled& event, Purpose purpose) {
-  if (event.ignored) return false;
-  if (event.signal == SIGHUP) return purpose != Purpose::lead;
-  return event.signal == SIGTERM || event.signal == SIGINT || event.signal == SIGQUIT;
-}
-
-bool is_job_control(int signal) {
-  return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT;
-}
-
-Job::Job(Step& step, const Plan& plan, const LeaseSpan& lease, Environment environment)
-    : step_(step), plan_(plan), lease_(lease), environment_(std::move(environment)) {}
-
-bool Job::over() const { return is<Over>(state_); }
-bool Job::serving() const { return is<Running>(state_) && reason_ == StopReason::none; }
-
 void Job::begin() {
-  begun_ = true;
+  result_.begun = true;
   if (!plan_.hooks.on_elect) return run();
   state_ = Electing{Role::on_elect, step_.now() + plan_.hooks.timeout};
   start_hook(Role::on_elect, "elected");
 }
 
-// It runs under the lease like the rest. One that outlasted the lock could hit the next leader.
-void Job::fence(const TermRecord& last) {
-  fenced_ = last.id;
-  state_ = Electing{Role::fence, step_.now() + plan_.hooks.timeout};
-  start_hook(Role::fence, "fence",
-             {{"ZKLOCK_PREVIOUS_ID", last.id},
-              {"ZKLOCK_PREVIOUS_HOST", last.host},
-              {"ZKLOCK_PREVIOUS_TOKEN", std::to_string(last.token)}});
-}
-
-void Job::fail(const std::string& message, const std::string& preface) {
-  failure_ = message;
-  step_.say(Level::error, preface + message);
-  stop(StopReason::elect_failed);
+// The fence runs under the lease like the rest. One that outlasted the lock could hit the next leader.
+void Job::open(Term& term) {
+  if (stopping()) return term.cancel();
+  const Term::Next next = term.advance(is<Opening>(state_));
+  if (is<Term::Begin>(next)) begin();
+  if (const auto* last = std::get_if<TermRecord>(&next)) {
+    state_ = Electing{Role::fence, step_.now() + plan_.hooks.timeout, last->id};
+    start_hook(Role::fence, "fence",
+               {{"ZKLOCK_PREVIOUS_ID", last->id},
+                {"ZKLOCK_PREVIOUS_HOST", last->host},
+                {"ZKLOCK_PREVIOUS_TOKEN", std::to_string(last->token)}});
+  }
+  if (const auto* problem = std::get_if<Problem>(&next)) {
+    result_.failure = problem->reason;
+    stop(StopReason::elect_failed);
+  }
 }
 
 void Job::inherit(const Checkpoint& last) {
-  reason_ = StopReason::abandoned;
-  why_ = "its keeper process died";
-  begun_ = last.owes_demote;
-  state_ = EndingTree{never};
+  result_.reason = StopReason::abandoned;
+  result_.why = "its keeper process died";
+  result_.begun = last.owes_demote;
+  state_ = EndingTree{{never}};
   if (!last.has_tree) demote();
 }
 
@@ -70,22 +53,23 @@ void Job::start_hook(Role role, std::string_view reason, Environment environment
   environment.insert(environment.begin(), environment_.begin(), environment_.end());
   environment.emplace_back("ZKLOCK_REASON", reason);
   if (role == Role::on_demote) environment.emplace_back("ZKLOCK_LEADER", "");
-  step_.add(Start{role, std::move(environment)});
+  step_.add(plan_.start(role, environment));
 }
 
 void Job::run() {
+  invariant(step_.now() < lease_.stop_at(), "a command starts on a lease that has run out");
   state_ = Running{plan_.max_time ? step_.now() + *plan_.max_time : never};
   command_alive_ = plan_.has_command;
-  if (plan_.has_command) step_.add(Start{Role::command, environment_});
+  if (plan_.has_command) step_.add(plan_.start(Role::command, environment_));
 }
 
 void Job::open_step() {
-  ending_is_new_ = false;
+  if (grace() != nullptr) grace()->is_new = false;
   watch_lease();
 }
 
 void Job::watch_lease() {
-  if (tree_has_ended() || !leased_ || reason_ >= StopReason::lapsed) return;
+  if (tree_has_ended() || !leased_ || result_.reason >= StopReason::lapsed) return;
   if (step_.wait_until(lease_.stop_at())) {
     stop(StopReason::lapsed,
          fmt::format("ZooKeeper has not confirmed the {} for {}", plan_.persist ? "hold" : "session",
@@ -97,22 +81,21 @@ void Job::stop(StopReason reason, std::string_view why) {
   if (over()) return;
   const bool loss = reason == StopReason::lapsed || reason == StopReason::gone;
   if (loss && plan_.continue_on_loss) {
-    if (!std::exchange(continued_, true)) {
-      step_.say(Level::warning, fmt::format("lost lock {}: {}; the command goes on (--on-loss continue)",
-                                            quote_all(plan_.names), why));
+    if (std::exchange(leased_, false)) {
+      step_.say(Level::warning, "lost lock {}: {}; the command goes on (--on-loss continue)",
+                quote_all(plan_.names), why);
     }
-    leased_ = false;
     return;
   }
   if (reason == StopReason::gone) leased_ = false;
-  if (reason <= reason_ || tree_has_ended()) return;
-  reason_ = reason;
-  why_ = why;
+  if (reason <= result_.reason || tree_has_ended()) return;
+  result_.reason = reason;
+  result_.why = why;
   if (!why.empty()) {
     const char* verb = loss ? "lost" : "giving up";
     const bool leads = plan_.purpose == Purpose::lead;
-    step_.say(Level::error, fmt::format("{} {} {}: {}", verb, leads ? "the leadership of" : "lock",
-                                        quote_all(plan_.names), why));
+    step_.say(Level::error, "{} {} {}: {}", verb, leads ? "the leadership of" : "lock",
+              quote_all(plan_.names), why);
   }
   // Once the ticket is gone another holder may be running already, so there is no time for TERM.
   if (reason >= StopReason::gone) return end_tree(true);
@@ -126,17 +109,17 @@ void Job::signalled(const Signalled& event) {
   const int meant = event.signal == SIGTERM && !event.ignored ? plan_.stop_signal : event.signal;
   if (command_alive_ && (!event.delivered || meant != event.signal)) step_.add(Forward{meant});
   if (!asks_to_end(event, plan_.purpose)) return;
-  stop_signal_ = event.signal;
+  result_.stop_signal = event.signal;
   stop(StopReason::signalled);
 }
 
 void Job::exited(const Exited& event) {
   const bool parked = before_command() || (command_alive_ && !event.began && event.exit.signal != 0);
-  never_began_ |= event.role == Role::command && !event.began;
+  result_.never_began |= event.role == Role::command && !event.began;
   if (event.role == Role::command && parked) {
     command_alive_ = false;
     // If the tree is being ended, the signal was our own.
-    if (!ending_tree()) stop_signal_ = event.exit.signal;
+    if (!ending_tree()) result_.stop_signal = event.exit.signal;
     stop(StopReason::signalled);
     if (is<Running>(state_)) end_tree(false);
   } else if (event.role == Role::command && command_alive_) {
@@ -145,28 +128,29 @@ void Job::exited(const Exited& event) {
     electing_ended(event);
   } else if (is<Demoting>(state_) && event.role == Role::on_demote) {
     if (!event.exit.success()) complain(Role::on_demote, describe(event.exit));
-    clear(!lingers_ || reason_ == StopReason::abandoned, Role::on_demote);
+    clear(!lingers_ || result_.reason == StopReason::abandoned, Role::on_demote);
   }
 }
 
 void Job::electing_ended(const Exited& event) {
   if (!event.exit.success()) complain(event.role, describe(event.exit));
   lingers_ = event.role == Role::on_elect && plan_.hooks.on_demote;
-  if (reason_ != StopReason::none) return end_tree(false);
-  event.role == Role::fence ? void(state_ = Opening{}) : run();
+  if (stopping()) return end_tree(false);
+  if (event.role == Role::on_elect) return run();
+  state_ = Opening{};
 }
 
 void Job::command_exited(const Exit& exit) {
   command_alive_ = false;
-  command_exit_ = exit;
+  result_.command_exit = exit;
   if (const auto* ending = std::get_if<EndingTree>(&state_); ending != nullptr && ending->until != never) {
     // A shell's background jobs ignore INT and QUIT.
     if (plan_.stop_signal != SIGTERM) send_end(SIGTERM, spared());
   }
   if (!is<Running>(state_)) return;
-  finished_unasked_ = reason_ == StopReason::none;
-  reason_ = std::max(reason_, StopReason::finished);
-  if (!finished_unasked_ || exit.signal != 0 || plan_.leftovers == Leftovers::kill) {
+  result_.finished_unasked = !stopping();
+  result_.reason = std::max(result_.reason, StopReason::finished);
+  if (!result_.finished_unasked || exit.signal != 0 || plan_.leftovers == Leftovers::kill) {
     end_tree(false);
   } else if (plan_.leftovers == Leftovers::leave) {
     state_ = Over{};
@@ -181,39 +165,44 @@ void Job::surveyed(const Surveyed& news) {
 }
 
 void Job::end_tree(bool at_once) {
-  state_ = EndingTree{at_once ? never : step_.now() + plan_.kill_after};
+  state_ = EndingTree{{at_once ? never : step_.now() + plan_.kill_after}};
   const int polite = command_alive_ ? plan_.stop_signal : SIGTERM;
   lingers_ &= leased_;
   send_end(at_once ? SIGKILL : polite, spared());
 }
 
+Job::Grace* Job::grace() {
+  if (auto* ending = std::get_if<EndingTree>(&state_)) return ending;
+  return std::get_if<Clearing>(&state_);
+}
+
 void Job::send_end(int signal, std::optional<Role> spared) {
-  ending_is_new_ = true;
+  if (grace() != nullptr) grace()->is_new = true;
   // Many programs take a second TERM for an order to drop everything.
-  step_.add(EndTree{signal, spared, reason_ > StopReason::signalled});
+  step_.add(EndTree{signal, spared, result_.reason > StopReason::signalled});
 }
 
 void Job::tree_emptied() {
-  // This answers an earlier EndTree. The new one is still to be carried out, and would take on-demote with
-  // it.
-  if (ending_is_new_) return;
+  // This answers an earlier EndTree. The new one is still to be carried out, and would end on-demote too.
+  if (grace() != nullptr && grace()->is_new) return;
   if (is<Clearing>(state_)) state_ = Over{};
   if (!tree_has_ended()) demote();
 }
 
 void Job::demote() {
-  if (!plan_.hooks.on_demote || !begun_) {
+  invariant(!command_alive_, "the tree counts as ended while the command lives");
+  if (!plan_.hooks.on_demote || !result_.begun) {
     state_ = Over{};
     return;
   }
   // If it is too late to be in time, on-demote is still owed, and gets its full timeout.
   if (step_.now() >= lease_.deadline()) leased_ = false;
   state_ = Demoting{step_.now() + plan_.hooks.timeout};
-  start_hook(Role::on_demote, reason_name(reason_));
+  start_hook(Role::on_demote, reason_name(result_.reason));
 }
 
 void Job::clear(bool at_once, std::optional<Role> spared) {
-  state_ = Clearing{at_once ? never : step_.now() + plan_.kill_after};
+  state_ = Clearing{{at_once ? never : step_.now() + plan_.kill_after}};
   lingers_ &= !at_once;
   send_end(at_once ? SIGKILL : SIGTERM, spared);
 }
@@ -223,22 +212,23 @@ void Job::end_leftovers_in_time() {
   if (!lingers_ || over() || is<Running>(state_) || (leased_ && !step_.wait_until(lease_.deadline()))) return;
   lingers_ = false;
   if (ending_tree()) return end_tree(true);
-  is<Clearing>(state_) ? clear(true, Role::on_demote) : send_end(SIGKILL, Role::on_demote);
+  if (is<Clearing>(state_)) return clear(true, Role::on_demote);
+  send_end(SIGKILL, Role::on_demote);
 }
 
 void Job::complain(Role hook, std::string_view what) {
-  const std::string& name = plan_.names.front();
+  const std::string& name = plan_.name();
   if (hook == Role::fence) {
-    failure_ = fmt::format("the fence for {} {}", quote(fenced_), what);
-    step_.say(Level::error, fmt::format("cannot lead {}: {}; once you know that it has stopped, run: {}",
-                                        quote(name), failure_, forget_line(plan_.session, name)));
+    result_.failure = fmt::format("the fence for {} {}", quote(std::get<Electing>(state_).fenced), what);
+    step_.say(Level::error, "cannot lead {}: {}; once you know that it has stopped, run: {}", quote(name),
+              result_.failure, forget_line(plan_.session, name));
   } else {
     const char* which = hook == Role::on_elect ? "on-elect" : "on-demote";
-    failure_ = fmt::format("{} {}", which, what);
-    step_.say(Level::error, fmt::format("the {} hook of {} {}", which, quote(name), what));
+    result_.failure = fmt::format("{} {}", which, what);
+    step_.say(Level::error, "the {} hook of {} {}", which, quote(name), what);
   }
-  demote_failed_ = hook == Role::on_demote;
-  if (!demote_failed_) reason_ = std::max(reason_, StopReason::elect_failed);
+  result_.demote_failed = hook == Role::on_demote;
+  if (!result_.demote_failed) result_.reason = std::max(result_.reason, StopReason::elect_failed);
 }
 
 Time Job::kill_time() const {
@@ -273,6 +263,20 @@ void Job::advance() {
     clear(true, Role::on_demote);
   end_leftovers_in_time();
   if (is<Running>(state_)) lookout_.advance();
+}
+
+std::string Job::role() const {
+  if (stopping()) return result_.begun ? "stepping down" : "";
+  if (const auto* electing = std::get_if<Electing>(&state_))
+    return electing->hook == Role::fence ? "fencing " + printable(electing->fenced)
+                                         : "elected; running on-elect";
+  return serving() ? "leader" : "";
+}
+
+Phase Job::phase() const {
+  if (!result_.begun) return Phase::standing;
+  if (stopping()) return Phase::stopping;
+  return serving() ? Phase::ready : Phase::elected;
 }
 
 Guard Job::guard() const {

@@ -1,17 +1,14 @@
 // The job's life, from being granted the lock until it may be released: the fence, on-elect, the command, the
 // end of its tree, on-demote, and the end of what on-elect has left. It is over only when nothing that ran
 // under the lock is left, but for what a command that ended by itself may leave: by default, its daemons.
+//
+// It knows nothing of the kind of hold, only its lease.
 #pragma once
 
-#include <optional>
-#include <string_view>
-#include <variant>
-
+#include "core/call/job_result.h"
 #include "core/call/lookout.h"
-#include "core/call/plan.h"
-#include "core/call/stop_reason.h"
-#include "core/machine/step.h"
-#include "core/session/lease.h"
+#include "core/election/term.h"
+#include "core/front/checkpoint.h"
 
 namespace zklock::core {
 
@@ -23,15 +20,15 @@ struct Guard {
   bool operator==(const Guard&) const = default;
 };
 
-class Job {
+class Job : Part {
  public:
   // The lease is read afresh at each step.
-  Job(Step& step, const Plan& plan, const LeaseSpan& lease, Environment environment);
+  Job(const Part& call, const LeaseSpan& lease, Environment environment)
+      : Part(call), lease_(lease), environment_(std::move(environment)) {}
 
-  // One of these three comes first, and again after a fence that has succeeded.
+  // One of these three comes first. The second is for a leader, at each step.
   void begin();
-  void fence(const TermRecord& last);
-  void fail(const std::string& message, const std::string& preface = {});
+  void open(Term& term);
   // In place of a keeper that was killed. If that left a tree, the front is killing it.
   void inherit(const Checkpoint& last);
 
@@ -45,32 +42,17 @@ class Job {
   void tree_emptied();
   void surveyed(const Surveyed& news);
 
-  bool opening() const { return std::holds_alternative<Opening>(state_); }
-  bool begun() const { return begun_; }
-  bool over() const;
-  bool serving() const;  // past on-elect, and not yet stopping
-  bool ending_tree() const { return std::holds_alternative<EndingTree>(state_); }
-  bool tree_has_ended() const { return std::holds_alternative<Demoting>(state_) || past_demote(); }
-  bool owes_demote() const { return begun_ && !demoted(); }
-  bool demote_failed() const { return demote_failed_; }
+  const JobResult& result() const { return result_; }
+  bool stopping() const { return result_.reason != StopReason::none; }
+  bool serving() const { return is<Running>(state_) && !stopping(); }
+  bool ending_tree() const { return is<EndingTree>(state_); }
+  bool tree_has_ended() const { return is<Demoting>(state_) || is<Clearing>(state_) || over(); }
   // Its on-demote has succeeded, or there was none to run.
-  bool demoted() const { return begun_ && past_demote() && !demote_failed_; }
+  bool demoted() const { return result_.begun && (is<Clearing>(state_) || over()) && !result_.demote_failed; }
+  bool over() const { return is<Over>(state_); }
   // For a candidate; empty while there is nothing to tell.
   std::string role() const;
   Phase phase() const;
-  bool ended_in_order() const { return reason_ <= StopReason::finished || reason_ == StopReason::abandoned; }
-  bool hook_failed() const { return !failure_.empty(); }
-  StopReason reason() const { return reason_; }
-  const std::optional<Exit>& command_exit() const { return command_exit_; }
-  bool command_finished_unasked() const { return finished_unasked_; }
-  // Once it is over: for the caller, and for the run record.
-  Outcome outcome() const;
-  RunResult result() const;
-  // For --keep-on-failure.
-  bool failed() const;
-  // Whether the command is known to have died before its exec, or in it.
-  bool never_began() const { return never_began_; }
-  int stop_signal() const { return stop_signal_; }
   Guard guard() const;
 
  private:
@@ -78,20 +60,20 @@ class Job {
   struct Electing {
     Role hook;  // the fence or on-elect
     Time until;
+    std::string fenced;  // the id of the last leader
   };
   struct Running {
     Time until;
   };
-  struct EndingTree {
-    Time until;  // never, once KILL is sent
+  struct Grace {
+    Time until;          // never, once KILL is sent
+    bool is_new = true;  // the signal is of this step, and still to be sent
   };
+  struct EndingTree : Grace {};
   struct Demoting {
     Time until;
   };
-  // Of what on-elect has left.
-  struct Clearing {
-    Time until;  // never, once KILL is sent
-  };
+  struct Clearing : Grace {};  // of what on-elect has left
   struct Over {};
 
   void watch_lease();
@@ -105,38 +87,20 @@ class Job {
   void end_leftovers_in_time();
   void start_hook(Role role, std::string_view reason, Environment environment = {});
   void complain(Role hook, std::string_view what);
+  Grace* grace();
   std::optional<Role> spared() const { return lingers_ ? std::optional(Role::on_elect) : std::nullopt; }
-  bool before_command() const { return opening() || std::holds_alternative<Electing>(state_); }
-  bool past_demote() const { return std::holds_alternative<Clearing>(state_) || over(); }
+  bool before_command() const { return is<Opening>(state_) || is<Electing>(state_); }
   Time kill_time() const;
 
-  Step& step_;
-  const Plan& plan_;
   const LeaseSpan& lease_;
   Environment environment_;
-  Lookout lookout_{step_, plan_, lease_};
+  Lookout lookout_{*this, lease_.timeout};
   std::variant<Opening, Electing, Running, EndingTree, Demoting, Clearing, Over> state_;
-  StopReason reason_ = StopReason::none;
-  std::string why_;     // in words, if zklock has stopped it
+  JobResult result_;
+  // Each of these lasts through several states.
   bool leased_ = true;  // false once the lease can no longer protect anything
-  bool continued_ = false;
-  bool ending_is_new_ = false;  // of this step
   bool command_alive_ = false;
-  bool finished_unasked_ = false;
-  bool never_began_ = false;
-  bool begun_ = false;
   bool lingers_ = false;  // what on-elect has left is being kept for on-demote
-  bool demote_failed_ = false;
-  std::string fenced_;   // the id of the last leader
-  std::string failure_;  // of a hook, in words
-  int stop_signal_ = 0;
-  std::optional<Exit> command_exit_;
 };
-
-// Whether a signal asks zklock to end, rather than being just a message for the command.
-bool asks_to_end(const Signalled& event, Purpose purpose);
-
-// These act on the command even while it is parked.
-bool is_job_control(int signal);
 
 }  // namespace zklock::core

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/text.h"
-
 namespace zklock::core {
 namespace {
 
@@ -22,13 +20,6 @@ std::string name_processes(const std::vector<Process>& processes) {
 
 }  // namespace
 
-Lookout::Lookout(Step& step, const Plan& plan, const LeaseSpan& lease)
-    : step_(step),
-      plan_(plan),
-      heartbeat_(std::min(plan.session.timeout, lease.timeout) / 8),
-      next_for_unkillable_(plan.may_start_unkillable && plan.needs_kill() ? step.now() + heartbeat_ : never) {
-}
-
 // Not at once: most commands leave nothing, which the kernel does tell.
 void Lookout::await_leftovers() {
   command_ended_ = step_.now();
@@ -45,14 +36,15 @@ void Lookout::advance() {
 }
 
 bool Lookout::hear(const Surveyed& news) {
-  const std::string name = quote(plan_.names.front());
+  const std::string name = plan_.quoted();
   if (news.sought == Sought::unkillable) {
     if (news.found.empty()) {
       next_for_unkillable_ = step_.now() + heartbeat_;
     } else {
-      step_.say(Level::warning, fmt::format("cannot kill {} if lock {} is lost: it runs as another user; run "
-                                            "zklock as that user or as root, or add --persist forever",
-                                            name_processes({news.found.front()}), name));
+      step_.say(Level::warning,
+                "cannot kill {} if lock {} is lost: it runs as another user; run zklock as that user or as "
+                "root, or add --persist forever",
+                name_processes({news.found.front()}), name);
     }
     return false;
   }
@@ -62,9 +54,9 @@ bool Lookout::hear(const Surveyed& news) {
   next_for_work_ = step_.now() + std::clamp<Duration>(waited / 2, 1ms, 250ms);
   if (waited >= 1s && !std::exchange(work_told_, true)) {
     step_.say(Level::warning,
-              fmt::format("keeping lock {} for {}, which the command has left running; start "
-                          "a daemon with setsid and its output redirected, or add --leftovers leave",
-                          name, name_processes(news.found)));
+              "keeping lock {} for {}, which the command has left running; start a daemon with setsid and "
+              "its output redirected, or add --leftovers leave",
+              name, name_processes(news.found));
   }
   return false;
 }

@@ -2,15 +2,14 @@
 // end for the work that it has left. The kernel tells neither of a change of user nor of a new session.
 #pragma once
 
-#include "core/call/plan.h"
-#include "core/machine/step.h"
-#include "core/session/lease.h"
+#include "core/plan/part.h"
 
 namespace zklock::core {
 
-class Lookout {
+class Lookout : Part {
  public:
-  Lookout(Step& step, const Plan& plan, const LeaseSpan& lease);
+  Lookout(const Part& call, Duration lease)
+      : Part(call), heartbeat_(std::min(plan_.session.timeout, lease) / 8) {}
 
   // The command has ended by itself.
   void await_leftovers();
@@ -19,10 +18,9 @@ class Lookout {
   bool hear(const Surveyed& news);
 
  private:
-  Step& step_;
-  const Plan& plan_;
   Duration heartbeat_;
-  Time next_for_unkillable_;
+  Time next_for_unkillable_ =
+      plan_.may_start_unkillable && plan_.needs_kill() ? step_.now() + heartbeat_ : never;
   Time next_for_work_ = never;
   Time command_ended_;
   bool work_told_ = false;

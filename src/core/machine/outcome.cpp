@@ -42,14 +42,13 @@ std::string_view outcome_name(Ending ending) { return meaning(ending).second; }
 
 Outcome refusal(std::string_view action, std::string_view path, const Reply& reply) {
   if (reply.code != Code::denied) {
-    return {Ending::misconfigured,
-            fmt::format("cannot {}: ZooKeeper rejects the request for {}: {}", action, quote(path),
-                        reply.code == Code::rejected ? reply.text : "its answer does not fit")};
+    return cannot(Ending::misconfigured, action, "ZooKeeper rejects the request for {}: {}", quote(path),
+                  reply.code == Code::rejected ? reply.text : "its answer does not fit");
   }
-  return {
-      .ending = Ending::denied,
-      .message = fmt::format("cannot {}: ZooKeeper denies access to {}; {}", action, quote(path), reply.text),
-      .denied_path = std::string(path)};
+  Outcome denial =
+      cannot(Ending::denied, action, "ZooKeeper denies access to {}; {}", quote(path), reply.text);
+  denial.denied_path = path;
+  return denial;
 }
 
 }  // namespace zklock::core

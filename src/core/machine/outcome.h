@@ -1,6 +1,8 @@
 // How a call of zklock ended, and the exit status that goes with it.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,7 +46,7 @@ int exit_code(Ending ending);
 std::string_view outcome_name(Ending ending);
 
 // What --report tells of the time in the queue and under the lock.
-struct Hold {
+struct Tally {
   std::optional<Token> token;
   std::optional<std::size_t> slot;  // an index into the plan's slots
   Duration waited{};
@@ -57,16 +59,22 @@ struct Outcome {
   Ending ending = Ending::done;
   std::string message;  // if there is something to say; it lacks only the "zklock: " in front
   Exit exit{exit_code(ending)};
-  Hold hold;
+  Tally tally;
   std::string denied_path;  // if an ACL is the reason
 };
+
+// The action reads like "take lock 'job'".
+template <typename... Args>
+Outcome cannot(Ending ending, std::string_view action, fmt::format_string<Args...> why, Args&&... args) {
+  return {ending, fmt::format("cannot {}: {}", action, fmt::format(why, std::forward<Args>(args)...))};
+}
 
 // Whether no retry can mend it.
 inline bool is_refusal(const Reply& reply) {
   return reply.code == Code::denied || reply.code == Code::rejected;
 }
 
-// For such a reply, or one that makes no sense for its request. The action reads like "take lock 'job'".
+// For such a reply, or one that makes no sense for its request.
 Outcome refusal(std::string_view action, std::string_view path, const Reply& reply);
 
 }  // namespace zklock::core

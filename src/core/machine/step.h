@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/result.h"
 #include "core/machine/outcome.h"
 #include "core/machine/protocol.h"
 
@@ -55,10 +56,10 @@ struct Seen {  // answers a LookAt
   bool ancestor = false;  // of this call
 };
 struct FrontGone {};
-struct OwnerGone {};  // the process given to acquire --pid
+struct PidEnded {};  // the process of acquire --pid has
 struct TokenPrinted {};
 using Event = std::variant<LinkEvent, Began, Exited, TreeEmpty, Suspended, Signalled, Surveyed, Seen,
-                           FrontGone, OwnerGone, TokenPrinted>;
+                           FrontGone, PidEnded, TokenPrinted>;
 
 struct Start {
   Role role = Role::command;
@@ -117,6 +118,10 @@ class Step {
   Time now() const { return now_; }
   void add(Action action) { work_.actions.push_back(std::move(action)); }
   void say(Level level, std::string text) { add(Say{level, std::move(text)}); }
+  template <typename First, typename... Rest>
+  void say(Level level, fmt::format_string<First, Rest...> text, First&& first, Rest&&... rest) {
+    say(level, fmt::format(text, std::forward<First>(first), std::forward<Rest>(rest)...));
+  }
   void finish() { work_.done = true; }
 
   // Has the machine woken at that time. Returns true instead if it has come.

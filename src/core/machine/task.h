@@ -3,7 +3,7 @@
 //
 // A task starts at once, so several that are started together have their requests in flight together.
 // Destroying it cancels it. It ends with a value or with an Outcome; and an Outcome also ends the task that
-// awaits it, and so on up to the owner.
+// awaits it, and so on up.
 //
 // GCC 12 miscompiles a temporary struct that is built with braces inside a co_await. Give it a name first.
 #pragma once

@@ -48,6 +48,7 @@ std::optional<Token> token_at(const Json& json, const char* key) {
   return token ? std::optional(*token) : std::nullopt;
 }
 
+bool is_current(const Json& json) { return number_at(json, "version", INT64_MAX) == record_version; }
 bool present(const Json& json, const char* key) { return json.contains(key) && !json[key].is_null(); }
 bool is_true(const Json& json, const char* key) { return json.contains(key) && json[key] == true; }
 

@@ -21,6 +21,8 @@ Json parse(std::string_view data);
 // Adds the version.
 std::string dump(Json json);
 
+// Whether it is of the version that this release reads and writes.
+bool is_current(const Json& json);
 bool present(const Json& json, const char* key);
 bool is_true(const Json& json, const char* key);
 std::optional<std::string> text_at(const Json& json, const char* key);

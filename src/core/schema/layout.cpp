@@ -97,20 +97,6 @@ std::string Layout::lock(std::string_view name) const {
   return name.starts_with('/') ? chroot + std::string(name) : locks() + '/' + encode_name(name);
 }
 
-std::string Layout::run_record(std::string_view name) const { return runs() + '/' + encode_name(name); }
-
-std::string Layout::slots(std::string_view name) const { return state() + "/slots/" + encode_name(name); }
-
-std::string Layout::slot(std::string_view name, std::string_view slot) const {
-  return slots(name) + '/' + encode_name(slot);
-}
-
-std::string Layout::companion(std::string_view id) const { return fmt::format("{}/{}", companions(), id); }
-
-std::string Layout::receipts(std::string_view name) const {
-  return state() + "/receipts/" + encode_name(name);
-}
-
 // Padded, so that names sort as tokens do.
 std::string Layout::receipt(std::string_view name, Token token,
                             const std::optional<std::string>& owner) const {

@@ -38,19 +38,21 @@ struct Layout {
   std::string state() const { return chroot + root + "/state"; }
   std::string runs() const { return state() + "/runs"; }
   std::string companions() const { return state() + "/companions"; }
-  std::string companion(std::string_view id) const;
+  std::string companion(std::string_view id) const { return companions() + '/' += id; }
   std::string lock(std::string_view name) const;
   // Beside the lock, with a name that no lock under the root can have.
   std::string home(std::string_view name) const { return lock(name) + "%home"; }
   std::string terms() const { return state() + "/terms"; }
-  std::string run_record(std::string_view name) const;
+  std::string run_record(std::string_view name) const { return runs() + '/' + encode_name(name); }
   std::string order(std::string_view name) const { return state() + "/orders/" + encode_name(name); }
   std::string term(std::string_view name) const { return terms() + '/' + encode_name(name); }
   std::string asides() const { return state() + "/aside"; }
   std::string aside(std::string_view name) const { return asides() + '/' + encode_name(name); }
-  std::string slots(std::string_view name) const;
-  std::string slot(std::string_view name, std::string_view slot) const;
-  std::string receipts(std::string_view name) const;
+  std::string slots(std::string_view name) const { return state() + "/slots/" + encode_name(name); }
+  std::string slot(std::string_view name, std::string_view which) const {
+    return slots(name) + '/' + encode_name(which);
+  }
+  std::string receipts(std::string_view name) const { return state() + "/receipts/" + encode_name(name); }
   std::string receipt(std::string_view name, Token token, const std::optional<std::string>& owner = {}) const;
 };
 

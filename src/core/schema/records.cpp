@@ -16,6 +16,18 @@ constexpr std::array<std::string_view, 4> state_names{"waiting", "running", "acq
 // In the order of Phase.
 constexpr std::array<std::string_view, 4> phase_names{"standing", "elected", "ready", "stopping"};
 
+// The fields of a ticket that are stored just as they are.
+constexpr auto ticket_texts = std::to_array<std::pair<const char*, std::optional<std::string> TicketInfo::*>>(
+    {{"id", &TicketInfo::id},
+     {"host", &TicketInfo::host},
+     {"pid_space", &TicketInfo::pid_space},
+     {"machine", &TicketInfo::machine},
+     {"user", &TicketInfo::user},
+     {"program", &TicketInfo::program},
+     {"note", &TicketInfo::note},
+     {"zklock_version", &TicketInfo::zklock_version},
+     {"reason", &TicketInfo::reason}});
+
 std::optional<std::string> path_at(const Json& json, const char* key) {
   const auto text = text_at(json, key);
   const auto path = parse_path(text.value_or(""));
@@ -73,16 +85,9 @@ TicketInfo read_ticket(std::string_view data) {
     return info;
   }
   info.is_record = true;
-  info.id = text_at(json, "id");
-  info.host = text_at(json, "host");
+  for (const auto& [key, field] : ticket_texts) info.*field = text_at(json, key);
   info.pid = number_at(json, "pid", INT32_MAX);
-  info.pid_space = text_at(json, "pid_space");
-  info.machine = text_at(json, "machine");
   info.fences = is_true(json, "fences");
-  info.user = text_at(json, "user");
-  info.program = text_at(json, "program");
-  info.note = text_at(json, "note");
-  info.zklock_version = text_at(json, "zklock_version");
   info.detached = is_true(json, "detached");
   info.keeps_record = is_true(json, "keeps_record");
   info.session_timeout = duration_at(json, "session_timeout_ms");
@@ -93,7 +98,6 @@ TicketInfo read_ticket(std::string_view data) {
     info.stop = {*stop == "release" ? StopKind::release : StopKind::evict,
                  text_at(json, "stop_by").value_or("")};
   }
-  info.reason = text_at(json, "reason");
   info.writable = *version == record_version;
   if (info.writable && present(json, "durable")) info.durable = read_durability(json["durable"]);
   if (info.writable && present(json, "candidate")) info.candidate = read_candidacy(json["candidate"]);
@@ -102,16 +106,9 @@ TicketInfo read_ticket(std::string_view data) {
 
 std::string write_ticket(const TicketInfo& info, std::string_view previous) {
   Json json = parse(previous);
-  put(json, "id", info.id);
-  put(json, "host", info.host);
+  for (const auto& [key, field] : ticket_texts) put(json, key, info.*field);
   put(json, "pid", info.pid);
-  put(json, "pid_space", info.pid_space);
-  put(json, "machine", info.machine);
   if (info.fences) json["fences"] = true;
-  put(json, "user", info.user);
-  put(json, "program", info.program);
-  put(json, "note", info.note);
-  put(json, "zklock_version", info.zklock_version);
   if (info.detached) json["detached"] = true;
   if (info.keeps_record) json["keeps_record"] = true;
   if (info.session_timeout) json["session_timeout_ms"] = info.session_timeout->count();
@@ -124,16 +121,10 @@ std::string write_ticket(const TicketInfo& info, std::string_view previous) {
   }
   if (info.durable) write_durability(*info.durable, json["durable"]);
   if (info.candidate) write_candidacy(*info.candidate, json["candidate"]);
-  put(json, "reason", info.reason);
   return dump(std::move(json));
 }
 
-std::string write_slot(std::string_view ticket_node) {
-  Json json = Json::object();
-  json["ticket"] = ticket_node;
-  return dump(std::move(json));
-}
-
+std::string write_slot(std::string_view ticket_node) { return dump({{"ticket", ticket_node}}); }
 std::string read_slot(std::string_view data) { return text_at(parse(data), "ticket").value_or(""); }
 std::string write_receipt() { return dump(Json::object()); }
 
@@ -146,7 +137,7 @@ std::string write_order(std::int64_t order, std::string_view previous) {
 Result<std::int64_t> read_order(std::string_view data) {
   const Json json = parse(data);
   const auto order = token_at(json, "order");
-  if (!order || number_at(json, "version", INT64_MAX) != record_version) return why_unreadable(data);
+  if (!order || !is_current(json)) return why_unreadable(data);
   return *order;
 }
 
@@ -173,8 +164,7 @@ Result<TermRecord> read_term(std::string_view data) {
   const auto ticket = text_at(json, "ticket");
   const auto id = text_at(json, "id");
   const auto host = text_at(json, "host");
-  if (!token || !ticket || !id || !host || number_at(json, "version", INT64_MAX) != record_version)
-    return why_unreadable(data);
+  if (!token || !ticket || !id || !host || !is_current(json)) return why_unreadable(data);
   TermRecord term{*token, *ticket, decode_name(*id), decode_name(*host), is_true(json, "ended")};
   if (term.id.size() > longest_name || term.host.size() > longest_name) return why_unreadable(data);
   // A writer that does not know them keeps those of the term before.
@@ -194,17 +184,12 @@ std::optional<Home> read_home(std::string_view data) {
   const auto chroot = text_at(json, "chroot");
   const auto root = text_at(json, "root");
   const auto name = text_at(json, "name");
-  if (!chroot || !root || !name || number_at(json, "version", INT64_MAX) != record_version)
-    return std::nullopt;
+  if (!chroot || !root || !name || !is_current(json)) return std::nullopt;
   return Home{*chroot, *root, *name};
 }
 
 std::string write_home(const Home& home) {
-  Json json = Json::object();
-  json["chroot"] = home.chroot;
-  json["root"] = home.root;
-  json["name"] = home.name;
-  return dump(std::move(json));
+  return dump({{"chroot", home.chroot}, {"root", home.root}, {"name", home.name}});
 }
 
 bool is_newer(std::string_view data) { return number_at(parse(data), "version", INT64_MAX) > record_version; }

@@ -39,8 +39,7 @@ struct Durability {
   std::optional<std::string> receipt;
 };
 
-// How far a candidate has got. It is elected once its term is recorded, and ready once on-elect has
-// succeeded.
+// How far a candidate has got. It is elected once its term is recorded, and ready after on-elect.
 enum class Phase { standing, elected, ready, stopping };
 
 // What the ticket of a candidate says of it.

@@ -158,8 +158,7 @@ std::string_view result_name(RunResult result) { return result_names.at(static_c
 
 Result<RunRecord> read_runs(std::string_view data, ServerTime modified) {
   const Json json = parse(data);
-  if (number_at(json, "version", INT64_MAX) != record_version || !present(json, "last_run") ||
-      !present(json, "once") || !json["once"].is_array()) {
+  if (!is_current(json) || !present(json, "last_run") || !present(json, "once") || !json["once"].is_array()) {
     return why_unreadable(data);
   }
   RunRecord record{read_run(json["last_run"], modified)};

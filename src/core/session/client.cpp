@@ -1,11 +1,23 @@
 #include "core/session/client.h"
 
-#include "base/result.h"
-
 namespace zklock::core {
 
-Client::Answer Client::send(Request request, std::string watched, bool only_once) {
-  const auto wait = std::make_shared<Wait>(Wait{std::move(request), std::move(watched), only_once});
+Task<Reply> Client::Answer::or_fail(std::string action, std::string path) const {
+  Reply reply = co_await *this;
+  if (is_refusal(reply)) co_return refusal(action, path.empty() ? wait_->path : path, reply);
+  co_return reply;
+}
+
+Task<std::map<std::string, Reply>> Client::get_all(std::string directory, std::vector<std::string> nodes) {
+  std::map<std::string, Answer> answers;
+  for (const auto& node : nodes) answers.emplace(node, get(directory + '/' += node));
+  std::map<std::string, Reply> replies;
+  for (const auto& answer : answers) replies[answer.first] = co_await answer.second;
+  co_return replies;
+}
+
+Client::Answer Client::send(Wait request) {
+  const auto wait = std::make_shared<Wait>(std::move(request));
   transmit(wait);
   return Answer(wait);
 }
@@ -18,7 +30,7 @@ void Client::transmit(const std::shared_ptr<Wait>& wait) {
     const auto awaited = unanswered_.extract(number).mapped().lock();
     if (!awaited) return;
     const bool sets_watch = reply.code != Code::no_node || is<Exists>(awaited->request);
-    if (sets_watch && !awaited->watched.empty()) watched_.insert(awaited->watched);
+    if (sets_watch && awaited->watches) watched_.insert(awaited->path);
     reply.repeated = awaited->tries > 1;
     awaited->end(std::move(reply));
   });
@@ -29,7 +41,11 @@ void Client::reconnected() {
   for (const auto& [number, weak] : std::exchange(unanswered_, {})) {
     const auto wait = weak.lock();
     if (!wait) continue;
-    wait->only_once && wait->tries > 0 ? wait->end({.code = Code::unanswered}) : transmit(wait);
+    if (wait->only_once && wait->tries > 0) {
+      wait->end({.code = Code::unanswered});
+    } else {
+      transmit(wait);
+    }
   }
 }
 
@@ -43,8 +59,11 @@ void Client::advance() {
   // A task that is resumed may add a condition, which is then tried too.
   std::deque<std::weak_ptr<Wait>> unmet;
   for (; !conditions_.empty(); conditions_.pop_front()) {
-    if (const auto wait = conditions_.front().lock()) {
-      wait->condition() ? wait->end({}) : void(unmet.emplace_back(wait));
+    const auto wait = conditions_.front().lock();
+    if (wait && wait->condition()) {
+      wait->end({});
+    } else if (wait) {
+      unmet.emplace_back(wait);
     }
   }
   conditions_ = std::move(unmet);
@@ -55,7 +74,7 @@ Task<Reply> Client::create(Request request, Directory directory, std::string act
   for (int tries = directory.likely_missing ? 1 : 0;; ++tries) {
     std::vector<std::pair<std::string, Answer>> parents;
     const auto make = [&](const std::string& path, NodeKind kind) {
-      parents.emplace_back(path, send(Create{path, "", kind}));
+      parents.emplace_back(path, send({Create{path, "", kind}}));
     };
     // Most often only the directory itself is missing, and a create that fails costs a transaction too.
     for (auto end = directory.path.find('/', 1); tries > 1 && end != std::string::npos;
@@ -63,11 +82,10 @@ Task<Reply> Client::create(Request request, Directory directory, std::string act
       make(directory.path.substr(0, end), NodeKind::persistent);
     }
     if (tries > 0) make(directory.path, directory.kind);
-    const Answer created =
-        send(request, "", is<Create>(request) && is_ticket(std::get<Create>(request).kind));
+    const bool only_once = is<Create>(request) && is_ticket(std::get<Create>(request).kind);
+    const Answer created = send({.request = request, .only_once = only_once});
 
-    // The server checks the parent's ACL first, so a refusal means nothing if a deeper node turns out to
-    // exist.
+    // The server checks the parent's ACL first, so a refusal means nothing if a deeper node exists.
     std::optional<Outcome> refused;
     for (const auto& parent : parents) {
       const Reply reply = co_await parent.second;

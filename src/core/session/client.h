@@ -26,7 +26,8 @@ class Client {
     }
 
     Request request;
-    std::string watched;
+    std::string path;  // of a read
+    bool watches = false;
     bool only_once = false;
     std::function<bool()> condition;  // in place of a request
     int tries = 0;
@@ -43,6 +44,8 @@ class Client {
     bool await_ready() const { return wait_->reply.has_value(); }
     void await_suspend(std::coroutine_handle<> task) const { wait_->task = task; }
     Reply await_resume() const { return std::move(*wait_->reply); }
+    // In place of awaiting it: a refusal then ends the task. A write has to say which path to blame.
+    Task<Reply> or_fail(std::string action, std::string path = {}) const;
 
    private:
     std::shared_ptr<Wait> wait_;
@@ -50,20 +53,18 @@ class Client {
 
   explicit Client(Session& session) : session_(session) {}
 
-  Answer get(const std::string& path, bool watch = false) {
-    return send(Get{path, watch}, watch ? path : "");
-  }
-  Answer list(const std::string& path, bool watch = false) {
-    return send(List{path, watch}, watch ? path : "");
-  }
+  Answer get(const std::string& path, bool watch = false) { return send({Get{path, watch}, path, watch}); }
+  Answer list(const std::string& path, bool watch = false) { return send({List{path, watch}, path, watch}); }
+  // Reads those children, all in one round trip.
+  Task<std::map<std::string, Reply>> get_all(std::string directory, std::vector<std::string> nodes);
   // Also for a node that does not exist yet.
-  Answer watch(const std::string& path) { return send(Exists{path, true}, path); }
-  Answer get_acl(const std::string& path) { return send(GetAcl{path}); }
-  Answer sync() { return send(Sync{}); }
-  Answer commit(const Multi& transaction) { return send(transaction, "", true); }
-  Answer confirm(const std::string& path) { return send(Multi{{Check{path}}}); }
-  Answer touch(const std::string& path) { return send(Multi{{Set{path}}}); }
-  Answer remove(const std::string& path) { return send(Multi{{Delete{path}}}); }
+  Answer watch(const std::string& path) { return send({Exists{path, true}, path, true}); }
+  Answer get_acl(const std::string& path) { return send({GetAcl{path}}); }
+  Answer sync() { return send({Sync{}}); }
+  Answer commit(const Multi& transaction) { return send({.request = transaction, .only_once = true}); }
+  Answer confirm(const std::string& path) { return send({Multi{{Check{path}}}}); }
+  Answer touch(const std::string& path) { return send({Multi{{Set{path}}}}); }
+  Answer remove(const std::string& path) { return send({Multi{{Delete{path}}}}); }
 
   // Sends a request that creates a node in the directory, and creates that too for as long as it is missing.
   // The action is for the message if it cannot be created.
@@ -81,13 +82,16 @@ class Client {
   Answer until(std::function<bool()> condition);
   // Whether a watch on the path is set, and has neither fired nor been lost with its connection.
   bool watching(const std::string& path) const { return watched_.contains(path); }
+  Answer until_changed(const std::string& path) {
+    return until([this, path] { return !watching(path); });
+  }
 
   void reconnected();
   void changed(const Changed& change) { watched_.erase(change.path); }
   void advance();
 
  private:
-  Answer send(Request request, std::string watched = {}, bool only_once = false);
+  Answer send(Wait request);
   void transmit(const std::shared_ptr<Wait>& wait);
 
   Session& session_;

@@ -1,7 +1,5 @@
 #include "core/session/heartbeat.h"
 
-#include "base/result.h"
-
 namespace zklock::core {
 
 void Heartbeat::reconnected() {

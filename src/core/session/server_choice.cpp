@@ -45,12 +45,11 @@ Outcome ServerChoice::failure() const {
     denied |= faults_[i] && faults_[i]->fault == Fault::denied;
   }
   if (denied) {
-    return {Ending::denied, fmt::format("cannot connect to ZooKeeper: {}; check the certificates and "
-                                        "credentials (-v shows which are in use)",
-                                        reasons)};
+    return cannot(Ending::denied, "connect to ZooKeeper",
+                  "{}; check the certificates and credentials (-v shows which are in use)", reasons);
   }
-  return {Ending::unreachable,
-          fmt::format("cannot reach ZooKeeper: {}; check --servers, and that the ensemble is up", reasons)};
+  return cannot(Ending::unreachable, "reach ZooKeeper", "{}; check --servers, and that the ensemble is up",
+                reasons);
 }
 
 }  // namespace zklock::core

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/result.h"
 #include "base/values.h"
 
 namespace zklock::core {
@@ -71,14 +70,14 @@ Session::News Session::on_connected(Duration timeout) {
     answered_ = false;
     last_reply_ = dialed;
   }
-  step_.say(Level::detail,
-            fmt::format("connected to {}, with a session timeout of {}{}", servers_.current_name(),
-                        format_duration(timeout), timeout == asked_timeout_ ? "" : " (the server's limit)"));
+  step_.say(Level::detail, "connected to {}, with a session timeout of {}{}", servers_.current_name(),
+            format_duration(timeout), timeout == asked_timeout_ ? "" : " (the server's limit)");
   if (timeout != asked_timeout_ && std::exchange(tells_of_limit_, false)) {
-    step_.say(Level::warning, fmt::format("ZooKeeper grants a session timeout of {}, not {}; ask for that, "
-                                          "or change the servers' {}SessionTimeout",
-                                          format_duration(timeout), format_duration(asked_timeout_),
-                                          timeout < asked_timeout_ ? "max" : "min"));
+    step_.say(Level::warning,
+              "ZooKeeper grants a session timeout of {}, not {}; ask for that, or change the servers' "
+              "{}SessionTimeout",
+              format_duration(timeout), format_duration(asked_timeout_),
+              timeout < asked_timeout_ ? "max" : "min");
   }
   state_ = Up{step_.now(), never};
   handshake_ = step_.now() - dialed;
@@ -110,7 +109,7 @@ Session::News Session::on_ended() {
 }
 
 void Session::rest(const Disconnected& why) {
-  step_.say(Level::detail, fmt::format("no connection to {}: {}", servers_.current_name(), why.reason));
+  step_.say(Level::detail, "no connection to {}: {}", servers_.current_name(), why.reason);
   if (const auto* up = std::get_if<Up>(&state_)) {
     last_heard_ = step_.now();
     if (last_reply_ >= up->since && step_.now() - up->since > span().timeout / 8) servers_.proved_stable();
@@ -210,19 +209,16 @@ Duration Session::round_trip() const {
 
 std::optional<Outcome> Session::no_progress() const {
   if (setbacks_.writes >= most_failed_writes) {
-    return Outcome{Ending::unreachable,
-                   fmt::format("cannot work with ZooKeeper: {} writes have failed, with no end in sight; see "
-                               "what else changes the nodes under --root",
-                               setbacks_.writes)};
+    return cannot(Ending::unreachable, "work with ZooKeeper",
+                  "{} writes have failed, with no end in sight; see what else changes the nodes under --root",
+                  setbacks_.writes);
   }
-  if (setbacks_.connections < most_lost_connections || step_.now() - setbacks_.since < span().timeout) {
+  if (setbacks_.connections < most_lost_connections || step_.now() - setbacks_.since < span().timeout)
     return std::nullopt;
-  }
-  return Outcome{
-      Ending::unreachable,
-      fmt::format("cannot work with ZooKeeper: {} connections in a row ended before their requests "
-                  "were answered ({}); if it is slow, raise --session-timeout",
-                  setbacks_.connections, setbacks_.reason)};
+  return cannot(Ending::unreachable, "work with ZooKeeper",
+                "{} connections in a row ended before their requests were answered ({}); if it is slow, "
+                "raise --session-timeout",
+                setbacks_.connections, setbacks_.reason);
 }
 
 }  // namespace zklock::core

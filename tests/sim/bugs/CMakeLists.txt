@@ -1,10 +1,15 @@
 # NAME.cpp defines a function of the core again, wrongly, and the linker takes the first definition. The
 # simulation must then fail, with that symptom. A theme may follow, if no other can show it.
 #
+# The core's assertions are off, unless the symptom is that of one, which starts with "zklock: ".
+#
 # The search starts at the seed. After a change to the schedules it may have to go on from there, and
 # "ctest -V" shows the seed to record here.
 function(plant_bug name seed symptom)
   add_executable(simulate-${name} EXCLUDE_FROM_ALL ${name}.cpp)
+  if(NOT symptom MATCHES "^zklock: ")
+    target_link_libraries(simulate-${name} PRIVATE unasserted)
+  endif()
   target_link_libraries(simulate-${name} PRIVATE schedules simulation)
   target_link_options(simulate-${name} PRIVATE LINKER:--allow-multiple-definition)
   target_precompile_headers(simulate-${name} REUSE_FROM core_headers)
@@ -15,6 +20,8 @@ function(plant_bug name seed symptom)
 endfunction()
 
 add_custom_target(planted_bugs)
+add_library(unasserted OBJECT EXCLUDE_FROM_ALL unasserted.cpp)
+target_link_libraries(unasserted PRIVATE zklock_base)
 set_directory_properties(PROPERTIES LABELS rest)
 # So that the compiler does not inline a function that may be replaced.
 set_target_properties(zklock_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -27,7 +34,7 @@ target_precompile_headers(core_headers PRIVATE <core/admin/commands.h> <core/cal
 set_target_properties(core_headers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_library(bugs_for_lint OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(bugs_for_lint PRIVATE zklock_core)
-set_source_files_properties(any_calendar.cpp choice_ignored.cpp fence_erased.cpp
+set_source_files_properties(any_calendar.cpp any_ticket_expires.cpp choice_ignored.cpp fence_erased.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(overlap "while its tree lived")
@@ -106,3 +113,9 @@ plant_bug(signal_doubled 201 "reached the command twice")
 plant_bug(any_home 46 "have one slot" slots)
 plant_bug(records_anywhere 292 "ran without a record")
 plant_bug(wait_unbounded 2 "ran past -w")
+plant_bug(lease_unwatched 654 "zklock: a command starts on a lease that has run out" election)
+plant_bug(tree_not_awaited 8 "zklock: the tree counts as ended")
+plant_bug(no_kill_time 1 "zklock: a job runs with no time set for its kill")
+plant_bug(jumps_the_queue 1 "zklock: a job begins out of turn")
+plant_bug(leaves_at_once 1 "zklock: the lock is released before the job is over")
+plant_bug(any_ticket_expires 1 "zklock: a hold is broken while its keeper is in touch")

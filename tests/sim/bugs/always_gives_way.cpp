@@ -1,5 +1,5 @@
 // Candidates give way for good to one that never takes its turn.
-#include "core/lock/succession.h"
+#include "core/election/succession.h"
 
 namespace zklock::core {
 

@@ -1,5 +1,5 @@
 // A run of another --every or --from counts for the period in which its own began.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

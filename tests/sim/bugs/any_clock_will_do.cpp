@@ -1,5 +1,5 @@
 // A caller's clock is never compared with ZooKeeper's.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-bool Call::term_is_clean() const { return term_ && job_->begun() && job_->over(); }
+bool Call::term_is_clean() const { return term_ && job_->result().begun && job_->over(); }
 
 }  // namespace zklock::core

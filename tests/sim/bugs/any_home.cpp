@@ -1,8 +1,8 @@
 // A ticket's name does not tell where its slots are.
-#include "core/lock/home.h"
+#include "core/queue/join.h"
 
 namespace zklock::core {
 
-std::string home_digest(const LockPlan& /*plan*/) { return {}; }
+std::string home_digest(const Plan& /*plan*/) { return {}; }
 
 }  // namespace zklock::core

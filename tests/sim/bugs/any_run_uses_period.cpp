@@ -1,8 +1,8 @@
 // A backfill, or a run that is only recorded, uses up the period in which it starts.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 
-Cause Schedule::cause() const { return Cause::schedule; }
+Cause cause_of(const Schedule& /*schedule*/) { return Cause::schedule; }
 
 }  // namespace zklock::core

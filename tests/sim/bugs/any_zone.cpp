@@ -1,5 +1,5 @@
 // The zones of the callers are never compared.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

@@ -1,5 +1,5 @@
 // Attempts are not counted.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

@@ -1,6 +1,5 @@
 // A ticket is broken although it has been marked or renewed since it was read.
-#include "core/lock/expiry.h"
-#include "core/lock/slot.h"
+#include "core/queue/expiry.h"
 
 namespace zklock::core {
 

@@ -3,10 +3,10 @@
 
 namespace zklock::core {
 
-Task<> check(AdminContext& context, std::vector<Holding> holdings) {
+Task<> check(AdminContext& context, std::vector<Claim> claims) {
   const ViewScope holders_only{.waiters = false};
-  const LockView view = co_await view_lock(context.zk, context.plan.layout, holdings[0].name, holders_only);
-  if (view.find(holdings[0].token) == nullptr) co_return Outcome{Ending::lost};
+  const LockView view = co_await view_lock(context.zk, context.plan.layout, claims[0].name, holders_only);
+  if (view.find(claims[0].token) == nullptr) co_return Outcome{Ending::lost};
   co_return Done{};
 }
 

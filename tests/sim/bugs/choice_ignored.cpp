@@ -1,5 +1,5 @@
 // evict --to counts for nothing.
-#include "core/lock/succession.h"
+#include "core/election/succession.h"
 
 namespace zklock::core {
 

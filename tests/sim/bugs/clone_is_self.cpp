@@ -1,5 +1,5 @@
 // Any term with a candidate's id and host is its own.
-#include "core/lock/term_record.h"
+#include "core/election/term_record.h"
 
 namespace zklock::core {
 

@@ -1,8 +1,8 @@
 // Closing the session is taken for the release of a durable ticket.
-#include "core/call/call.h"
+#include "core/hold/durable_hold.h"
 
 namespace zklock::core {
 
-Task<> Call::release_durable() { co_return Done{}; }
+Task<bool> DurableHold::release(Leaving& /*leaving*/, Release /*how*/) { co_return true; }
 
 }  // namespace zklock::core

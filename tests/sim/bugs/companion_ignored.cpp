@@ -1,5 +1,5 @@
 // A ticket is broken without a look for its companion.
-#include "core/lock/expiry.h"
+#include "core/queue/expiry.h"
 
 namespace zklock::core {
 

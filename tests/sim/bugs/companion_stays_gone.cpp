@@ -1,8 +1,8 @@
 // A holder does not make its companion again in a new session.
-#include "core/call/durable_hold.h"
+#include "core/hold/durable_hold.h"
 
 namespace zklock::core {
 
-Task<> DurableHold::keep_companion() { co_return Done{}; }
+Task<> DurableHold::keep_companion(Tickets& /*tickets*/) { co_return Done{}; }
 
 }  // namespace zklock::core

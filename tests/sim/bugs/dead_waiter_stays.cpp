@@ -1,5 +1,5 @@
 // Nobody deletes the durable ticket of a waiter that has died.
-#include "core/lock/expiry.h"
+#include "core/queue/expiry.h"
 
 namespace zklock::core {
 

@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-bool Call::is_free_of_debt() const { return plan_.inherited || term_; }
+bool Call::is_free_of_debt() const { return inherited_ || term_; }
 
 }  // namespace zklock::core

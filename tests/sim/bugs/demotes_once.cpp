@@ -1,5 +1,5 @@
 // An on-demote that is owed is never tried again.
-#include "core/call/demotion.h"
+#include "core/election/demotion.h"
 
 namespace zklock::core {
 

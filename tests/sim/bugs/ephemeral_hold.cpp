@@ -1,8 +1,8 @@
 // The ticket of --persist goes with its session.
-#include "core/lock/join.h"
+#include "core/queue/join.h"
 
 namespace zklock::core {
 
-NodeKind ticket_kind(const LockPlan& /*plan*/) { return NodeKind::ticket; }
+NodeKind ticket_kind(const TicketInfo& /*info*/) { return NodeKind::ticket; }
 
 }  // namespace zklock::core

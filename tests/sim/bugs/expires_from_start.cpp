@@ -1,5 +1,5 @@
 // A hold expires --persist after it began, and not after its last write.
-#include "core/lock/entry.h"
+#include "core/queue/entry.h"
 
 namespace zklock::core {
 

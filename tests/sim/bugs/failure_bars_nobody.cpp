@@ -1,5 +1,5 @@
 // A term whose on-demote has failed may be followed by anybody.
-#include "core/lock/term_record.h"
+#include "core/election/term_record.h"
 
 namespace zklock::core {
 

@@ -1,8 +1,8 @@
 // --keep-on-failure keeps nothing.
-#include "core/call/job.h"
+#include "core/call/job_result.h"
 
 namespace zklock::core {
 
-bool Job::failed() const { return false; }
+bool JobResult::failed(const Plan& /*plan*/) const { return false; }
 
 }  // namespace zklock::core

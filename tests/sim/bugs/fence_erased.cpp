@@ -1,5 +1,5 @@
 // A candidate without a fence follows a term that waits for one.
-#include "core/lock/term_record.h"
+#include "core/election/term_record.h"
 
 namespace zklock::core {
 

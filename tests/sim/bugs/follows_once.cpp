@@ -1,5 +1,5 @@
 // A failed on-follow is left at that.
-#include "core/call/follower.h"
+#include "core/election/follower.h"
 
 namespace zklock::core {
 

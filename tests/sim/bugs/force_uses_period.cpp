@@ -1,5 +1,5 @@
 // A rerun by hand takes the place of a run that is still to come.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

@@ -1,5 +1,5 @@
 // No run is ever taken to be going.
-#include "core/lock/view.h"
+#include "core/queue/view.h"
 
 namespace zklock::core {
 

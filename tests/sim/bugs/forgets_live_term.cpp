@@ -1,5 +1,5 @@
 // forget does not look for the ticket of a term.
-#include "core/lock/view.h"
+#include "core/queue/view.h"
 
 namespace zklock::core {
 

@@ -1,5 +1,5 @@
 // The front stops without waiting for the command to.
-#include "core/call/job_control.h"
+#include "core/front/job_control.h"
 
 namespace zklock::core {
 

@@ -1,13 +1,8 @@
 // A durable hold is given up when its session expires.
-#include "core/call/call.h"
+#include "core/hold/durable_hold.h"
 
 namespace zklock::core {
 
-void Call::session_ended() {
-  if (acquisition_) acquisition_->drop_attempt();
-  if (std::holds_alternative<Waiting>(state_) || needs_any_session_ || !job_) return;
-  session_.close();
-  job_->stop(StopReason::gone);
-}
+bool DurableHold::survives_session() { return false; }
 
 }  // namespace zklock::core

@@ -1,5 +1,5 @@
 // A write to the records trusts their own versions.
-#include "core/lock/lock_record.h"
+#include "core/records/lock_record.h"
 
 namespace zklock::core {
 

@@ -1,5 +1,5 @@
 // A caller skips for the run of a later period, though its own has had none.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

@@ -1,5 +1,5 @@
 // The later arrival wins, whatever its order. That is judged by a rival's name, and again by its data.
-#include "core/lock/order.h"
+#include "core/queue/rivals.h"
 
 namespace zklock::core {
 
@@ -9,6 +9,8 @@ std::vector<const Ticket*> possible_rivals(const Queue& queue, const Entry& own,
   return {&last};
 }
 
-bool gives_way(const Entry& own, const Entry& rival, bool /*force*/) { return rival.token() > own.token(); }
+bool is_superseded(const Entry& own, const Entry& rival, bool /*force*/) {
+  return rival.token() > own.token();
+}
 
 }  // namespace zklock::core

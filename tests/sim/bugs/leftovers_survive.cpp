@@ -5,11 +5,11 @@ namespace zklock::core {
 
 void Job::command_exited(const Exit& exit) {
   command_alive_ = false;
-  command_exit_ = exit;
+  result_.command_exit = exit;
   if (!std::holds_alternative<Running>(state_)) return;
-  finished_unasked_ = reason_ == StopReason::none;
-  reason_ = std::max(reason_, StopReason::finished);
-  if (!finished_unasked_ || exit.signal != 0 || plan_.hooks.on_demote) return end_tree(false);
+  result_.finished_unasked = result_.reason == StopReason::none;
+  result_.reason = std::max(result_.reason, StopReason::finished);
+  if (!result_.finished_unasked || exit.signal != 0 || plan_.hooks.on_demote) return end_tree(false);
   if (plan_.leftovers != Leftovers::kill) return step_.add(EndTree{});
   state_ = Over{};
 }

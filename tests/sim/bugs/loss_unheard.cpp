@@ -1,11 +1,8 @@
 // An owner takes a new hold without a look for a lost one.
-#include "core/call/attempt.h"
+#include "core/hold/owned_hold.h"
 
 namespace zklock::core {
 
-Task<> Attempt::hear_of_losses() {
-  clear_of_losses_ = true;
-  co_return Done{};
-}
+Task<> OwnedHold::vet(const Tickets& /*tickets*/) { co_return Done{}; }
 
 }  // namespace zklock::core

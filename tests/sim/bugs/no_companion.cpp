@@ -1,8 +1,8 @@
 // A durable ticket has no companion.
-#include "core/lock/join.h"
+#include "core/hold/durable_hold.h"
 
 namespace zklock::core {
 
-Task<> make_companion(Client& /*zk*/, const LockPlan& /*plan*/, std::string /*id*/) { co_return Done{}; }
+Task<> DurableHold::make_companion(std::string /*id*/) { co_return Done{}; }
 
 }  // namespace zklock::core

@@ -1,5 +1,5 @@
 // The last term is never fenced.
-#include "core/call/term.h"
+#include "core/election/term.h"
 
 namespace zklock::core {
 

@@ -1,10 +1,8 @@
 // acquire leaves no receipt.
-#include "core/lock/receipt.h"
+#include "core/hold/ephemeral_hold.h"
 
 namespace zklock::core {
 
-Task<> leave_receipt(Client& /*zk*/, const Layout& /*layout*/, std::string /*name*/, Token /*token*/) {
-  co_return Done{};
-}
+Task<> EphemeralHold::leave_receipt(Token /*token*/) { co_return Done{}; }
 
 }  // namespace zklock::core

@@ -1,5 +1,5 @@
 // --check-fall is ignored.
-#include "core/call/health.h"
+#include "core/election/health.h"
 
 namespace zklock::core {
 

@@ -1,14 +1,14 @@
 // The first waiter holds too.
 #include <algorithm>
 
-#include "core/lock/queue.h"
+#include "core/queue/queue.h"
 
 namespace zklock::core {
 
-Standing standing(const Queue& queue, const Ticket& own) {
+Turn turn_of(const Queue& queue, const Ticket& own) {
   const auto ahead = std::count_if(queue.begin(), queue.end(),
                                    [&](const Ticket& other) { return other.sequence < own.sequence; });
-  return ahead <= own.kind.limit ? Standing::holds : Standing::waits;
+  return ahead <= own.kind.limit ? Turn::now : Turn::later;
 }
 
 }  // namespace zklock::core

@@ -1,10 +1,8 @@
 // Orders are compared only among those that are in the queue together.
-#include "core/lock/order.h"
+#include "core/records/order.h"
 
 namespace zklock::core {
 
-Task<> keep_order(Client& /*zk*/, const LockPlan& /*plan*/, const std::function<const Entry*()>& /*holder*/) {
-  co_return Done{};
-}
+Task<> keep_order(Client& /*zk*/, const Plan& /*plan*/, InTurn /*holder*/) { co_return Done{}; }
 
 }  // namespace zklock::core

@@ -1,6 +1,6 @@
 // A waiter goes by its own clock, which may run fast.
-#include "core/lock/expiry.h"
-#include "core/lock/sweeper.h"
+#include "core/queue/expiry.h"
+#include "core/queue/sweeper.h"
 
 namespace zklock::core {
 

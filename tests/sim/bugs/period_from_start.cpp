@@ -1,5 +1,5 @@
 // A run counts for the period in which it started, whatever its caller's clock showed.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

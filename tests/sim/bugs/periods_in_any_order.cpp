@@ -1,5 +1,5 @@
 // A period runs although a later one has.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

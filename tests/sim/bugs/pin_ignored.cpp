@@ -1,5 +1,5 @@
 // Later callers take a slot that a pinned one is waiting for.
-#include "core/lock/queue.h"
+#include "core/queue/queue.h"
 
 namespace zklock::core {
 

@@ -1,5 +1,5 @@
 // Only a choice makes a candidate give way.
-#include "core/lock/succession.h"
+#include "core/election/succession.h"
 
 namespace zklock::core {
 

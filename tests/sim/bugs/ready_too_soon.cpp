@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-Phase Job::phase() const { return begun_ ? Phase::ready : Phase::standing; }
+Phase Job::phase() const { return result_.begun ? Phase::ready : Phase::standing; }
 
 }  // namespace zklock::core

@@ -1,5 +1,5 @@
 // A success makes every run before it irrelevant, even that of a later period.
-#include "core/lock/recent_runs.h"
+#include "core/runs/recent_runs.h"
 
 namespace zklock::core {
 

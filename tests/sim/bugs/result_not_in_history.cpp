@@ -1,5 +1,5 @@
 // A run's node in the history is written only at its start.
-#include "core/lock/recent_runs.h"
+#include "core/runs/recent_runs.h"
 
 namespace zklock::core {
 

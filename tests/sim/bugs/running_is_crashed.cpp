@@ -1,5 +1,5 @@
 // status does not look for the ticket of a run that has no result yet.
-#include "core/lock/view.h"
+#include "core/queue/view.h"
 
 namespace zklock::core {
 

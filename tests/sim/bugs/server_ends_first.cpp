@@ -5,8 +5,9 @@ namespace zklock::core {
 
 void Job::electing_ended(const Exited& event) {
   if (!event.exit.success()) complain(event.role, "failed");
-  if (reason_ != StopReason::none) return end_tree(false);
-  event.role == Role::fence ? void(state_ = Opening{}) : run();
+  if (result_.reason != StopReason::none) return end_tree(false);
+  if (event.role == Role::on_elect) return run();
+  state_ = Opening{};
 }
 
 }  // namespace zklock::core

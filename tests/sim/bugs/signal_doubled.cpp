@@ -1,5 +1,5 @@
 // A signal is passed on although the command has had it.
-#include "core/call/job_control.h"
+#include "core/front/job_control.h"
 
 namespace zklock::core {
 

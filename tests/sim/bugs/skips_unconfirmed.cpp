@@ -1,5 +1,5 @@
 // A start settles its occasion before its command is known to have begun.
-#include "core/lock/schedule.h"
+#include "core/runs/schedule.h"
 
 namespace zklock::core {
 

@@ -1,5 +1,5 @@
 // The renewals leave too little of --persist for an outage.
-#include "core/call/durable_hold.h"
+#include "core/hold/durable_hold.h"
 
 namespace zklock::core {
 

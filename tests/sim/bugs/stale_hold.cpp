@@ -1,8 +1,8 @@
 // acquire prints its token however late the answer to its mark has come.
-#include "core/call/durable_hold.h"
+#include "core/hold/durable_hold.h"
 
 namespace zklock::core {
 
-bool DurableHold::too_old_to_hand_out(Time /*written*/) const { return false; }
+Task<bool> DurableHold::can_hand_out(Time /*written*/) { co_return true; }
 
 }  // namespace zklock::core

@@ -1,5 +1,5 @@
 // The start of a run that never began stays in the record.
-#include "core/lock/run_record.h"
+#include "core/runs/run_record.h"
 
 namespace zklock::core {
 

@@ -1,10 +1,11 @@
 // A job starts under a ticket that still counts as waiting.
-#include "core/call/durable_hold.h"
+#include "core/hold/durable_hold.h"
 
 namespace zklock::core {
 
-Task<> DurableHold::begin() {
-  written_ = step_.now();
+Task<> DurableHold::begin(Tickets& tickets) {
+  stake_ = Stake::hold;
+  taken(tickets, tickets.own(), step_.now());
   co_return Done{};
 }
 

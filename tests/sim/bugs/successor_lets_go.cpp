@@ -1,11 +1,11 @@
 // The keeper that takes over does not wait for the front to kill the tree.
-#include "core/call/restart_policy.h"
+#include "core/front/restart_policy.h"
 
 namespace zklock::core {
 
 RestartPolicy::Next RestartPolicy::take_over(int signal) {
-  plan_.inherited = checkpoint_;
-  plan_.inherited->has_tree = false;
+  legacy_.inherited = checkpoint_;
+  legacy_.inherited->has_tree = false;
   crashed_ = signal == 0;
   return {.starts_keeper = true, .kills_tree = checkpoint_.has_tree};
 }

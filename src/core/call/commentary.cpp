@@ -1,0 +1,91 @@
+#include "core/call/commentary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace zklock::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A wait shorter than the first shows no live line, and one shorter than the second gets no hint.
+constexpr Duration unnoticed = 200ms;
+constexpr Duration unremarkable = 1s;
+
+// Whether a lock's name is what flock(1) would be given.
+bool looks_like_file(std::string_view name) {
+  constexpr std::array<std::string_view, 6> starts{"/var/", "/run/", "/tmp/", "/dev/", "/home/", "./"};
+  constexpr std::array<std::string_view, 4> ends{".lock", ".lockfile", ".lck", ".pid"};
+  return std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); }) ||
+         (name.find('/') != std::string_view::npos &&
+          std::ranges::any_of(ends, [&](auto end) { return name.ends_with(end); }));
+}
+
+}  // namespace
+
+void Commentary::tell_of_queue(const Position* position) {
+  const Entry* holder = position != nullptr ? position->head() : nullptr;
+  const auto held = [&] {
+    return fmt::format("for {}, held by {}", quote(position->name()), describe_hold(*holder));
+  };
+  if (plan_.verbose && holder != nullptr && std::exchange(told_holder_, holder->token()) != holder->token())
+    step_.say(Level::detail, "waiting " + held());
+  if (!plan_.live_line || !step_.wait_until(since_ + unnoticed)) return;
+  const auto waited = std::chrono::floor<std::chrono::seconds>(step_.now() - since_);
+  step_.wait_until(since_ + waited + 1s);
+  std::string line = fmt::format("waited {}, ", format_duration(waited));
+  if (!session_.connected()) {
+    line += "connecting to ZooKeeper";
+  } else {
+    if (holder == nullptr || !position->turn()) return;
+    line += fmt::format("number {} in line {}", number_in_line(position->queue(), position->own().ticket),
+                        held());
+  }
+  if (std::exchange(shown_, line) != line) step_.add(Show{line});
+}
+
+void Commentary::take_down_line() {
+  if (!std::exchange(shown_, {}).empty()) step_.add(Show{});
+}
+
+void Commentary::tell_of_outage() {
+  const bool leads = plan_.purpose == Purpose::lead;
+  if (leads ? session_.connected() : session_.ever_answered()) {
+    cut_off_since_.reset();
+    outage_told_ = false;
+    return;
+  }
+  if (!leads && (!plan_.connect_timeout || plan_.time_to_connect() == *plan_.connect_timeout)) return;
+  cut_off_since_ = cut_off_since_.value_or(step_.now());
+  if (step_.wait_until(*cut_off_since_ + (leads ? 5s : *plan_.connect_timeout)) &&
+      !std::exchange(outage_told_, true))
+    step_.say(Level::warning, session_.servers().failure().message + "; still trying");
+}
+
+void Commentary::hint(const Position& blocked) {
+  if (!hinting_ && step_.wait_until(since_ + unremarkable))
+    hinting_.emplace(look_for_mistake(blocked.name(), blocked.first()));
+}
+
+Task<> Commentary::look_for_mistake(std::string name, Ticket head) {
+  if (!plan_.wait && looks_like_file(name)) {
+    step_.say(Level::warning,
+              "waiting for {}, which looks like a local file: unlike flock's, -n names the lock; to give up "
+              "at once, add --nonblock",
+              quote(name));
+    co_return Done{};
+  }
+  const Reply reply = co_await zk_.get(plan_.layout.lock(name) + '/' + head.node);
+  const TicketInfo holder = read_ticket(reply.text);
+  const Seen seen = co_await look_at(holder.pid, holder.pid_space);
+  if (!seen.ancestor) co_return Done{};
+  const std::string text = fmt::format(
+      "waiting for {}, which process {} holds, and this call runs under it; {}", quote(name), *holder.pid,
+      holder.detached ? "zklock release it first, unless another process will" : "take it only once");
+  step_.say(Level::warning, text);
+  co_return Done{};
+}
+
+}  // namespace zklock::core
