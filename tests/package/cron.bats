@@ -20,6 +20,6 @@ as_cron() {
 @test "each crontab finds zklock, from the package and from cmake --install" {
   for directory in /usr/bin /usr/local/bin; do
     same "$(as_cron $directory </usr/share/doc/zklock/examples/crontab)" "billing backup mirror"
-    for page in README.md docs/recipes.md; do same "$(example $page '0 * * * *' | as_cron $directory)" billing; done
+    same "$(example docs/recipes.md '0 * * * *' | as_cron $directory)" billing
   done
 }

@@ -7,7 +7,7 @@ setup() {
   common_setup
   at_half_past_noon
   tool invoice 'printenv ZKLOCK_PERIOD >>runs; test ! -e hang || exec probe log hung until=hung.stop'
-  LINE=$(cron_line README.md '0 * * * *')
+  LINE=$(cron_line docs/recipes.md '0 * * * *')
 }
 
 # cron_fires TIME: 20 hosts, whose clocks are up to eight minutes apart, each when its own clock says so.
@@ -25,7 +25,7 @@ cron_fires() {
 }
 
 @test "readme: 20 hosts with clocks minutes apart run once an hour, through both changes of daylight saving time" {
-  same "$(cron_line docs/recipes.md '0 * * * *')" "$LINE"
+  has "$(example README.md ./backup.sh)" "$LINE"
   grep -qxF "0 * * * * $LINE" "$PROJECT/packaging/crontab"
   travel_in_time
   hours=(2027-03-28T0{0,1}:00:00+01:00 2027-03-28T0{3,4}:00:00+02:00 2027-10-31T0{1,2}:00:00+02:00 2027-10-31T0{2,3}:00:00+01:00)

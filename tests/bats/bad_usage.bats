@@ -137,6 +137,9 @@ END
   same "$(group 2 leader)" "--name --servers --on-elect --on-demote --fence"
   same "$(group 2 acquire)" "--name --servers --nonblock --wait --pid"
   same "$(group 2 evict)" "--name --servers --wait --token --to --force"
+  has "$(zklock --help | grep -e ' --force  ')" "Run although it would be skipped"
+  has "$(zklock acquire --help | grep -e ' --force  ')" "although its owner has lost a hold"
+  has "$(zklock evict --help | grep -e ' --force  ')" "Delete the ticket"
   for word in "" leader acquire; do
     zklock ${word:+"$word"} --help | awk -v RS= -F '\n' '$1 ~ /:$/ && (NF < 2 || NF > 11) { exit 1 }'
   done

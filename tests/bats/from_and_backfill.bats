@@ -54,9 +54,9 @@ missed() { zklock history -n "$1" --json | jq -r '.missed | join(" ")'; }
   same "$(cut -c 9-10 runs | xargs)" "04 06 05 07 20 $(echo {08..19})"
 }
 
-@test "readme: --period previous makes up for an hour, unless that has succeeded" {
+@test "recipe: --period previous makes up for an hour, unless that has succeeded" {
   tool invoice 'backup; test -e mended'
-  line=$(example README.md '--period previous' | grep -e --period)
+  line=$(example docs/recipes.md '--period previous')
   run -1 sh -c "$line"
   run -75 zklock -n billing --every 1h --period previous --attempts 1 -- invoice
   touch mended

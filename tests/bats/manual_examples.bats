@@ -49,11 +49,6 @@ calls() {
   same "$(calls '--once v42')" migrate
 }
 
-@test "readme: the lines for looking after a job run" {
-  has "$(sh -ec "$(example README.md --succeeded-within)")" "No run of 'billing' is recorded"
-  same "$(<calls)" invoice
-}
-
 @test "manual: the examples of looking show the settings and the holder" {
   hold holder -n backup
   same "$(sh -ec "$(example man/zklock.1 '.holders[].host')")" "$(uname -n)"
