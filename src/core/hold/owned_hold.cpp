@@ -1,7 +1,6 @@
 #include "core/hold/owned_hold.h"
 
 #include "core/hold/receipt.h"
-#include "core/queue/expiry.h"
 #include "core/queue/view.h"
 #include "core/records/order.h"
 
@@ -42,11 +41,8 @@ Task<> OwnedHold::vet_before_superseding() {
   co_return Done{};
 }
 
-// Its twin is a hold that has not run out.
 bool OwnedHold::needs_no_turn(const Tickets& tickets) const {
-  const Entry* twin = tickets.last().twin();
-  return twin != nullptr && twin->in_state(HoldState::acquired) &&
-         removable_from(*twin) > tickets.own().stat.created;
+  return tickets.last().renews(tickets.last().twin());
 }
 
 Task<> OwnedHold::take(Tickets& tickets, InTurn in_turn) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/queue/expiry.h"
+
 namespace zklock::core {
 
 Position::Position(const Part& call, std::string name, const Join& join)
@@ -135,7 +137,7 @@ void Position::review() {
     if (last_turn_ == Turn::now) continue;
     const Entry* known = watches_.find(*other);
     undecided_ |= known == nullptr || only_renews(*other);
-    if (known != nullptr && known->info.durable) durable.emplace(other->node, *known);
+    if (known != nullptr && known->info.durable && !renews(known)) durable.emplace(other->node, *known);
   }
   sweeper_.follow(durable);
   judge_rivals();
@@ -203,6 +205,12 @@ const Entry* Position::read(const Ticket* ticket) const {
   if (ticket == nullptr || (queued() && ticket->node == own().ticket.node)) return nullptr;
   const Entry* durable = sweeper_.find(ticket->node);
   return durable != nullptr ? durable : watches_.find(*ticket);
+}
+
+bool Position::renews(const Entry* hold) const {
+  const Ticket* twin = hold != nullptr ? find_twin(queue_, own().ticket) : nullptr;
+  return twin != nullptr && twin->node == hold->ticket.node && hold->in_state(HoldState::acquired) &&
+         removable_from(*hold) > own().stat.created;
 }
 
 bool Position::twin_is_in_turn() const {

@@ -56,6 +56,9 @@ class Position : Part {
   // Its twin, if that has been read; and whether that one holds, and is about to mark its ticket.
   const Entry* twin() const { return queued() ? read(find_twin(queue_, own().ticket)) : nullptr; }
   bool twin_is_in_turn() const;
+  // Whether that is its twin, and a hold that had not run out when the call came to renew it. The
+  // call then never deletes it itself.
+  bool renews(const Entry* hold) const;
 
  private:
   struct Joining {};
