@@ -47,7 +47,10 @@ void judge_deletion(History& history, const Change& change, ServerTime clock, co
     ticket.broken = overdue(ticket, clock);
     return;
   }
-  const bool own = actor.host == ticket.host && !ticket.printed && ticket.durable->state != HoldState::failed;
+  // Once another call has renewed it, it is that one's.
+  const bool own = actor.host == ticket.host && !ticket.printed &&
+                   ticket.durable->state != HoldState::failed &&
+                   ticket.path.find(last_component(ticket.durable->companion)) != std::string::npos;
   ticket.broken = !own;
   // A creation that is tried again can repeat a name, so a late delete can hit the second while it still
   // waits.

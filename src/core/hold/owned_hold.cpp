@@ -46,18 +46,19 @@ bool OwnedHold::needs_no_turn(const Tickets& tickets) const {
 }
 
 Task<> OwnedHold::take(Tickets& tickets, InTurn in_turn) {
-  for (bool forgets = plan_.schedule.force; !tickets.adopted;) {
-    co_await zk_.until([&] { return !tickets.stop_request() && in_turn() != nullptr; });
-    const Entry* hold = needs_no_turn(tickets) ? tickets.last().twin() : nullptr;
-    if (std::exchange(forgets, false)) {
-      co_await forget_losses((hold != nullptr ? *hold : tickets.own()).token());
-    } else if (hold != nullptr) {
-      co_await adopt(tickets, *hold);
-    } else {
-      // It may have been let in for its owner's hold, which has ended since.
-      if (plan_.info.order) co_await keep_order(zk_, plan_, in_turn);
-      co_return co_await begin(tickets);
-    }
+  const auto hold = [&] { return needs_no_turn(tickets) ? tickets.last().twin() : nullptr; };
+  const auto may_go = [&] { return !tickets.stop_request() && in_turn() != nullptr; };
+  if (plan_.schedule.force) {
+    co_await zk_.until(may_go);
+    co_await forget_losses((hold() != nullptr ? *hold() : tickets.own()).token());
+  }
+  while (!tickets.adopted) {
+    co_await zk_.until(may_go);
+    // It may have been let in for a hold of its owner that has ended since.
+    if (plan_.info.order) co_await keep_order(zk_, plan_, in_turn);
+    if (!may_go()) continue;
+    if (hold() == nullptr) co_return co_await begin(tickets);
+    co_await adopt(tickets, *hold());
   }
   co_return Done{};
 }
