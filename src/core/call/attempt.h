@@ -1,6 +1,6 @@
-// One attempt, within one session, at everything a call needs before it may start: its turn in each queue;
-// its --order and its run record; and its hold, with a fresh lease. If any ticket is lost the whole attempt
-// is. Once the job has begun, the attempt lasts for as long as the hold does.
+// One attempt at everything a call needs before it may start: its turn in each queue; its --order and its
+// run record; and its hold, with a fresh lease. If a ticket or the session is lost meanwhile, the whole
+// attempt is. Once the job has begun, the attempt lasts for as long as the hold does.
 #pragma once
 
 #include "core/hold/hold.h"

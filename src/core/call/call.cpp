@@ -301,7 +301,7 @@ void Call::end_job() {
     message_ = legacy_.message;
   }
   if (job.demote_failed) take_on_debt();
-  // With the lease run out, the ticket is about to expire anyway. A result is worth trying for longer.
+  // With the lease run out, ZooKeeper is hardly in reach. A result is worth trying for longer.
   if (step_.now() >= lease_.stop_at()) return begin_leaving(Leaving::parting);
   begin_leaving(plan_.schedule.keeps_record() ? session_.span().timeout : hold_->time_to_release());
 }

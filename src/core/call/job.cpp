@@ -72,7 +72,7 @@ void Job::watch_lease() {
   if (tree_has_ended() || !leased_ || result_.reason >= StopReason::lapsed) return;
   if (step_.wait_until(lease_.stop_at())) {
     stop(StopReason::lapsed,
-         fmt::format("ZooKeeper has not confirmed the {} for {}", plan_.persist ? "hold" : "session",
+         fmt::format("ZooKeeper has not confirmed the {} for {}", lease_.by_persist ? "hold" : "session",
                      format_duration(step_.now() - lease_.base)));
   }
 }
@@ -254,7 +254,8 @@ void Job::advance() {
       demoting != nullptr && step_.wait_until(std::min(demoting->until, kill_time()))) {
     complain(Role::on_demote,
              step_.now() < demoting->until
-                 ? "was killed, as the lease ran out; make it quicker, or raise --session-timeout"
+                 ? fmt::format("was killed, as the lease ran out; make it quicker, or raise {}",
+                               lease_.by_persist ? "--persist" : "--session-timeout")
                  : plan_.hooks.overrun());
     clear(true, std::nullopt);
   }

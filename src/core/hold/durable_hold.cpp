@@ -154,7 +154,8 @@ Task<Reply> DurableHold::write(Tickets& tickets, Multi transaction) {
 
 // The lease begins with the mark. Nothing runs under an acquire, so there is nothing to end in time.
 LeaseSpan DurableHold::lease() const {
-  return {taken_ ? written_ : step_.now(), plan_.purpose == Purpose::acquire ? forever : *plan_.persist};
+  return {taken_ ? written_ : step_.now(), plan_.purpose == Purpose::acquire ? forever : *plan_.persist,
+          true};
 }
 
 Task<> DurableHold::keep(Tickets& tickets) {
@@ -164,8 +165,8 @@ Task<> DurableHold::keep(Tickets& tickets) {
     co_await zk_.until(
         [&] { return session_.connected() && intact(tickets) && step_.wait_until(next_renewal_); });
     next_renewal_ = step_.now() + interval();
-    const bool answered = co_await renew(tickets);
-    if (!answered) next_renewal_ = step_.now();
+    const bool was_current = co_await renew(tickets);
+    if (!was_current) next_renewal_ = step_.now();
   }
 }
 

@@ -108,7 +108,7 @@ std::vector<const Ticket*> Position::tickets_in_the_way() const {
   if (last_turn_ == Turn::now) return tickets;
   // Another library deletes no expired hold, so those that it waits for are ours to look after.
   if (const Ticket* beyond =
-          !tickets.empty() && tickets.back()->foreign() ? own_kind_ahead(queue_, *tickets.back()) : nullptr)
+          !tickets.empty() && tickets.back()->foreign() ? zklock_ahead(queue_, *tickets.back()) : nullptr)
     tickets.push_back(beyond);
   if (follows_ >= Follows::head) tickets.push_back(&first());
   for (std::size_t i = 0, count = tickets.size(); i < count; ++i) {

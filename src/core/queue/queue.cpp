@@ -101,7 +101,7 @@ std::set<std::size_t> slots_to_watch(const Queue& queue, const Ticket& own) {
   return pins;
 }
 
-const Ticket* own_kind_ahead(const Queue& queue, const Ticket& foreign) {
+const Ticket* zklock_ahead(const Queue& queue, const Ticket& foreign) {
   const auto found = std::find_if(queue.rbegin(), queue.rend(), [&](const Ticket& each) {
     return !each.foreign() && ahead(each, foreign);
   });

@@ -43,7 +43,7 @@ std::set<std::size_t> slots_to_watch(const Queue& queue, const Ticket& own);
 std::set<std::size_t> pins_ahead(const Queue& queue, const Ticket& own);
 
 // The nearest zklock's ticket ahead of one of another library.
-const Ticket* own_kind_ahead(const Queue& queue, const Ticket& foreign);
+const Ticket* zklock_ahead(const Queue& queue, const Ticket& foreign);
 
 // Its twin: the first ticket ahead that has the same owner.
 const Ticket* find_twin(const Queue& queue, const Ticket& own);

@@ -16,10 +16,11 @@
 
 namespace zklock::core {
 
-// The session cannot expire before base + timeout. The rest of that span is budgeted here.
+// The session, or a durable hold, cannot expire before base + timeout. That span is budgeted here.
 struct LeaseSpan {
   Time base;
   Duration timeout{};
+  bool by_persist = false;  // else by the session timeout; for messages
 
   // Heartbeats keep the base within about 3T/8. A command starts only this close to that, which leaves T/3
   // for an outage and some time to reconnect. Slow answers age every lease, so there it may start later, as
