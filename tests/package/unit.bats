@@ -43,6 +43,12 @@ start_unit() {
   FRONT=$(pgrep -P "$INIT" -x zklock)
 }
 
+# A candidate is ready before it has a ticket.
+start_leader() {
+  start_unit
+  eventually property_is StatusText leader
+}
+
 launch() {
   rm -f "units/$UNIT.d/run.conf"
   if [[ $1 == leader ]]; then
@@ -81,8 +87,7 @@ hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
 
 @test "unit: it starts as an ordinary user under hidepid, tells its role, and steps down in order at a stop" {
   stand -c 'id -u >seen; test -e /proc/1 || echo hidden >>seen; exec sleep 100'
-  start_unit
-  eventually property_is StatusText leader
+  start_leader
   eventually lines seen 2
   (($(head -n 1 seen) > 0))
   control stop "$UNIT"
@@ -94,7 +99,7 @@ hooks_are() { [[ $(paste -sd, hooks) == "$1" ]]; }
 @test "unit: after KILL of either process, on-demote runs before the next on-elect, and the candidate is back" {
   for fault in kill_front kill_keeper; do
     stand --session-timeout 10m
-    start_unit
+    start_leader
     start rival zklock leader -n job --on-elect 'echo rival >>hooks'
     eventually queued job 2
     "$fault"
@@ -169,7 +174,7 @@ END
 @test "unit: the watchdog is fed through a term and an outage, and bites when the keeper hangs" {
   stand --session-timeout 10m
   amend quick WatchdogSec=3 TimeoutStopSec=1 TimeoutAbortSec=1 Restart=no
-  start_unit
+  start_leader
   relay silence
   for _ in {1..5}; do
     fed=$(property WatchdogTimestampMonotonic)
