@@ -6,11 +6,12 @@ add_library(zklock_core STATIC
   election/namesake.cpp election/side_hook.cpp election/succession.cpp election/term.cpp election/term_record.cpp
   front/job_control.cpp front/restart_policy.cpp
   hold/durable_hold.cpp hold/ephemeral_hold.cpp hold/give_back.cpp hold/hold.cpp hold/owned_hold.cpp hold/receipt.cpp
-  hold/slot.cpp
+  hold/slot.cpp hold/step_hold.cpp
   machine/outcome.cpp
   plan/leaving.cpp plan/plan.cpp
-  queue/entry.cpp queue/expiry.cpp queue/join.cpp queue/position.cpp queue/queue.cpp queue/rivals.cpp
-  queue/slot_watch.cpp queue/sweeper.cpp queue/tickets.cpp queue/view.cpp queue/watches.cpp
+  queue/entry.cpp queue/expiry.cpp queue/join.cpp queue/overtaking.cpp queue/position.cpp queue/queue.cpp
+  queue/rank.cpp queue/rivals.cpp queue/slot_watch.cpp queue/sweeper.cpp queue/tickets.cpp queue/view.cpp
+  queue/watches.cpp
   records/home.cpp records/lock_record.cpp records/order.cpp
   runs/past_runs.cpp runs/recent_runs.cpp runs/run_record.cpp runs/schedule.cpp
   schema/acl.cpp schema/json.cpp schema/layout.cpp schema/records.cpp schema/runs.cpp schema/ticket.cpp

@@ -52,7 +52,9 @@ std::variant<core::Reply, core::Disconnected> interpret(int result) {
           "a quota on that path or above it is used up; raise it, or delete nodes (see listquota)");
     case ZINVALIDACL: return rejection("the ACL is not valid; check --acl");
     case ZNOCHILDRENFOREPHEMERALS: return rejection("its parent is an ephemeral node; choose another path");
-    case ZNOTEMPTY: return rejection("it has children that zklock did not put there; delete them");
+    case ZNOTEMPTY:
+      return core::Reply{.code = core::Code::not_empty,
+                         .text = "it has children that zklock did not put there; delete them"};
     case ZUNIMPLEMENTED: return rejection("the server is too old; zklock needs version 3.5.3 or later");
     case ZEPHEMERALONLOCALSESSION:
       return rejection("the server has only local sessions; set localSessionsUpgradingEnabled");

@@ -87,8 +87,12 @@ struct Handle::Callbacks {
     if (result != ZOK) reply = std::get<core::Reply>(meaning);
     reply.id = call->id;
     if (stat != nullptr && result == ZOK) {
-      reply.stat = {stat->czxid, ServerTime(milliseconds(stat->ctime)), ServerTime(milliseconds(stat->mtime)),
-                    stat->version, stat->mzxid};
+      reply.stat = {stat->czxid,
+                    ServerTime(milliseconds(stat->ctime)),
+                    ServerTime(milliseconds(stat->mtime)),
+                    stat->version,
+                    stat->mzxid,
+                    stat->numChildren};
     }
     handle.events_.emplace_back(std::move(reply));
   }

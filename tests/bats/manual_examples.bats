@@ -32,6 +32,7 @@ calls() {
   same "$(calls 'zklock acquire')" deploy
   same "$(calls '--persist 1h')" reindex,upgrade
   same "$(calls '--owner repair')" mend
+  same "$(calls '--owner run7')" deploy
 }
 
 @test "readme: the lines for lasting holds run" {

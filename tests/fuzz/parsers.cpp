@@ -159,7 +159,8 @@ void try_names(std::string_view input) {
     expect(queue[i].kind.limit >= 1 && queue[i].kind.limit <= largest_limit, "a limit is in range", input);
     if (queue[i].style && !queue[i].foreign()) {
       const auto again = parse_ticket(ticket_prefix(queue[i]) + "0000000001");
-      expect(again && again->rank == queue[i].rank && again->first_token == queue[i].first_token,
+      expect(again && again->order == queue[i].order && again->priority == queue[i].priority &&
+                 again->first_token == queue[i].first_token,
              "a rank survives rewriting", input);
     }
     const bool repeated = i > 0 && queue[i - 1].node == queue[i].node;

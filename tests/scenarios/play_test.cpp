@@ -26,6 +26,7 @@ void apply_options(const cli::Settings& given, core::Plan& plan) {
   plan.keep_on_failure = given.has("keep-on-failure");
   plan.persist = plan.keep_on_failure ? core::forever : given.duration("persist");
   plan.owner = given.owner();
+  plan.priority = static_cast<int>(given.number("priority", 0, 1000).value_or(0));
   plan.info.order = given.number("order", 0, 1000);
   plan.supersede = plan.info.order.has_value();
   plan.pin = given.text("slot", 10);
@@ -65,7 +66,7 @@ class Play {
       return stage_.world().tell(tickets_[change.path].first, "has a ticket");
     }
     for (const auto& [path, ticket] : tickets_) {
-      if (ticket.second == change.path)
+      if (ticket.second == change.path && (!change.node || change.node->stat.version == 0))
         stage_.world().tell(ticket.first, change.node ? "has its companion" : "its companion is gone");
     }
     if (const auto gone = tickets_.extract(change.node ? "" : change.path))

@@ -40,13 +40,19 @@ bool is_undisturbed(const TicketLife& ticket) {
          ticket.candidate->phase != Phase::stopping;
 }
 
+// It may have given way in between.
+bool is_same_caller(const TicketLife& one, const TicketLife& other) {
+  return one.host == other.host && one.lock == other.lock && one.queued == other.queued;
+}
+
 void require_no_bystander(History& history, const StopPlan& plan) {
   int asked = 0;
   for (const auto& [token, ticket] : history.tickets()) {
     if (!ticket.stop || ticket.stop->by != plan.request.by) continue;
     // A keeper that is asked through its companion passes that on to all its tickets.
     if (ticket.lock != plan.name && ticket.asked_through_companion) continue;
-    require(++asked == 1 && (plan.token ? token == *plan.token : ticket.held_when_stopped),
+    require(++asked == 1 && (plan.token ? is_same_caller(ticket, history.tickets().at(*plan.token))
+                                        : ticket.held_when_stopped || ticket.queued < ticket.created),
             "a bystander was asked to stop");
     require(plan.request.kind == StopKind::evict || ticket.detached, "release stopped a command");
   }
@@ -80,7 +86,7 @@ void Audit::status(const Locks& locks, const std::optional<std::string>& only) c
               "status calls a hold failed that is not");
       require(member.entry.expires().value_or(ServerTime::max()) >
                       ServerTime(std::chrono::floor<std::chrono::milliseconds>(from)) ||
-                  !(member.entry.at_rest() || member.entry.out_of_touch),
+                  !(member.entry.at_rest() || member.entry.out_of_touch) || !member.entry.steps.empty(),
               "status shows a hold that has expired");
       require(!member.entry.ready() || ticket.ready <= to, "status calls a leader ready that is not");
       require(!member.slot || ticket.slots.contains(*member.slot), "status shows another's slot");
@@ -121,10 +127,15 @@ void Audit::check(Ending ending, const std::string& owner, Moment last_request) 
 }
 
 void Audit::release(Ending ending, const std::string& owner, bool is_only_one, const Znodes& truth) const {
+  const auto has_steps = [&](const auto& each) {
+    return is_hold_of(each.second, owner) && each.second.had_steps;
+  };
+  if (ending == Ending::misuse)
+    return require(std::ranges::any_of(history.tickets(), has_steps), "release refused an owner");
   bool lost = false;
   bool surely_lost = false;
   for (const auto& [token, ticket] : history.tickets()) {
-    require(!ticket.durable || ticket.durable->owner != owner || ticket.created >= from || !present(ticket),
+    require(!ticket.durable || ticket.durable->owner != owner || ticket.queued >= from || !present(ticket),
             "release returned, and the owner still holds or waits");
     if (!is_hold_of(ticket, owner)) continue;
     lost |= ticket.broken || ticket.stop;
@@ -201,7 +212,8 @@ void Audit::release(Ending ending, const StopPlan& plan, bool was_released, cons
   require_no_bystander(history, plan);
   TicketLife& ticket = history.tickets().at(*plan.token);
   if (ending == Ending::unreachable) return;
-  if (ending == Ending::misuse) return require(!ticket.detached, "release refused a token from acquire");
+  if (ending == Ending::misuse)
+    return require(!ticket.detached || ticket.had_steps, "release refused a token from acquire");
 
   require(ticket.gone <= to, "release returned, and the hold goes on");
 

@@ -17,7 +17,8 @@ bool overdue(const TicketLife& ticket, ServerTime clock) {
 
 void require_due(const TicketLife& ticket, ServerTime clock, const Znodes& truth) {
   const Durability& durable = *ticket.durable;
-  require(durable.state == HoldState::waiting || overdue(ticket, clock), "a hold was broken before its time");
+  require(durable.state == HoldState::waiting || overdue(ticket, clock) || (at_rest(ticket) && ticket.stop),
+          "a hold was broken before its time");
   // A companion can be made again between the look for it and the delete.
   const auto companion = truth.all().find(durable.companion);
   require(
@@ -51,7 +52,7 @@ void judge_deletion(History& history, const Change& change, ServerTime clock, co
   const bool own = actor.host == ticket.host && !ticket.printed &&
                    ticket.durable->state != HoldState::failed &&
                    ticket.path.find(last_component(ticket.durable->companion)) != std::string::npos;
-  ticket.broken = !own;
+  ticket.broken = !own && !(at_rest(ticket) && ticket.stop && ticket.stop->kind == StopKind::release);
   // A creation that is tried again can repeat a name, so a late delete can hit the second while it still
   // waits.
   const bool repeats =
@@ -106,7 +107,7 @@ void require_nothing_stays(const History& history, const Znodes& truth) {
     require(!directory.ends_with("/state/slots") || history.orphans_slots, "a slot stays without its ticket");
     if (directory != "/z/state/receipts") continue;
     const TicketLife& ticket = history.tickets().at(std::stoll(std::string(last_component(path))));
-    require(!ticket.durable || ticket.broken || ticket.stop,
+    require(!ticket.durable || ticket.broken || (ticket.stop && !ticket.had_steps),
             "the receipt of a hold stays, though it ended in order");
   }
 }

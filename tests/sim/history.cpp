@@ -9,6 +9,7 @@ using namespace core;
 void History::changed(const Change& change) {
   const std::string_view above = parent_of(parent_of(change.path));
   if (above == "/z/locks") ticket_changed(change);
+  if (parent_of(above) == "/z/locks") step_changed(change);
   if (above == "/z/state/aside")
     (change.node ? asides_[change.path].created : asides_[change.path].gone) = world_.now();
   if (above.ends_with("/state/slots") && change.node) {
@@ -43,7 +44,8 @@ void History::ticket_changed(const Change& change) {
       throw Violation("a request to stop was overwritten");
     if (!ticket.stop) ticket.held_when_stopped = ticket.held <= world_.now();
     ticket.stop = info.stop;
-    if (change.node->stat.version == 0) ticket.host = static_cast<int>(*info.pid);
+    if (info.stop) ticket.stopped = std::min(ticket.stopped, world_.now());
+    if (change.node->stat.version == 0) created(ticket, info);
     ticket.id = *info.id;
     ticket.arrival = info.first_token.value_or(change.node->stat.created_by);
     if (info.candidate) candidate_changed(ticket, *info.candidate);
@@ -59,6 +61,28 @@ void History::ticket_changed(const Change& change) {
     }
   }
   admit(lock);
+}
+
+// It takes the place of one that has gone in the same transaction.
+void History::created(TicketLife& ticket, const TicketInfo& info) {
+  ticket.host = static_cast<int>(*info.pid);
+  ticket.queued = world_.now();
+  for (const auto& [token, old] : tickets_) {
+    if (old.host != ticket.host || old.lock != ticket.lock || old.gone != world_.now()) continue;
+    require(!old.stop, "a caller gave way, and left a request to stop behind");
+    ticket.queued = old.queued;
+  }
+}
+
+void History::step_changed(const Change& change) {
+  if (!change.node) steps_.erase(change.path);
+  for (auto& [token, hold] : tickets_) {
+    if (!change.node || hold.path != parent_of(change.path) || hold.gone != Moment::max()) continue;
+    hold.had_steps = true;
+    const TicketInfo info = read_ticket(change.node->data);
+    steps_.try_emplace(change.path, StepLife{static_cast<int>(*info.pid), token, world_.now(),
+                                             info.durable->persist == forever});
+  }
 }
 
 void History::candidate_changed(TicketLife& ticket, const Candidacy& now) const {
@@ -79,7 +103,7 @@ void History::admit(const std::string& lock) {
     const int limit = count != std::string::npos ? ticket.path[count + 2] - '0' : 1;
     if ((reads ? writers_ahead : ahead) < limit) ticket.held = std::min(ticket.held, world_.now());
     // The earliest that it can be: a pinned ticket need not be in anybody's way.
-    if (!is_pinned(ticket.path)) ++ahead;
+    if (!is_pinned(ticket.path)) ahead += is_whole_pool(ticket.path) ? largest_limit : 1;
     if (!reads) ++writers_ahead;
   }
 }

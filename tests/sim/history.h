@@ -14,6 +14,7 @@
 namespace zklock::sim {
 
 inline bool is_reader(const std::string& path) { return path.find(".s") != std::string::npos; }
+inline bool is_whole_pool(const std::string& path) { return path.find(".w") != std::string::npos; }
 inline bool is_pinned(const std::string& path) { return path.find(".p") != std::string::npos; }
 
 struct TicketLife {
@@ -21,9 +22,11 @@ struct TicketLife {
   std::string path;
   bool detached = false;
   Moment created{};
+  Moment queued{};  // when its caller did, who may have given way since
   Moment held = Moment::max();
   Moment gone = Moment::max();
   std::optional<core::StopRequest> stop;
+  Moment stopped = Moment::max();
   bool held_when_stopped = false;
   bool asked_through_companion = false;
   bool displaced = false;  // it was chosen, and then another
@@ -47,11 +50,20 @@ struct TicketLife {
 
   // Of an acquire.
   bool printed = false;
+  bool had_steps = false;
+  bool forced = false;        // a step was deleted by evict --force
   bool forced_over = false;   // by a later acquire --force
   bool acknowledged = false;  // its receipt was taken by one who may
   bool pid_ended = false;
   int releases = 0;       // that have begun
   bool released = false;  // one has come to a verdict
+};
+
+struct StepLife {
+  int host = 0;
+  core::Token hold = 0;
+  Moment created{};
+  bool lasts_for_ever = false;
 };
 
 struct AsideLife {
@@ -76,6 +88,7 @@ class History {
   const std::map<core::Token, TicketLife>& tickets() const { return tickets_; }
   const std::vector<RecordState>& records() const { return records_; }
   const std::map<std::string, AsideLife>& asides() const { return asides_; }  // by path
+  const std::map<std::string, StepLife>& steps() const { return steps_; }     // those that are there, by path
   // Whether any ticket has been pinned to a slot.
   bool pins() const { return pins_; }
 
@@ -93,6 +106,8 @@ class History {
 
  private:
   void ticket_changed(const Change& change);
+  void created(TicketLife& ticket, const core::TicketInfo& info);
+  void step_changed(const Change& change);
   void candidate_changed(TicketLife& ticket, const core::Candidacy& now) const;
   void admit(const std::string& lock);
 
@@ -100,6 +115,7 @@ class History {
   std::map<core::Token, TicketLife> tickets_;
   std::vector<RecordState> records_{{}};
   std::map<std::string, AsideLife> asides_;
+  std::map<std::string, StepLife> steps_;
   bool pins_ = false;
 };
 

@@ -96,7 +96,7 @@ void Host::step() {
   }
   for (const Action& action : result.actions) std::visit([this](const auto& each) { perform(each); }, action);
   if (result.done) return finish();
-  if (plan_.persist && !taking_over() && had_a_fair_chance())
+  if ((plan_.persist || plan_.is_step()) && !taking_over() && had_a_fair_chance())
     referee_.require_in_touch(number_, ensemble_.truth());
   if (result.wake != never) wake(when(result.wake));
 }

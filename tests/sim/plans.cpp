@@ -17,11 +17,15 @@ Plans::Plans(World& world)
       span_(std::array{timeout / 2, timeout, 3 * timeout, Duration(24h)}.at(world.below(4))) {
   fences_ = !world.one_in(3);
   strangers = theme == Theme::slots && world.one_in(3);
+  ranked = theme != Theme::election && world.one_in(3);
+  steps = theme == Theme::owners && !world.one_in(3);
+  roomy = steps && world.one_in(2);
+  if (roomy) shortest = 2 * timeout;
   if (retry_failed && world.one_in(2)) attempts_ = 1 + world.below(3);
   if (theme == Theme::period) choose_calendar();
 }
 
-Plan Plans::draw() {
+Plan Plans::draw_run() {
   Plan plan;
   plan.session = {{"0", "1", "2"}, timeout};
   plan.layout.root = "/z";
@@ -32,10 +36,22 @@ Plan Plans::draw() {
   plan.kill_after = world_.up_to(2 * timeout);
   plan.live_line = world_.one_in(8);
   plan.continue_on_loss = world_.one_in(8);
+  return plan;
+}
+
+Plan Plans::draw_step(const std::string& owner) {
+  Plan plan = draw_run();
+  plan.owner = owner;
+  return plan;
+}
+
+Plan Plans::draw() {
+  Plan plan = draw_run();
   choose_lock(theme == Theme::owners ? owners_lock_ : theme, plan);
   if (world_.one_in(6)) plan.wait = world_.one_in(3) && !plan.supersede ? 0s : world_.up_to(3 * timeout);
   if (world_.one_in(8)) plan.max_time = world_.up_to(2 * timeout);
   if (plan.wait == 0s) plan.connect_timeout = timeout;
+  if (ranked && plan.wait != 0s && world_.one_in(2)) plan.priority = static_cast<int>(world_.below(5)) - 1;
   if ((theme == Theme::acquire && world_.one_in(2)) || (theme == Theme::owners && !world_.one_in(4))) {
     plan.purpose = Purpose::acquire;
     plan.has_command = plan.continue_on_loss = false;
@@ -68,6 +84,9 @@ void Plans::choose_lock(Theme kind, Plan& plan) {
       if (kind == Theme::pins && retry_failed) plan.slots.emplace_back("z");
       if (kind == Theme::pins && world_.one_in(2)) plan.pin = plan.slots[world_.below(2)];
       plan.kind = counted_kind(plan.slots);
+      if (plan.pin || !world_.one_in(5)) break;
+      plan.kind.mode = Mode::exclusive;
+      plan.slots.clear();
       break;
     case Theme::two_locks:
       plan.names =
@@ -134,7 +153,7 @@ void Plans::date(Plan& plan, ServerTime called) {
 
 void Plans::make_durable(Plan& plan) {
   const bool acquires = plan.purpose == Purpose::acquire;
-  const Duration least = acquires ? Duration(1ms) : timeout;
+  const Duration least = acquires ? shortest : timeout;
   plan.persist = persist.value_or(
       world_.one_in(5) ? forever : least + (world_.one_in(4) ? 0s : world_.up_to(2 * timeout)));
   plan.keep_on_failure = !acquires && world_.one_in(3);

@@ -32,6 +32,8 @@ class Plans {
   core::Plan draw();
   // Has it come to the same lock by its path, from another root.
   static void estrange(core::Plan& plan);
+  // A step of that owner.
+  core::Plan draw_step(const std::string& owner);
   std::string any_owner() { return world_.one_in(2) ? "o1" : "o2"; }
 
   std::string any_key() { return world_.one_in(4) ? "other" : "key"; }
@@ -43,12 +45,17 @@ class Plans {
 
   Theme theme;
   bool retry_failed;
-  bool durable;                     // some callers have --persist
-  bool contested;                   // candidates differ in rank, and so can have cause to queue again
-  bool strangers = false;           // some callers are estranged
-  std::optional<Duration> persist;  // if set, all have this one
+  bool durable;            // some callers have --persist
+  bool contested;          // candidates differ in rank, and so can have cause to queue again
+  bool ranked = false;     // callers have priorities
+  bool steps = false;      // owners run some
+  bool roomy = false;      // their holds last for 2T at least
+  bool strangers = false;  // some callers are estranged
+  Duration shortest = std::chrono::milliseconds(1);  // --persist of an acquire
+  std::optional<Duration> persist;                   // if set, all have this one
 
  private:
+  core::Plan draw_run();
   void choose_lock(Theme kind, core::Plan& plan);
   void choose_schedule(core::Plan& plan);
   void choose_calendar();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "durable_rules.h"
+#include "step_rules.h"
 
 namespace zklock::sim {
 namespace {
@@ -23,14 +24,16 @@ void Referee::enrol(int host, const Plan& plan) {
 
 std::string Referee::ticket_of(int host, const std::string& name, Token token, const Znodes& truth) const {
   const Plan& plan = *plans_.at(host);
-  const std::string lock = plan.layout.lock(name) + '/';
+  const std::string lock = plan.layout.lock(name);
   std::string own;
   int ahead = 0;
   for (const auto& [path, node] : truth.all()) {
-    if (!path.starts_with(lock)) continue;
+    if (parent_of(path) != lock) continue;
     const bool both_read = plan.kind.mode == Mode::shared && is_reader(path);
     if (node.stat.created_by == token) own = path;
-    if (node.stat.created_by < token && !both_read && !is_pinned(path)) ++ahead;
+    if (node.stat.created_by >= token || both_read) continue;
+    if (!is_pinned(path)) ++ahead;
+    require(!is_whole_pool(path) && plan.kind.mode != Mode::exclusive, host, "started out of turn");
   }
   require(!own.empty(), host, "started without a ticket");
   require(ahead < plan.kind.limit, host, "started out of turn");
@@ -54,39 +57,73 @@ void Referee::acquired(int host, const Tally& tally) {
   const Plan& plan = *plans_.at(host);
   used_.insert(*tally.token);
   run_rules_.held(host, *tally.token);
+  if (history_.tickets().at(*tally.token).host == host) require_first_in_rank(*tally.token);
   if (plan.persist) judge_grant(history_, plan, *tally.token, tally.slot);
   if (tally.slot && present(history_.tickets().at(*tally.token)))
     require_slot(host, *tally.token, plan.slots[*tally.slot]);
 }
 
-void Referee::require_room(int host, const std::string& name, const std::string& slot) const {
-  const Kind& kind = plans_.at(host)->kind;
+void Referee::require_room(int host, const std::string& name, const Activity& own) const {
   const std::string lock = plans_.at(host)->layout.lock(name);
-  int others = 0;
+  std::set<std::pair<std::optional<Token>, int>> others;
   for (const auto& [other, activity] : active_) {
     const Plan& plan = *plans_.at(other);
-    if (other == host ||
+    if (other == host || (own.hold && own.hold == activity.hold) ||
         std::ranges::none_of(plan.names, [&](const auto& each) { return plan.layout.lock(each) == lock; }))
       continue;
-    if (kind.mode != Mode::shared || plan.kind.mode != Mode::shared) ++others;
-    require(slot.empty() || slot != activity.slot, host, "two commands have one slot");
+    require(own.kind.mode == activity.kind.mode && own.kind.mode != Mode::exclusive, host,
+            "too many holders");
+    if (own.kind.mode == Mode::counted) others.emplace(activity.hold, activity.hold ? 0 : other);
+    require(own.slot.empty() || own.slot != activity.slot, host, "two commands have one slot");
   }
-  require(others < kind.limit, host, "too many holders");
-  require(slot.empty() == (kind.mode != Mode::counted), host, "a counted holder has no slot");
+  require(std::ssize(others) < own.kind.limit, host, "too many holders");
+  require(own.slot.empty() == (own.kind.mode != Mode::counted), host, "a counted holder has no slot");
+}
+
+// With pins, only the slots tell whose turn has come.
+void Referee::require_first_in_rank(Token token) const {
+  const TicketLife& own = history_.tickets().at(token);
+  if (!mild || history_.pins() || own.candidate) return;
+  const auto rank = [this](const TicketLife& each) {
+    return std::pair(plans_.at(each.host)->priority, -each.arrival);
+  };
+  std::set<std::string> owners;
+  for (const auto& [other_token, other] : history_.tickets()) {
+    if (other.lock != own.lock || other.gone <= own.held) continue;
+    const auto& owner = plans_.at(other.host)->owner;
+    const bool has_twin = owner && !owners.insert(*owner).second;
+    const bool waits = present(other) && other.held > history_.now() && other.created + timeout < own.held;
+    require(!waits || has_twin || rank(other) <= rank(own), own.host,
+            rank(other).first > rank(own).first ? "went ahead of a higher priority"
+                                                : "went ahead of an equal that came first");
+  }
+}
+
+void Referee::step_started(int host, const Start& start, const Znodes& truth) {
+  const Plan& plan = *plans_.at(host);
+  const Token token = std::stoll(lookup(start.environment, "ZKLOCK_TOKEN"));
+  const TicketLife& hold = history_.tickets().at(token);
+  Activity activity{{}, lookup(start.environment, "ZKLOCK_SLOT"), plans_.at(hold.host)->kind, token};
+  activity.tickets = {judge_step_start(history_, host, plan, token, activity.slot, truth), hold.path};
+  ++runs_;
+  if (activity.tickets[0].empty()) return;
+  require_room(host, plan.name(), activity);
+  active_[host] = activity;
 }
 
 void Referee::started(int host, const Start& start, bool inherited, ServerTime clock, const Znodes& truth) {
   const Plan& plan = *plans_.at(host);
-  Activity activity{{}, lookup(start.environment, "ZKLOCK_SLOT")};
+  if (plan.is_step()) return step_started(host, start, truth);
+  Activity activity{{}, lookup(start.environment, "ZKLOCK_SLOT"), plan.kind};
   for (std::size_t i = 0; i < plan.names.size(); ++i) {
     const std::string& name = plan.names[i];
     const Token token = std::stoll(
         lookup(start.environment, i == 0 ? "ZKLOCK_TOKEN" : fmt::format("ZKLOCK_TOKEN_{}", i + 1)));
-    require_room(host, name, activity.slot);
+    require_room(host, name, activity);
     activity.tickets.push_back(ticket_of(host, name, token, truth));
     if (!activity.slot.empty()) require_slot(host, token, activity.slot);
     if (start.role == Role::command && plan.purpose == Purpose::run) unproven_[host].insert(token);
-    used_.insert(token);
+    if (used_.insert(token).second) require_first_in_rank(token);
     run_rules_.held(host, token);
     require(token >= last_exclusive_[name], host, "the token fell");
     if (plan.kind.mode == Mode::exclusive) last_exclusive_[name] = token;
@@ -123,8 +160,12 @@ void Referee::durable_deleted(const Change& change, ServerTime clock, const Znod
 }
 
 void Referee::changed(const Change& change, ServerTime clock, const Znodes& truth) {
-  if (!change.node && truth.all().at(change.path).kind == NodeKind::durable_ticket)
+  bool forced = false;
+  if (!change.node && history_.steps().contains(change.path)) {
+    forced = judge_step_deletion(history_, change, clock, truth);
+  } else if (!change.node && truth.all().at(change.path).kind == NodeKind::durable_ticket) {
     durable_deleted(change, clock, truth);
+  }
   if (parent_of(change.path) == "/z/state/receipts/a") judge_receipt(history_, change, plans_);
   run_rules_.changed(change, clock);
   election_rules_.changed(change, truth);
@@ -135,7 +176,7 @@ void Referee::changed(const Change& change, ServerTime clock, const Znodes& trut
   std::erase_if(active_, [&](const auto& each) {
     const auto& [host, activity] = each;
     if (std::ranges::count(activity.tickets, change.path) == 0) return false;
-    require(plans_.at(host)->continue_on_loss, host, "the lock moved while its tree lived");
+    require(plans_.at(host)->continue_on_loss || forced, host, "the lock moved while its tree lived");
     unlocked_.insert(host);
     return true;
   });
@@ -162,7 +203,8 @@ void Referee::exited(int host, const Outcome& outcome, const Facts& facts) const
   }
   require(!facts.killed_with_command || outcome.ending == Ending::lost, host, "hid the death of its keeper");
   if (!plan.continue_on_loss || facts.keeper_killed) return;
-  require(outcome.ending != Ending::lost, host, "stopped in spite of --on-loss continue");
+  require(outcome.ending != Ending::lost || (plan.is_step() && !outcome.tally.token), host,
+          "stopped in spite of --on-loss continue");
   require(!unlocked_.contains(host) || facts.warned, host, "went on without the lock, and in silence");
 }
 
@@ -195,8 +237,10 @@ void Referee::require_given_back(int host, const Facts& facts) const {
                         (unproven_.contains(host) || in_doubt);
     // That of an earlier term is not this keeper's.
     const bool older = plan.purpose == Purpose::lead && ticket.created < facts.stood_since;
-    require(ticket.printed || adopted || failed || older, host, "left a durable ticket behind");
+    require(ticket.printed || adopted || ticket.had_steps || failed || older, host,
+            "left a durable ticket behind");
   }
+  for (const auto& [path, step] : history_.steps()) require(step.host != host, host, "left its step behind");
 }
 
 void Referee::require_in_touch(int host, const Znodes& truth) const {

@@ -58,6 +58,9 @@ class Referee {
   // Whoever holds starts or leaves. To be called now and then, once the faults have stopped.
   void require_progress(Moment now, Duration patience, const Znodes& truth);
 
+  // No outage is long, and nobody dies. So news of a priority has reached all after T.
+  bool mild = false;
+
   bool anyone_leads() const { return !in_term_.empty(); }
   int runs() const { return runs_; }
 
@@ -65,12 +68,16 @@ class Referee {
   struct Activity {
     std::vector<std::string> tickets;
     std::string slot;
+    core::Kind kind;
+    std::optional<core::Token> hold;  // of a step
   };
 
   std::string ticket_of(int host, const std::string& name, core::Token token, const Znodes& truth) const;
   void require_slot(int host, core::Token token, const std::string& slot) const;
   void durable_deleted(const Change& change, ServerTime clock, const Znodes& truth);
-  void require_room(int host, const std::string& name, const std::string& slot) const;
+  void require_room(int host, const std::string& name, const Activity& own) const;
+  void require_first_in_rank(core::Token token) const;
+  void step_started(int host, const core::Start& start, const Znodes& truth);
 
   History history_;
   RunRules run_rules_{history_};

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "durable_rules.h"
+#include "step_rules.h"
 
 namespace zklock::sim {
 
@@ -41,6 +42,9 @@ Scenario::Scenario(std::uint64_t seed, bool traced)
   if (weather_ == Weather::outages)
     plans_.persist = timeout + (world_.one_in(3) ? 0s : world_.up_to(3 * timeout));
   plans_.durable |= plans_.persist.has_value();
+  // A keeper that takes over needs some round trips to renew a step.
+  if (weather_ == Weather::undying) plans_.shortest = std::max(plans_.shortest, timeout / 4);
+  referee_.mild = weather_ == Weather::mild;
   if (weather_ == Weather::mild && world_.one_in(2)) farthest_ = world_.up_to(timeout / 60);
 }
 
@@ -60,7 +64,9 @@ Summary Scenario::run() {
   if (plans_.theme == Theme::period) ensemble_.set_clock_ahead(dawn.time_since_epoch());
   // Past the front of a queue, waiters do less.
   const auto crowd = world_.one_in(32) ? front_places + 2 : 0;
-  for (auto callers = crowd + 2 + world_.below(plans_.records_runs() ? 6 : 4); callers > 0; --callers)
+  if (plans_.steps && world_.one_in(2)) run_steps(plans_.any_owner());
+  for (auto callers = crowd + (plans_.ranked ? 4 : 2) + world_.below(plans_.records_runs() ? 6 : 4);
+       callers > 0; --callers)
     add_host(plans_.draw());
   if (plans_.records_runs() || plans_.theme == Theme::supersede) follow_runs();
   if (plans_.theme == Theme::election) follow_election();
@@ -69,6 +75,7 @@ Summary Scenario::run() {
     world_.after(world_.up_to(stormy_time / 2), [this] { look(); });
   if (world_.one_in(8)) add_operator().status(any_name(), true);
   world_.at(2 * stormy_time, [this] { inspect(); });
+  if (plans_.roomy && weather_ == Weather::mild) follow_steps();
   if (plans_.durable) world_.at(stormy_time, [this] { tidy_up(); });
   world_.run_until(stormy_time, [&] { return all_ended(); });
   if (plans_.theme == Theme::election) end_election();
@@ -96,9 +103,9 @@ Host& Scenario::add_host(Plan plan, std::optional<Duration> delay) {
   const bool wrong_clock = plan.schedule.period && world_.one_in(16);
   if (plan.schedule.period) set_clock(plan, start, wrong_clock);
   Host& host = hosts_.emplace_back(world_, ensemble_, referee_, number, plan, weather_ < Weather::slow);
-  world_.trace(fmt::format("host {}: purpose {}, persist {}, owner {}, pin {}", number,
+  world_.trace(fmt::format("host {}: purpose {}, persist {}, owner {}, pin {}, priority {}", number,
                            static_cast<int>(plan.purpose), plan.persist.value_or(0s).count(),
-                           plan.owner.value_or("-"), plan.pin.value_or("-")));
+                           plan.owner.value_or("-"), plan.pin.value_or("-"), plan.priority));
   if (world_.one_in(8)) host.log_in_by_sasl();
   if (weather_ == Weather::mild && world_.one_in(2)) host.slow_down(farthest_);
   if (weather_ == Weather::slow && world_.one_in(2)) host.slow_down(world_.up_to(timeout / 4));
@@ -115,9 +122,16 @@ Host& Scenario::add_host(Plan plan, std::optional<Duration> delay) {
   return host;
 }
 
+// One after the other or side by side, and some too early or too late.
+void Scenario::run_steps(const std::string& owner) {
+  for (auto count = 1 + world_.below(3); count > 0 && world_.now() < stormy_time; --count)
+    add_host(plans_.draw_step(owner));
+}
+
 void Scenario::end_hold(Token token, const std::optional<std::string>& owner) {
+  if (owner && plans_.steps) run_steps(*owner);
   for (auto releases = world_.below(3); releases > 0; --releases) {
-    world_.after(world_.up_to(2 * timeout), [this, token, owner] {
+    world_.after(world_.up_to((plans_.steps ? 4 : 2) * timeout), [this, token, owner] {
       owner && !world_.one_in(4) ? add_operator().release(*owner) : add_operator().release(token);
     });
   }
@@ -176,12 +190,16 @@ void Scenario::add_stranger() {
 // An operator ends the holds that would never end by themselves.
 void Scenario::tidy_up() {
   for (const auto& [token, ticket] : referee_.history().tickets()) {
-    if (!present(ticket) || !ticket.durable || ticket.durable->state == HoldState::waiting ||
-        ticket.durable->persist != forever)
-      continue;
+    if (!present(ticket) || !ticket.durable || ticket.durable->state == HoldState::waiting) continue;
     const bool left =
         !ensemble_.truth().all().contains(ticket.durable->companion) && !host(ticket.host).may_use(token);
-    if (at_rest(ticket) || left) add_operator().evict(token, !at_rest(ticket), ticket.lock);
+    const bool has_dead_step =
+        std::ranges::any_of(referee_.history().steps(), [&, token = token](const auto& each) {
+          return each.second.hold == token && each.second.lasts_for_ever && !host(each.second.host).running();
+        });
+    // A step may last for ever although its hold has been renewed for less.
+    if (ticket.durable->persist != forever && !has_dead_step) continue;
+    if (at_rest(ticket) || left) add_operator().evict(token, !at_rest(ticket) || has_dead_step, ticket.lock);
   }
   if (!all_ended() || has_durable()) world_.after(2 * timeout, [this] { tidy_up(); });
 }
@@ -209,6 +227,11 @@ void Scenario::plant_future_run() {
   ensemble_.administer(Create{"/z/state/runs/a", write_runs({run, run})});
 }
 
+void Scenario::follow_steps() {
+  require_holds_renewed(referee_.history());
+  world_.after(timeout / 4, [this] { follow_steps(); });
+}
+
 void Scenario::inspect() {
   referee_.require_progress(world_.now(), 12 * timeout, ensemble_.truth());
   world_.after(timeout, [this] { inspect(); });
@@ -216,6 +239,11 @@ void Scenario::inspect() {
 
 void Scenario::judge(const Host& host) const {
   const Ending ending = host.outcome() ? host.outcome()->ending : Ending::done;
+  if (host.plan().is_step()) {
+    const bool has_room = weather_ == Weather::outages || (weather_ == Weather::mild && plans_.roomy);
+    return sim::require(!has_room || !host.outcome() || !says(*host.outcome(), "has not confirmed"),
+                        "an outage cost a step its job");
+  }
   // A very short hold, or a jump of the clock, can end an acquire before it has printed its token.
   // And an owner may be told of an earlier loss.
   const bool may_expire =

@@ -48,6 +48,7 @@ class Scenario {
  private:
   Host& add_host(core::Plan plan, std::optional<Duration> delay = {});
   void end_hold(core::Token token, const std::optional<std::string>& owner);
+  void run_steps(const std::string& owner);
   void delete_by_hand(core::Token token);
   void set_clock(core::Plan& plan, Duration start, bool wrong);
   void follow_period(Host& host, Duration start);
@@ -57,6 +58,7 @@ class Scenario {
   void await_expiries();
   void plant(std::initializer_list<const char*> paths);
   void plant_future_run();
+  void follow_steps();
   void inspect();
   void judge(const Host& host) const;
   bool finds_run_of_today(const Host& host) const;

@@ -27,8 +27,9 @@ void Scenario::disturb() {
   Duration pause = world_.up_to(timeout);
   if (weather_ == Weather::mild) {
     pause = pause / 2 + timeout / 2 + brief_outage();
-    // While every keeper has its session, that does no harm.
-    if (plans_.durable && world_.one_in(8)) ensemble_.set_clock_ahead(world_.up_to(10 * timeout));
+    // While every keeper has its session, that does no harm; but to a step whose hold is short.
+    if (plans_.durable && plans_.steps == plans_.roomy && world_.one_in(8))
+      ensemble_.set_clock_ahead(world_.up_to(10 * timeout));
   } else if (weather_ == Weather::outages) {
     pause = pause / 2 + timeout / 2 + long_outage();
   } else if (weather_ == Weather::undying) {

@@ -34,7 +34,9 @@ Reply Znodes::read(const Request& request) const {
   if (node == nodes_.end()) return {.code = Code::no_node};
   if (is<GetAcl>(request)) return {.text = "others"};
   if (is<List>(request)) return {.children = children(path)};
-  return {.text = is<Get>(request) ? node->second.data : "", .stat = node->second.stat};
+  Stat stat = node->second.stat;
+  if (is_ticket(node->second.kind)) stat.children = static_cast<std::int32_t>(children(path).size());
+  return {.text = is<Get>(request) ? node->second.data : "", .stat = stat};
 }
 
 Code Znodes::create(const Create& request, const Znode& blank, Transaction& changes) {
@@ -68,7 +70,7 @@ Reply Znodes::prepare(const Request& request, SessionId session, ServerTime now,
     if (const auto* creation = std::get_if<Create>(&step)) code = create(*creation, blank, changes);
     if (const auto* removal = std::get_if<Delete>(&step); removal != nullptr && code == Code::ok) {
       code = match(removal->version, node->second);
-      if (code == Code::ok && stays_parent(node->first, changes)) code = Code::rejected;
+      if (code == Code::ok && stays_parent(node->first, changes)) code = Code::not_empty;
       changes.push_back({node->first, std::nullopt, session});
     }
     if (const auto* check = std::get_if<Check>(&step); check != nullptr && code == Code::ok)

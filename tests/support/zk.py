@@ -79,6 +79,8 @@ def main(command, path, *arguments):
         restore(client, path, json.load(sys.stdin))
     elif command == "rm":
         client.delete(path, recursive=True)
+    elif command == "delete":
+        client.delete(path)
     elif command == "acl":
         print(*(f"{acl.id.scheme}:{acl.id.id.split(':')[0]}:{acl.perms}" for acl in client.get_acls(path)[0]))
     elif command == "watchers":

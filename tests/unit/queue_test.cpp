@@ -7,16 +7,19 @@
 #include <array>
 #include <random>
 
+#include "core/queue/rank.h"
+
 namespace zklock::core {
 namespace {
 
-// One ticket a letter: x exclusive, s shared, n one of three. A digit is one of three that is pinned to that
-// slot, and a, b or c one that is known to have the first, second or third.
+// One ticket a letter: x exclusive, s shared, n one of three, w all three. A digit is one of three that is
+// pinned to that slot, and a, b or c one that is known to have the first, second or third.
 Queue queue_of(std::string_view kinds) {
   std::vector<std::string> nodes;
   for (const char letter : kinds) {
     Kind kind = counted_kind({"1", "2", "3"});
     if (letter == 's' || letter == 'x') kind = {letter == 's' ? Mode::shared : Mode::exclusive};
+    if (letter == 'w') kind.mode = Mode::exclusive;
     const auto pin = letter <= '2' ? std::optional<std::size_t>(letter - '0') : std::nullopt;
     // The ids fall, so that sorting by name would be wrong.
     nodes.push_back(fmt::format("{}{:010}",
@@ -49,6 +52,10 @@ TEST(Queue, AdmitsByKindAndInOrder) {
   EXPECT_EQ(turns("ssxs"), "HHwN");
   EXPECT_EQ(turns("xssx"), "HNNw");
   EXPECT_EQ(turns("nnnnn"), "HHHNw");
+  EXPECT_EQ(turns("nnwn"), "HHww");
+  EXPECT_EQ(turns("nwn"), "HNw");
+  EXPECT_EQ(turns("wwn"), "HNw");
+  EXPECT_EQ(turns("wnn"), "HNw");
 }
 
 TEST(Queue, TheTicketsOfOneSlotWeighAsOne) {
@@ -70,7 +77,7 @@ TEST(Queue, AWaiterFarBehindPinnedTicketsWatchesFewAndNoSlot) {
 TEST(Queue, NoWaiterComesNearerUnlessATicketThatItWatchesLeaves) {
   std::mt19937 random(1);
   for (int round = 0; round < 5000; ++round) {
-    const std::string_view letters = std::array{"nnnnxs", "xs", "nnn0012"}.at(round % 3);
+    const std::string_view letters = std::array{"nnnnxsw", "xs", "nnn0012w"}.at(round % 3);
     std::string kinds;
     for (auto size = 2 + random() % 9; size > 0; --size) kinds += letters[random() % letters.size()];
     const Queue queue = queue_of(kinds);
@@ -83,6 +90,18 @@ TEST(Queue, NoWaiterComesNearerUnlessATicketThatItWatchesLeaves) {
     ASSERT_EQ(turn_of(rest, queue.back()), before) << kinds;
     ASSERT_TRUE(round % 3 == 2 || holders(queue).back() == (before == Turn::now)) << kinds;
   }
+}
+
+TEST(Queue, IsShownInTheOrderOfTurns) {
+  // The first holds, and the third is another library's.
+  Queue queue = queue_of("xxxxxxx");
+  queue[2].id.clear();
+  queue[3].priority = -1;
+  queue[5].priority = 1;
+  queue[6].priority = 2;
+  std::string order;
+  for (const Ticket& ticket : in_order_of_turns(queue)) order += std::to_string(ticket.sequence);
+  EXPECT_EQ(order, "0265143");
 }
 
 TEST(Queue, TakesAnyChildEndingInTenDigitsForAnExclusiveTicket) {

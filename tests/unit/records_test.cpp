@@ -69,15 +69,32 @@ TEST(FormatOne, DurableTickets) {
 
 TEST(FormatOne, Ranks) {
   const Ticket ticket = parse_ticket(fixture("v1/ticket-name-ranked.txt")).value();
-  EXPECT_EQ(ticket.rank, -5);
+  EXPECT_TRUE(ticket.stands);
+  EXPECT_EQ(ticket.priority, -5);
   EXPECT_EQ(ticket.first_token, 4294967301);
   EXPECT_EQ(ticket_prefix(ticket) + "0000000009", ticket.node);
+}
+
+TEST(FormatOne, AWaiterForTheWholePoolThatHasGivenWay) {
+  const Ticket ticket = parse_ticket(fixture("v1/ticket-name-overtaken.txt")).value();
+  EXPECT_EQ(ticket.kind, (Kind{Mode::exclusive, 2, counted_kind({"usb1", "usb2"}).slots}));
+  EXPECT_FALSE(ticket.stands);
+  EXPECT_EQ(ticket.priority, 10);
+  EXPECT_EQ(ticket.first_token, 4294967301);
+  EXPECT_EQ(ticket_prefix(ticket) + "0000000012", ticket.node);
+}
+
+TEST(FormatOne, Steps) {
+  const TicketInfo info = read_ticket(fixture("v1/ticket-step.json"));
+  EXPECT_EQ(info.durable.value().state, HoldState::step);
+  EXPECT_EQ(info.durable.value().persist, 5min);
+  EXPECT_EQ(write_ticket(info), fixture("v1/ticket-step.json"));
 }
 
 TEST(FormatOne, AFlagWithASpaceIsNoRank) {
   const Ticket ticket = parse_ticket("_c_zkl.0123456789abcdef1.x.r 5.f7 -lock-0000000009").value();
   EXPECT_EQ(ticket.id, "0123456789abcdef1");
-  EXPECT_EQ(ticket.rank, std::nullopt);
+  EXPECT_FALSE(ticket.stands);
   EXPECT_EQ(ticket.first_token, std::nullopt);
 }
 

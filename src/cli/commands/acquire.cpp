@@ -13,7 +13,6 @@ namespace zklock::cli {
 core::Outcome acquire_command(const Settings& settings, const Report& report) {
   supervise::Setup setup = make_setup(settings, core::Purpose::acquire);
   const auto pid = settings.number("pid", 1, INT32_MAX);
-  setup.plan.owner = settings.owner();
   if (!pid && !setup.plan.max_time && !setup.plan.persist) {
     throw Refusal(
         "cannot acquire a lock with no end: add --pid $$ to let go when the shell ends, --max-time, or "

@@ -20,7 +20,7 @@ struct Heading {
 constexpr auto headings = std::to_array<Heading>({
     {"name", "Main options", true},
     {"command", "While it is held"},
-    {"priority", "Who leads, and what the others do"},
+    {"on-follow", "Following, and checking health"},
     {"conflict-exit-code", "Waiting"},
     {"exclusive", "Sharing a lock"},
     {"from", "Skipping runs that are not needed"},
@@ -41,6 +41,8 @@ struct Wording {
 };
 
 constexpr auto wordings = std::to_array<Wording>({
+    {run, "owner", "Run as a step under the hold that acquire took for KEY"},
+    {leader, "priority", "The highest leads next (default 0)"},
     {acquire, "force", "Take it although its owner has lost a hold, or its --order is too low"},
     {evict, "force", "Delete the ticket, even if the command may be running"},
     {forget, "once", "Drop only that key's success and attempts"},

@@ -32,13 +32,7 @@ core::Outcome leader_command(const Settings& settings) {
   plan.hooks = read_hooks(settings);
   plan.info.fences = plan.hooks.fence.has_value();
   plan.info.machine = core::digest_of(os::machine_identity());
-  const auto priority = settings.number("priority", -core::highest_priority, core::highest_priority);
-  if (plan.amends_ticket) plan.info.candidate = {static_cast<int>(priority.value_or(0))};
-  if (priority && !plan.amends_ticket) {
-    throw Refusal(
-        "cannot use --priority with --compat curator-latch, or an --acl without w: a candidate must be able "
-        "to write to its ticket");
-  }
+  if (plan.amends_ticket) plan.info.candidate = {plan.priority};
   // What a term started ends with it.
   plan.leftovers = core::Leftovers::kill;
   if (!plan.connect_timeout_is_set) plan.connect_timeout.reset();

@@ -92,6 +92,17 @@ std::optional<Duration> read_persist(const Settings& settings, const core::Plan&
   return *persist;
 }
 
+// One that does not wait would only make others give way for nothing.
+int read_priority(const Settings& settings, const core::Plan& plan) {
+  const auto priority = settings.number("priority", -core::highest_priority, core::highest_priority);
+  if (priority && !plan.amends_ticket) {
+    throw Refusal(
+        "cannot use --priority with --compat curator-latch, or an --acl without w: it takes writes to "
+        "tickets");
+  }
+  return plan.wait == 0s ? 0 : static_cast<int>(priority.value_or(0));
+}
+
 std::vector<std::string> read_command(const Settings& settings) {
   if (settings.words && settings.has("command"))
     throw Refusal("cannot run both -c and a command after --; choose one");
@@ -167,6 +178,11 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   if (!plan.slots.empty()) plan.kind = core::counted_kind(plan.slots);
   plan.pin = read_pin(settings, plan.slots);
   if (settings.has("shared")) plan.kind.mode = core::Mode::shared;
+  if (settings.has("exclusive")) {
+    plan.kind.mode = core::Mode::exclusive;
+    plan.slots.clear();
+  }
+  plan.owner = settings.owner();
   plan.style = static_cast<core::Style>(
       settings.choice("compat", {"curator", "curator-rw", "curator-latch", "kazoo"}));
   plan.supersede = settings.has("supersede") || settings.has("order");
@@ -188,6 +204,7 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   setup.endpoint = std::move(connection.endpoint);
   plan.amends_ticket =
       plan.style != core::Style::curator_latch && core::allows_writing(setup.endpoint.access.own());
+  plan.priority = read_priority(settings, plan);
   plan.session = connection.session;
   // An enclosing zklock passes its own on, default or not, and has said what there was to say.
   const Source timeout = settings.get("session-timeout", "").source;

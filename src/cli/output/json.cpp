@@ -21,8 +21,8 @@ double seconds(Duration duration) {
   return static_cast<double>(duration / std::chrono::milliseconds(1)) / 1000;
 }
 
-Json priority_json(const core::TicketInfo& info) {
-  return info.candidate ? Json(info.candidate->priority) : Json();
+Json priority_json(const core::Entry& entry) {
+  return entry.info.candidate || entry.priority() != 0 ? Json(entry.priority()) : Json();
 }
 
 void add_caller(const core::TicketInfo& info, Json& json) {
@@ -39,8 +39,16 @@ Json aside_json(const core::Entry& entry) {
   Json json;
   add_caller(entry.info, json);
   json["since"] = time_json(entry.since());
-  json["priority"] = priority_json(entry.info);
+  json["priority"] = priority_json(entry);
   json["reason"] = or_null(entry.info.reason);
+  return json;
+}
+
+Json step_json(const core::Entry& step) {
+  Json json;
+  add_caller(step.info, json);
+  json["since"] = time_json(step.since());
+  json["state"] = step.out_of_touch ? "out-of-touch" : "running";
   return json;
 }
 
@@ -58,8 +66,10 @@ Json member_json(const core::Member& member) {
   json["expires"] =
       member.entry.expires() == ServerTime::max() ? Json("never") : time_json(member.entry.expires());
   json["state"] = member.state();
-  json["priority"] = priority_json(info);
+  json["priority"] = priority_json(member.entry);
   json["ready"] = info.candidate ? Json(member.entry.ready()) : Json();
+  json["steps"] = Json::array();
+  for (const core::Entry& step : member.entry.steps) json["steps"].push_back(step_json(step));
   return json;
 }
 

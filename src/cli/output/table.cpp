@@ -72,8 +72,10 @@ std::string state_cell(const core::Member& member, std::size_t place) {
 std::string mode_cell(const core::Entry& entry) {
   const core::Kind& kind = entry.ticket.kind;
   if (entry.info.candidate) return fmt::format("priority {}", entry.info.candidate->priority);
-  return kind.mode == core::Mode::counted ? fmt::format("limit {}", kind.limit)
-                                          : std::string(core::mode_name(kind.mode));
+  std::string mode(core::mode_name(kind.mode));
+  if (kind.limit > 1)
+    mode = fmt::format("{} {}", kind.mode == core::Mode::counted ? "limit" : "all", kind.limit);
+  return entry.priority() == 0 ? mode : fmt::format("{}, priority {}", mode, entry.priority());
 }
 
 // Also for a candidate that stands aside, which has no ticket.
@@ -96,6 +98,15 @@ Row member_row(const core::LockView& lock, const core::Member& member, const std
           aside ? "-" : std::to_string(member.entry.token()),
           cell(info.note),
           cell(info.reason)};
+}
+
+// It has the token of its hold.
+Row step_row(const core::LockView& lock, const core::Member& hold, const core::Entry& step, ServerTime now) {
+  core::Member member{step, true, hold.slot};
+  member.entry.stat.created_by = hold.entry.token();
+  Row row = member_row(lock, member, step.out_of_touch ? "out-of-touch" : "running", now);
+  row[2] = "step";
+  return row;
 }
 
 std::string result_cell(const core::Run& run, bool crashed) {
@@ -149,8 +160,10 @@ std::string locks_table(const core::Locks& locks, const core::SessionPlan& sessi
   std::string problems;
   for (const auto& [name, lock] : locks) {
     std::size_t place = 0;
-    for (const auto& member : lock.members)
+    for (const auto& member : lock.members) {
       members.push_back(member_row(lock, member, state_cell(member, member.holds ? 0 : ++place), now));
+      for (const auto& step : member.entry.steps) members.push_back(step_row(lock, member, step, now));
+    }
     if (lock.members.empty()) {
       Row& row = members.emplace_back(members[0].size(), "-");
       row[0] = printable(name);

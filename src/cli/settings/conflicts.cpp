@@ -14,21 +14,28 @@ struct Rule {
   std::string_view others;
   std::string_view advice;
   unsigned commands = ~0U;
+  std::string_view unless;  // an option that lifts it
 };
 
 // They are for one lock at a time, and only zklock's callers honour them.
 constexpr std::string_view one_lock = "limit slots every min-interval once record supersede order";
 
 constexpr auto conflicts = std::to_array<Rule>({
-    {"shared exclusive", "exclusive limit slots", "a lock is held in one way; choose one"},
+    {"shared", "exclusive limit slots", "a lock is held in one way; choose one"},
+    {"exclusive", "slot", "it takes the whole pool; choose one"},
+    {"owner", "persist keep-on-failure priority supersede order force",
+     "a step runs under the hold that acquire took, and that has the say", run},
+    {"owner", "every min-interval once record",
+     "steps are not recorded; run a zklock with another name inside the step", run},
     {"limit", "slots", "the number of slots is the limit; keep --slots"},
     {"nonblock", "wait", "choose one"},
     {"verbose", "quiet", "choose one"},
     {"once every", "min-interval every", "choose one rule for skipping"},
     {"record", "every min-interval once",
      "that records its runs anyway; to skip nothing, add --force instead"},
-    {"every min-interval once record", "shared limit slots", "runs are counted only under an exclusive lock"},
-    {"force", "shared limit slots", "its run is recorded, which needs an exclusive lock", run},
+    {"every min-interval once record", "shared limit slots", "runs are counted only under an exclusive lock",
+     run, "exclusive"},
+    {"force", "shared limit slots", "its run is recorded, which needs an exclusive lock", run, "exclusive"},
     {"compat", one_lock, "the other library would not honour it"},
     {"compat=curator compat=curator-latch", "shared", "that recipe has no readers; use curator-rw or kazoo"},
     {"compat=curator-latch", "persist keep-on-failure",
@@ -72,6 +79,7 @@ std::vector<std::string> given(const Settings& settings, std::string_view list, 
 
 void refuse_conflicts(const Settings& settings) {
   for (const Rule& rule : conflicts) {
+    if (!rule.unless.empty() && !given(settings, rule.unless).empty()) continue;
     for (const auto& key : given(settings, rule.options, rule.commands)) {
       for (const auto& other : given(settings, rule.others)) {
         if (other != key) throw Refusal("cannot use --{} with --{}: {}", key, other, rule.advice);
@@ -87,7 +95,7 @@ void refuse_conflicts(const Settings& settings) {
     if (settings.has("nonblock") || settings.duration("wait") == Duration::zero())
       throw Refusal("cannot use --{} without waiting: it would send the others away and then leave too", key);
   }
-  for (const auto& key : given(settings, one_lock, run)) {
+  for (const auto& key : given(settings, std::string(one_lock) + " owner", run)) {
     if (settings.lock_names().size() > 1)
       throw Refusal("cannot use --{} with several locks; run one zklock inside another instead", key);
   }

@@ -1,8 +1,11 @@
 // zklock evict. It writes a request into one ticket, whose keeper is watching it, and waits for the ticket to
 // go. Only the keeper can know that the command is dead, so only it releases, unless the user gives --force.
 // A durable ticket under which nothing can be running has no keeper, and is simply deleted. So is any
-// hold of acquire by its release, which saves the round trips of asking.
+// hold of acquire by its release, which saves the round trips of asking. The keepers of an owner's hold are
+// those of its steps.
 #include <fmt/format.h>
+
+#include <span>
 
 #include "base/text.h"
 #include "base/values.h"
@@ -18,7 +21,9 @@ std::string action(const StopPlan& plan) {
   return (plan.request.kind == StopKind::release ? "release lock " : "evict from lock ") + quote(plan.name);
 }
 
-Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& plan) {
+// If one has been seen already, that may have given way since, and have another token.
+Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& plan,
+                                        const std::optional<Stopped>& seen) {
   const auto scope =
       scope::to_stop(plan.owner, plan.token.has_value(), plan.request.kind == StopKind::release);
   const LockView view = co_await context.view(plan.name, scope);
@@ -41,6 +46,11 @@ Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& p
                      view.members.size());
   }
   const Member* member = plan.token ? view.find(*plan.token) : view.members.data();
+  for (const Member& each : view.members) {
+    if (member == nullptr && seen && each.entry.info.first_token &&
+        each.entry.ticket.id == seen->entry.ticket.id)
+      member = &each;
+  }
   co_return member != nullptr ? std::optional(*member) : std::nullopt;
 }
 
@@ -54,10 +64,15 @@ Multi end_of_hold(const Layout& layout, const std::string& name, const Member& m
 
 // A running durable ticket is renewed so often that a write from afar could name a stale version every time.
 // Its companion is not written to by anybody else, and its keeper watches that too.
-Task<> ask_through_companion(Client& zk, const StopPlan& plan, const Entry& entry) {
-  const Multi request{
-      {Check{entry.path}, Set{entry.info.durable->companion, write_ticket({.stop = plan.request})}}};
-  co_await zk.commit(request);
+Task<> ask_through_companions(Client& zk, const StopPlan& plan, const Entry& entry) {
+  std::vector<Client::Answer> answers;
+  for (const Entry& kept : entry.steps.empty() ? std::span(&entry, 1) : entry.steps) {
+    if (!kept.info.durable) continue;
+    const Multi request{
+        {Check{kept.path}, Set{kept.info.durable->companion, write_ticket({.stop = plan.request})}}};
+    answers.push_back(zk.commit(request));
+  }
+  for (const Client::Answer& answer : answers) co_await answer;
   co_return Done{};
 }
 
@@ -70,6 +85,7 @@ Task<bool> ask_to_stop(AdminContext& context, const StopPlan& plan, Entry entry)
       receipt = context.plan.layout.receipt(plan.name, entry.token(), entry.owner());
     // After its mark, no renewal changes what has to go with it.
     if (entry.marked()) entry.stat.version = any_version;
+    for (Entry& step : entry.steps) step.stat.version = any_version;
     co_return co_await remove_ticket(zk, entry, receipt);
   }
   if (entry.info.stop && !plan.force) co_return true;
@@ -78,7 +94,7 @@ Task<bool> ask_to_stop(AdminContext& context, const StopPlan& plan, Entry entry)
   Multi request{{entry.rewrite(info)}};
   if (plan.force) request = {{Delete{entry.path}}};
   const auto written = zk.commit(request);
-  if (entry.marked()) co_await ask_through_companion(zk, plan, entry);
+  if (entry.marked()) co_await ask_through_companions(zk, plan, entry);
   const Reply reply = co_await written.or_fail(action(plan), entry.path);
   co_return reply.code == Code::ok;
 }
@@ -104,22 +120,45 @@ Task<bool> delete_or_ask(AdminContext& context, const StopPlan& plan, const Memb
   co_return true;
 }
 
-// False if the ticket stays, but has lost its keeper.
-Task<bool> await_departure(AdminContext& context, const Entry& entry) {
+// False if the ticket stays: it has lost its keeper, or that time has come.
+Task<bool> await_departure(AdminContext& context, const Entry& entry, Time limit = never) {
   const Time slow = context.step.now() + std::chrono::seconds(3);
   const auto gone = follow_ticket(context.zk, entry, [](const Entry&) { return false; });
+  const auto over = [&] { return gone.done() || context.step.wait_until(limit); };
   co_await context.zk.until([&] {
-    return gone.done() ||
+    return over() ||
            (context.session.connected() && !context.session.awaits_reply() && context.step.wait_until(slow));
   });
-  if (const auto& timeout = entry.info.session_timeout; !gone.done()) {
+  if (const auto& timeout = entry.info.session_timeout; !over()) {
     context.step.say(Level::warning,
                      "{} has not answered yet: its command may be slow to end; if its host has died, the "
                      "wait lasts for its session timeout{}",
                      describe(entry), timeout ? ", " + format_duration(*timeout) : "");
   }
+  co_await context.zk.until(over);
+  if (!gone.done()) co_return false;
   const std::optional<Entry> left = co_await gone;
   co_return !left;
+}
+
+// Until it is time for another look, which deletes the hold if its steps have gone or expired.
+Task<> await_steps(AdminContext& context, const Entry& hold) {
+  const Time asked = context.step.now();
+  for (const Entry& step : hold.steps)
+    co_await await_departure(context, step,
+                             asked + (step.info.durable ? step.info.durable->persist : forever));
+  co_return Done{};
+}
+
+// Those that are in touch are to stop first.
+std::optional<Outcome> step_is_lost(const AdminContext& context, const StopPlan& plan, const Entry& hold) {
+  if (!std::ranges::all_of(hold.steps, &Entry::out_of_touch)) return std::nullopt;
+  const ServerTime end = removable_from(hold);
+  return cannot(
+      Ending::misuse, action(plan),
+      "its step {} may still be running, so the hold stays until {}; once you know that it is not, run: {}",
+      describe(hold.steps.front()), end == ServerTime::max() ? "further notice" : format_time(end),
+      ending_line(context.plan.session, plan.name, hold));
 }
 
 }  // namespace
@@ -137,6 +176,7 @@ std::optional<Outcome> cannot_stop(const AdminContext& context, const StopPlan& 
                   describe(entry));
   }
   if (!entry.out_of_touch) return std::nullopt;
+  if (entry.left()) return entry.info.stop ? step_is_lost(context, plan, entry) : std::nullopt;
   return cannot(Ending::misuse, action(plan),
                 "{} {}, and its command may still be running; once you know that it is not, run: {}",
                 describe(entry),
@@ -164,7 +204,7 @@ Task<std::optional<Entry>> follow_ticket(Client& zk, Entry entry, bool (*wanted)
 Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan, std::optional<Member> known) {
   const std::string done_before = context.done_so_far;
   for (std::optional<Stopped> seen;; known.reset()) {
-    if (!known) known = co_await find_ticket(context, plan);
+    if (!known) known = co_await find_ticket(context, plan, seen);
     context.done_so_far = done_before;
     if (!known) co_return seen;
     const Entry& entry = known->entry;
@@ -177,7 +217,8 @@ Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan, s
     context.done_so_far =
         done_before + (done_before.empty() ? "" : ", and ") + "the request may still take effect";
     const bool asked = co_await delete_or_ask(context, plan, *known, *seen);
-    if (!asked) continue;
+    if (asked && !seen->deleted && !entry.steps.empty()) co_await await_steps(context, entry);
+    if (!asked || (!seen->deleted && !entry.steps.empty())) continue;
     bool over = seen->deleted || !plan.awaits || plan.in_hook_of_term == plan.token;
     if (!over) over = co_await await_departure(context, entry);
     if (!over) continue;

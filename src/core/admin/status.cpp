@@ -1,6 +1,7 @@
 // zklock status. It reads one lock or all, and publishes each complete picture. When watching, it reads again
 // only the locks whose watches have fired.
 #include "core/admin/commands.h"
+#include "core/queue/rank.h"
 
 namespace zklock::core {
 namespace {
@@ -35,10 +36,13 @@ Task<> list_names(AdminContext& context, std::string directory, Names& names, Na
 void follow_durable(const LockView& view, Time now, Index& index) {
   index.expiries.erase(view.name);
   if (view.next_expiry) index.expiries[view.name] = now + *view.next_expiry;
-  for (const Member& member : view.members) {
-    const Entry& entry = member.entry;
-    if (entry.info.durable && !entry.at_rest() && !entry.out_of_touch)
+  const auto follow = [&](const Entry& entry) {
+    if (entry.info.durable && !entry.left() && !entry.out_of_touch)
       index.companions[entry.info.durable->companion].insert(view.name);
+  };
+  for (const Member& member : view.members) {
+    follow(member.entry);
+    std::ranges::for_each(member.entry.steps, follow);
   }
 }
 
@@ -82,6 +86,14 @@ Task<> update_index(AdminContext& context, Names changed, Index& index) {
   co_return Done{};
 }
 
+void sort_by_turn(std::vector<Member>& members) {
+  Queue queue;
+  for (const Member& member : members) queue.push_back(member.entry.ticket);
+  std::map<std::string, std::size_t> places;
+  for (const Ticket& ticket : in_order_of_turns(queue)) places.emplace(ticket.node, places.size());
+  std::ranges::sort(members, {}, [&](const Member& each) { return places[each.entry.ticket.node]; });
+}
+
 Task<> read_stale(AdminContext& context, bool only_one, Index& index, Locks& locks) {
   const bool watch = context.plan.watches;
   std::deque<Task<LockView>> views;
@@ -104,6 +116,7 @@ Task<> read_stale(AdminContext& context, bool only_one, Index& index, Locks& loc
     if (!view.term) index.elected.erase(view.name);
     if (!view.aside_exists) index.aside.erase(view.name);
     follow_durable(view, context.step.now(), index);
+    sort_by_turn(view.members);
     locks.erase(view.name);
     if (only_one || !view.members.empty() || !view.aside.empty() || view.runs.last_run ||
         view.term_is_in_the_way() || view.record_problem || view.refused) {

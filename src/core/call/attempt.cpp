@@ -122,7 +122,7 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   // A task that has been held up by another that has ended just now.
   if (may_start_ && !keeping_) zk_.advance();
   if (gives_way_) return Progress::gives_way;
-  if (tickets_.adopted) return Progress::ready;
+  if (tickets_.adopted && !plan_.has_command) return Progress::ready;
   // The lock is not called busy, nor the turn passed up, while the record or the hold may yet end the wait.
   if (may_yet_skip() && !runs_.current() && position().attentive()) return Progress::waiting;
   if (!has_passed(vetting_of_hold_) && position().twin() == nullptr) return Progress::waiting;

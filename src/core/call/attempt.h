@@ -38,7 +38,6 @@ class Attempt : Part {
   void reconnected();
 
   bool stands() const { return !id_.empty(); }
-  const std::string& id() const { return id_; }
   Tickets& tickets() { return tickets_; }
   const Tickets& tickets() const { return tickets_; }
   // If the call is to end without its job.

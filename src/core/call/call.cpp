@@ -18,15 +18,13 @@ Plan for_keeper(Plan plan, const Legacy& legacy) {
   return plan;
 }
 
-Environment variables_of(const Plan& plan, const Attempt& attempt, const Tally& tally) {
+Environment variables_of(const Plan& plan, const Tickets& tickets, const Hold& hold) {
   Environment all;
   for (std::size_t i = 0; i < plan.names.size(); ++i)
-    all.emplace_back("ZKLOCK_TOKEN" + variable_suffix(i),
-                     std::to_string(attempt.tickets().token(plan.names[i])));
-  if (tally.slot) all.emplace_back("ZKLOCK_SLOT", plan.slots[*tally.slot]);
-  if (plan.purpose == Purpose::lead) all.emplace_back("ZKLOCK_LEADER", plan.id());
+    all.emplace_back("ZKLOCK_TOKEN" + variable_suffix(i), std::to_string(tickets.token(plan.names[i])));
   auto held = plan.enclosing_ids;
-  held.push_back(attempt.id());
+  hold.describe_to_job(tickets, all, held);
+  if (plan.purpose == Purpose::lead) all.emplace_back("ZKLOCK_LEADER", plan.id());
   all.emplace_back("ZKLOCK_HELD", fmt::format("{}", fmt::join(held, ",")));
   return all;
 }
@@ -222,7 +220,7 @@ void Call::begin_job() {
   step_.say(Level::detail, "holding {} with token {}", plan_.quoted(), token);
   state_.emplace<Holding>().since = step_.now();
   lease_ = hold_->lease();
-  job_.emplace(part_, lease_, variables_of(plan_, *attempt(), checkpoint_.tally));
+  job_.emplace(part_, lease_, variables_of(plan_, *tickets(), *hold_));
   if (election_) term_.emplace(part_, tickets()->own());
   if (!election_) job_->begin();
   if (plan_.purpose == Purpose::acquire) step_.add(Publish{});
@@ -236,6 +234,7 @@ void Call::inherit(const Checkpoint& last) {
   job_.emplace(part_, lease_, token).inherit(last);
   heartbeat_.emplace(step_, session_);
   state_.emplace<Holding>().since = step_.now();
+  if (last.has_tree) std::get<Holding>(state_).keeping.emplace(hold_->keep_inherited());
 }
 
 // While it holds.
@@ -264,11 +263,10 @@ void Call::heed_tickets() {
                plan_.names.size() == 1 ? "its ticket was deleted" : "one of their tickets was deleted");
   }
   const auto request = tickets()->stop_request();
-  if (request && request->kind == StopKind::release) {
-    job_->stop(StopReason::released);
-  } else if (request) {
-    job_->stop(StopReason::evicted, "evicted by " + printable(request->by));
-  }
+  if (!request) return;
+  const bool released = request->kind == StopKind::release;
+  if (released && !plan_.has_command) return job_->stop(StopReason::released);
+  job_->stop(StopReason::evicted, (released ? "released by " : "evicted by ") + printable(request->by));
 }
 
 void Call::lead() {

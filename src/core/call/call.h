@@ -29,6 +29,7 @@ class Call {
   struct Holding {
     Time since;
     std::optional<Task<>> confirming;  // the start of a recorded run
+    std::optional<Task<>> keeping;     // an inherited hold
   };
 
   void handle(const LinkEvent& event);

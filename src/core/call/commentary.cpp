@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/queue/rank.h"
+
 namespace zklock::core {
 namespace {
 
@@ -40,8 +42,8 @@ void Commentary::tell_of_queue(const Position* position) {
     line += "connecting to ZooKeeper";
   } else {
     if (holder == nullptr || !position->turn()) return;
-    line += fmt::format("number {} in line {}", number_in_line(position->queue(), position->own().ticket),
-                        held());
+    line += fmt::format("number {} in line {}",
+                        number_in_line(in_order_of_turns(position->queue()), position->own().ticket), held());
   }
   if (std::exchange(shown_, line) != line) step_.add(Show{line});
 }

@@ -1,7 +1,8 @@
 #include "core/election/succession.h"
 
 #include <algorithm>
-#include <tuple>
+
+#include "core/queue/rank.h"
 
 namespace zklock::core {
 namespace {
@@ -10,16 +11,13 @@ namespace {
 void shortlist(Queue& queue, const Entry& own) {
   // More than one, as the best may turn out to be leaving.
   constexpr std::size_t best_few = 3;
-  // One that has not queued again came after own.
-  const auto rank = [](const Ticket& each) {
-    return std::pair(each.rank, ~each.first_token.value_or(INT64_MAX));
-  };
-  const std::pair own_rank(own.ticket.rank, ~own.seniority());
+  const auto rank = [](const Ticket& each) { return rank_of(each); };
+  const Rank own_rank = rank_of(own);
   std::ranges::stable_sort(queue, std::greater(), rank);
   Queue kept;
   std::size_t better = 0;
   for (const Ticket& each : queue) {
-    const bool may_win = !each.supersedes && rank(each) > own_rank && ++better <= best_few;
+    const bool may_win = rank(each) > own_rank && ++better <= best_few;
     if (may_win || each.node == own.ticket.node) kept.push_back(each);
   }
   std::ranges::sort(kept, {}, &Ticket::sequence);
@@ -32,21 +30,15 @@ std::optional<Entry> best_rival(const LockView& view, Token token, int times) {
   const Entry* best = &own->entry;
   for (const Member& member : view.members) {
     const Entry& rival = member.entry;
-    if (!rival.in_phase(Phase::standing) || rival.info.stop || rival.out_of_touch) continue;
+    const bool waits = rival.info.candidate ? rival.in_phase(Phase::standing) : !rival.ticket.foreign();
+    if (!waits || rival.info.stop || rival.out_of_touch) continue;
     // A choice needs no limit, as it goes with the ticket that it was written to.
-    if ((rival.chosen() || may_give_way(times)) && outranks(rival, *best)) best = &rival;
+    if ((rival.chosen() || may_give_way(times)) && rank_of(rival) > rank_of(*best)) best = &rival;
   }
   return best != &own->entry ? std::optional(*best) : std::nullopt;
 }
 
 }  // namespace
-
-bool outranks(const Entry& rival, const Entry& own) {
-  const auto rank = [](const Entry& entry) {
-    return std::tuple(entry.chosen(), entry.info.candidate->priority, -entry.seniority());
-  };
-  return rank(rival) > rank(own);
-}
 
 bool may_give_way(int times) { return times < 4; }
 

@@ -10,14 +10,11 @@
 
 namespace zklock::core {
 
-// The choice of evict --to comes first, then the priority, then the order of arrival.
-bool outranks(const Entry& rival, const Entry& own);
-
 // Whether it may give way once more, having done so that many times since it last saw a leader. A better one
 // that keeps coming back without ever leading must not keep all the others from it.
 bool may_give_way(int times);
 
-// The candidate that the holder of that ticket is to give way to, if any.
+// The caller that the holder of that ticket is to give way to, if any.
 Task<std::optional<Entry>> find_better(Client& zk, const Plan& plan, Entry holder, int times);
 
 // Lets status list a candidate that does not stand, until its session ends.

@@ -35,7 +35,7 @@ Task<Entry> DurableHold::join(std::string name, std::string id, TicketInfo info)
     co_await vet_before_superseding();
     co_await companion;
   }
-  info.durable = {HoldState::waiting, *plan_.persist, plan_.layout.companion(id), plan_.owner};
+  info.durable = {HoldState::waiting, persist_, plan_.layout.companion(id), plan_.owner};
   const Entry ticket = co_await join_queue(zk_, plan_, name, id, info);
   co_await companion;
   co_return ticket;
@@ -97,20 +97,35 @@ void DurableHold::taken(Tickets& tickets, const Entry& ticket, Time written) {
 
 // A moment is lost in any case before the caller of acquire can use its token.
 Task<bool> DurableHold::can_hand_out(Time written) {
-  constexpr int most_stale_writes = 4;
-  if (step_.now() - written <= std::max<Duration>(*plan_.persist / 2, std::chrono::milliseconds(100)))
+  if (step_.now() - written <= std::max<Duration>(persist_ / 2, std::chrono::milliseconds(100)))
     co_return true;
-  if (++stale_writes_ < most_stale_writes) co_return false;
+  co_await bear_stale_write();
+  co_return false;
+}
+
+Task<> DurableHold::freshen(Tickets& tickets) {
+  while (!lease_is_fresh()) {
+    co_await bear_stale_write();
+    co_await zk_.until([&] { return intact(tickets); });
+    co_await renew(tickets);
+  }
+  co_return Done{};
+}
+
+Task<> DurableHold::bear_stale_write() {
+  constexpr int most_stale_writes = 4;
+  if (++stale_writes_ < most_stale_writes) co_return Done{};
   co_return cannot(
       Ending::unreachable, plan_.taking(),
       "ZooKeeper answers so slowly that a hold of {} would be over before it could be used; raise --persist",
-      format_duration(*plan_.persist));
+      format_duration(persist_));
 }
 
 // All in one transaction, so that a waiter that dies has marked none.
 Multi DurableHold::rewrite(const Tickets& tickets, const std::optional<FreeSlot>& slot) const {
   return tickets.rewrite([&](TicketInfo& info) {
-    info.durable->state = plan_.purpose == Purpose::acquire ? HoldState::acquired : HoldState::running;
+    if (info.durable->state == HoldState::waiting)
+      info.durable->state = plan_.purpose == Purpose::acquire ? HoldState::acquired : HoldState::running;
     if (slot) info.durable->slot = slot->path;
     if (plan_.purpose == Purpose::acquire)
       info.durable->receipt = plan_.layout.receipt(plan_.name(), tickets.own().token(), plan_.owner);
@@ -154,8 +169,7 @@ Task<Reply> DurableHold::write(Tickets& tickets, Multi transaction) {
 
 // The lease begins with the mark. Nothing runs under an acquire, so there is nothing to end in time.
 LeaseSpan DurableHold::lease() const {
-  return {taken_ ? written_ : step_.now(), plan_.purpose == Purpose::acquire ? forever : *plan_.persist,
-          true};
+  return {taken_ ? written_ : step_.now(), plan_.purpose == Purpose::acquire ? forever : persist_, true};
 }
 
 Task<> DurableHold::keep(Tickets& tickets) {
@@ -181,7 +195,7 @@ Task<bool> DurableHold::renew(Tickets& tickets) {
 // Each is a write that the servers must log, so a long hold has fewer. They may have granted a longer session
 // than was asked for, and than the hold lasts.
 Duration DurableHold::interval() const {
-  return std::clamp(session_.span().timeout / 16, *plan_.persist / 64, *plan_.persist / 16);
+  return std::clamp(session_.span().timeout / 16, persist_ / 64, persist_ / 16);
 }
 
 // It also brings the request of one whose writes to the ticket all come too late for the next renewal.
@@ -219,18 +233,27 @@ Task<bool> DurableHold::release(Leaving& leaving, Release how) {
   const auto why = co_await leaving.attend(delete_or_keep(how), false);
   if (stake_ != Stake::hold) co_return stake_ == Stake::place;
 
-  // A renewal can have arrived although its reply has not, and nobody breaks a hold whose session lives.
-  const Duration most = std::max(*plan_.persist, session_.span().timeout);
-  const std::string end =
-      *plan_.persist == forever ? "further notice" : "it expires, in up to " + format_duration(most);
   step_.say(Level::error, "cannot {} {}: {}; it stays held until {}; to free it, run: {}",
-            how.keeps ? "record the failure under" : "release", plan_.quoted(), *why, end,
+            how.keeps ? "record the failure under" : "release", plan_.quoted(), *why, stays_until(),
             evict_line(plan_.session, plan_.name(), how.tally.token, true));
   co_return false;
 }
 
+// A renewal can have arrived although its reply has not, and nobody breaks a hold whose session lives.
+std::string DurableHold::stays_until() const {
+  if (persist_ == forever) return "further notice";
+  return "it expires, in up to " + format_duration(std::max(persist_, session_.span().timeout));
+}
+
+Task<std::vector<std::string>> DurableHold::queues() {
+  std::vector<std::string> paths;
+  for (const auto& name : plan_.names) paths.push_back(plan_.layout.lock(name));
+  co_return paths;
+}
+
 Task<> DurableHold::delete_or_keep(Release how) {
-  const auto kept = co_await give_back(zk_, plan_, id_, how.keeps, how.tickets);
+  const auto paths = co_await queues();
+  const auto kept = co_await give_back(zk_, plan_, paths, id_, how.keeps, how.tickets);
   stake_ = Stake::nothing;
   if (!plan_.keep_on_failure) co_return Done{};
   for (const Entry& entry : kept) {

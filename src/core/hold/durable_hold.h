@@ -28,25 +28,33 @@ class DurableHold : public Hold {
  protected:
   // Comes before a ticket that would send others away.
   virtual Task<> vet_before_superseding() { co_return Done{}; }
+  // Where its tickets are, and the end of a message on how long one stays that cannot be deleted.
+  virtual Task<std::vector<std::string>> queues();
+  virtual std::string stays_until() const;
+  virtual Task<> delete_or_keep(Release how);
+  Task<> make_companion(std::string id);
   // Once all the tickets hold. With the mark it takes a slot and leaves a receipt, if the plan has them.
   Task<> begin(Tickets& tickets);
   // The call has that ticket now, which was last written at that time.
   void taken(Tickets& tickets, const Entry& ticket, Time written);
   // For acquire: false if it must be written again. It ends the call if that keeps happening.
   Task<bool> can_hand_out(Time written);
+  // Writes the tickets again, for as long as the lease is too old to start on; likewise.
+  Task<> freshen(Tickets& tickets);
+
+  Duration persist_ = plan_.persist.value_or(forever);
+  bool taken_ = false;  // by this attempt
 
  private:
-  Task<> make_companion(std::string id);
+  Task<> bear_stale_write();
   Task<> keep_companion(Tickets& tickets);
   Multi rewrite(const Tickets& tickets, const std::optional<FreeSlot>& slot) const;
   Task<Reply> mark(Tickets& tickets, std::optional<FreeSlot> slot);
   Task<Reply> write(Tickets& tickets, Multi transaction);
   Task<bool> renew(Tickets& tickets);
   Duration interval() const;
-  Task<> delete_or_keep(Release how);
 
-  bool taken_ = false;  // by this attempt
-  Time written_;        // no later than the sending of the last write that has succeeded
+  Time written_;  // no later than the sending of the last write that has succeeded
   Time next_renewal_;
   int stale_writes_ = 0;  // in all attempts, as each may lose its ticket for that
 };

@@ -8,23 +8,10 @@ namespace {
 
 std::string action(const Plan& plan) { return "release lock " + plan.quoted(); }
 
-Task<> find_tickets(Client& zk, const Plan& plan, std::string lock, std::string call,
-                    std::vector<Entry>& found) {
-  // A write may have been committed without having reached this server yet.
-  const auto synced = zk.sync();
-  const Reply listing = co_await zk.list(lock).or_fail(action(plan));
-  for (const Ticket& ticket : make_queue(listing.children)) {
-    if (!ticket.id.starts_with(call)) continue;
-    const Reply reply = co_await zk.get(lock + '/' + ticket.node).or_fail(action(plan), lock);
-    if (reply.code == Code::ok) found.emplace_back(lock, ticket, reply);
-  }
-  co_return Done{};
-}
-
 // False if the ticket must be looked at again.
 Task<bool> give_back_one(Client& zk, const Plan& plan, bool keep, Entry entry, std::vector<Entry>& kept) {
-  // Another call of the same owner has renewed it, and relies on it now.
-  if (!entry.info.durable) co_return true;
+  // Another call of the same owner has renewed it or runs under it, and relies on it now.
+  if (!entry.info.durable || (entry.stat.children > 0 && entry.owner())) co_return true;
   if (!entry.overwritten() && entry.info.durable->companion != plan.layout.companion(entry.ticket.id))
     co_return true;
   if (!keep || !entry.marked() || entry.info.stop) {
@@ -44,12 +31,25 @@ Task<bool> give_back_one(Client& zk, const Plan& plan, bool keep, Entry entry, s
 
 }  // namespace
 
-Task<std::vector<Entry>> give_back(Client& zk, const Plan& plan, std::string call, bool keep,
-                                   std::vector<Entry> known) {
+Task<> find_tickets(Client& zk, const Plan& plan, std::string lock, std::string call,
+                    std::vector<Entry>& found) {
+  // A write may have been committed without having reached this server yet.
+  const auto synced = zk.sync();
+  const Reply listing = co_await zk.list(lock).or_fail(action(plan));
+  for (const Ticket& ticket : make_queue(listing.children)) {
+    if (!ticket.id.starts_with(call)) continue;
+    const Reply reply = co_await zk.get(lock + '/' + ticket.node).or_fail(action(plan), lock);
+    if (reply.code == Code::ok) found.emplace_back(lock, ticket, reply);
+  }
+  co_return Done{};
+}
+
+Task<std::vector<Entry>> give_back(Client& zk, const Plan& plan, std::vector<std::string> queues,
+                                   std::string call, bool keep, std::vector<Entry> known) {
   for (;; known.clear()) {
     std::vector<Task<>> searches;
-    for (const auto& name : plan.names) {
-      if (known.empty()) searches.push_back(find_tickets(zk, plan, plan.layout.lock(name), call, known));
+    for (const auto& queue : queues) {
+      if (known.empty()) searches.push_back(find_tickets(zk, plan, queue, call, known));
     }
     for (Task<>& search : searches) co_await search;
     std::vector<Entry> kept;

@@ -4,6 +4,7 @@
 //   EphemeralHold  lasts as long as the session
 //   DurableHold    --persist: outlasts the session, and is renewed
 //   OwnedHold      --owner: a durable one that a later call can find and renew
+//   StepHold       --owner with a command: a durable one that is a part of the owner's
 //
 // Only make_hold chooses among them. One serves a call through all its attempts, and a task that is given an
 // attempt's tickets is cancelled with that attempt.
@@ -45,12 +46,19 @@ class Hold : protected Part {
   // Waits for the turn, and stores all that must be there before the job begins, such as a slot.
   virtual Task<> take(Tickets& tickets, InTurn in_turn) = 0;
 
+  // Adds its slot to the job's variables, and to the list of the tickets that a call inside must not wait
+  // for.
+  virtual void describe_to_job(const Tickets& tickets, Environment& variables,
+                               std::vector<std::string>& held) const;
+
   // The lock cannot pass on before the end of this span, so the job must be dead by then.
   virtual LeaseSpan lease() const = 0;
   bool lease_is_fresh() const { return step_.now() <= lease().fresh_until(session_.round_trip()); }
   // It is kept up by the heartbeat, which is to check these tickets; or by a task, from the end of take.
   virtual std::vector<std::string> for_heartbeat(const Tickets& /*tickets*/) const { return {}; }
   virtual Task<> keep(Tickets& /*tickets*/) { co_return Done{}; }
+  // For a keeper that has taken over, and knows no tickets, if the heartbeat is not enough.
+  virtual Task<> keep_inherited() { co_return Done{}; }
   // The session has ended after the wait did. Returns whether the hold is still there.
   virtual bool survives_session() = 0;
 

@@ -43,7 +43,7 @@ std::string_view outcome_name(Ending ending) { return meaning(ending).second; }
 Outcome refusal(std::string_view action, std::string_view path, const Reply& reply) {
   if (reply.code != Code::denied) {
     return cannot(Ending::misconfigured, action, "ZooKeeper rejects the request for {}: {}", quote(path),
-                  reply.code == Code::rejected ? reply.text : "its answer does not fit");
+                  is_refusal(reply) ? reply.text : "its answer does not fit");
   }
   Outcome denial =
       cannot(Ending::denied, action, "ZooKeeper denies access to {}; {}", quote(path), reply.text);

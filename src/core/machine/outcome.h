@@ -71,7 +71,7 @@ Outcome cannot(Ending ending, std::string_view action, fmt::format_string<Args..
 
 // Whether no retry can mend it.
 inline bool is_refusal(const Reply& reply) {
-  return reply.code == Code::denied || reply.code == Code::rejected;
+  return reply.code == Code::denied || reply.code == Code::rejected || reply.code == Code::not_empty;
 }
 
 // For such a reply, or one that makes no sense for its request.

@@ -63,9 +63,10 @@ struct Stat {
   ServerTime modified;
   std::int32_t version = 0;
   std::int64_t modified_by = 0;  // mzxid
+  std::int32_t children = 0;
 };
 
-enum class Code { ok, no_node, node_exists, bad_version, denied, rejected, unanswered };
+enum class Code { ok, no_node, node_exists, bad_version, not_empty, denied, rejected, unanswered };
 
 // What the core asks of the link to ZooKeeper.
 struct Dial {

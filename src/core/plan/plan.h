@@ -79,6 +79,7 @@ struct Plan {
 
   // The wait.
   std::optional<Duration> wait;
+  int priority = 0;
   bool supersede = false;
   Schedule schedule;
   std::optional<int> conflict_exit_code;
@@ -115,6 +116,8 @@ struct Plan {
 
   // Of runs, an order or terms.
   bool keeps_records() const { return schedule.keeps_record() || info.order || info.machine; }
+  // Whether it runs under the hold that acquire has taken for its owner.
+  bool is_step() const { return purpose == Purpose::run && owner; }
   // Whether the keeper stays in the background, to hold the lock once the front has exited.
   bool detaches() const { return purpose == Purpose::acquire && !persist; }
   // Whether the lock can pass on by itself while the job runs, so that only a kill keeps two jobs apart.

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <vector>
-
 #include "base/slips.h"
 #include "base/text.h"
 
@@ -42,7 +40,8 @@ bool has_id(const Entry& entry, const std::string& id) {
 }
 
 std::string_view hold_state(const Entry& entry) {
-  return entry.out_of_touch ? "out-of-touch" : state_name(entry.info.durable->state);
+  if (entry.out_of_touch) return "out-of-touch";
+  return state_name(entry.steps.empty() ? entry.info.durable->state : HoldState::running);
 }
 
 std::string describe(const Entry& entry) {
@@ -78,7 +77,7 @@ std::string evict_line(const SessionPlan& session, std::string_view name, std::o
 }
 
 std::string ending_line(const SessionPlan& session, std::string_view name, const Entry& entry) {
-  if (!entry.in_state(HoldState::acquired))
+  if (!entry.in_state(HoldState::acquired) || entry.out_of_touch)
     return evict_line(session, name, entry.token(), entry.out_of_touch);
   const auto owner = entry.owner();
   return fmt::format("zklock release {} {}", lock_options(session, name),

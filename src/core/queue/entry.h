@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/machine/protocol.h"
 #include "core/schema/records.h"
@@ -18,6 +19,8 @@ struct Entry {
   // A call that had to queue again keeps the age of its first ticket.
   Token seniority() const { return info.first_token.value_or(token()); }
 
+  std::int64_t priority() const { return info.candidate ? info.candidate->priority : ticket.priority; }
+
   // When it began to hold or, for a waiter, to wait.
   ServerTime since() const { return stat.created + info.waited.value_or(std::chrono::milliseconds(0)); }
 
@@ -25,10 +28,11 @@ struct Entry {
   Set rewrite(const TicketInfo& changed) const { return {path, write_ticket(changed, data), stat.version}; }
 
   // These are false, or none, for an ordinary ticket. A durable one is marked as held before anything starts
-  // under it, and is at rest once nothing can be running.
+  // under it. It is left when its call has ended, and at rest if it has no steps either.
   bool in_state(HoldState state) const { return info.durable && info.durable->state == state; }
   bool marked() const { return info.durable && !in_state(HoldState::waiting); }
-  bool at_rest() const { return in_state(HoldState::acquired) || in_state(HoldState::failed); }
+  bool left() const { return in_state(HoldState::acquired) || in_state(HoldState::failed); }
+  bool at_rest() const { return left() && steps.empty(); }
   std::optional<std::string> owner() const { return info.durable ? info.durable->owner : std::nullopt; }
   // Another program has replaced its data. It then counts as evicted, and as out of touch.
   bool overwritten() const { return !ticket.foreign() && !info.is_record; }
@@ -45,13 +49,14 @@ struct Entry {
   Stat stat;
   std::string data;
   TicketInfo info;
-  bool out_of_touch = false;  // it is durable and not at rest, and its companion was found missing
+  std::vector<Entry> steps;   // if they have been read
+  bool out_of_touch = false;  // its companion, or that of a step, was found missing
 };
 
 // Whether a ticket shows that id. JSON has lost any bytes of it that are not UTF-8.
 bool has_id(const Entry& entry, const std::string& id);
 
-// For a marked ticket: "running", "acquired", "failed" or "out-of-touch".
+// For a marked ticket: "running", "acquired", "failed", "step" or "out-of-touch".
 std::string_view hold_state(const Entry& entry);
 
 // For messages: "web1 (pid 812, alice, backup)".

@@ -14,13 +14,31 @@ Position::Position(const Part& call, std::string name, const Join& join)
 }
 
 Task<> Position::enter(Task<Entry> joining) {
-  state_ = co_await joining;
-  sweeper_.set_clock(own().stat.created);
+  const Entry entry = co_await joining;
+  take_place(entry);
   co_return Done{};
 }
 
+// What it has heard of the old ticket meanwhile may be out of date, so that is read again if it has stayed.
+Task<> Position::give_way() {
+  const std::string node = own().ticket.node;
+  const auto moved = co_await overtaking_.give_way(taking(), own());
+  watches_.forget(node);
+  if (moved) take_place(*moved);
+  listing_ = {};
+  co_return Done{};
+}
+
+void Position::take_place(const Entry& entry) {
+  state_ = entry;
+  queued_at_ = step_.now();
+  // That of a step is not the lock's.
+  path_ = parent_of(entry.path);
+  sweeper_.set_clock(entry.stat.created);
+}
+
 void Position::advance() {
-  if (!session_.connected() || outcome() || gone()) return;
+  if (!session_.connected() || outcome() || gone() || moving() || (plan_.is_step() && !queued())) return;
   judge_rivals();
   if (rivals_.outcome() || rivalry_ == Rivalry::unread) return;
   const bool follows = follows_ != Follows::nobody;
@@ -59,7 +77,7 @@ void Position::list() {
 }
 
 void Position::on_listed(const Reply& reply) {
-  if (!queued() && !is<Looking>(state_)) {
+  if ((!queued() && !is<Looking>(state_)) || moving()) {
     listing_.state = Listing::stale;
     return;
   }
@@ -91,8 +109,15 @@ void Position::on_listed(const Reply& reply) {
 void Position::on_read(const Ticket& ticket, const Reply& reply) {
   if (reply.code == Code::no_node) drop(ticket.node);
   if (is_refusal(reply)) outcome_ = refusal(taking(), path_, reply);
-  if (reply.code == Code::ok && queued() && ticket.node == own().ticket.node)
-    state_ = Entry(path_, ticket, reply);
+  if (reply.code != Code::ok || !queued() || ticket.node != own().ticket.node) return;
+  // It was written to before the watch was set.
+  if (reply.stat.version != own().stat.version && !overtaking_.alert()) heed_nudge();
+  state_ = Entry(path_, ticket, reply);
+}
+
+void Position::heed_nudge() {
+  overtaking_.nudged();
+  if (overtaking_.alert() && current()) listing_ = {.last = listing_.last};
 }
 
 void Position::object(const std::string& reason) {
@@ -129,6 +154,12 @@ void Position::review() {
   if (follows_ >= Follows::head && !queue_.empty()) watches_.watch(first());
   if (!queued()) return;
   last_turn_ = turn_of(queue_, own().ticket);
+  const bool leaves = own().info.stop || !dissent_.empty();
+  if (!leaves && overtaking_.must_give_way(queue_, own(), last_turn_ == Turn::now && slots_.current())) {
+    last_turn_ = Turn::later;
+    joining_.emplace(give_way());
+    return;
+  }
   slots_.follow(slots_to_watch(queue_, own().ticket));
   std::map<std::string, Entry> durable;
   undecided_ = false;
@@ -156,10 +187,12 @@ void Position::changed(const Changed& change) {
   listing_.not_before = {};
   const std::string node(last_component(change.path));
   if (change.deleted) return drop(node);
+  if (queued() && node == own().ticket.node) heed_nudge();
   watches_.changed(node);
 }
 
 void Position::drop(const std::string& node) {
+  if (moving()) return watches_.forget(node);
   watches_.forget(node);
   if (queued() && node == own().ticket.node) state_ = Gone{};
   const bool was_head = !queue_.empty() && queue_.front().node == node;
@@ -168,7 +201,7 @@ void Position::drop(const std::string& node) {
   listing_.not_before = {};
   if (!current()) return;
   // Others that we know of may be gone too. One listing tells, where asking after each could take many.
-  if (last_turn_ == Turn::later || !dissent_.empty()) listing_.state = Listing::stale;
+  if (last_turn_ == Turn::later || !dissent_.empty() || overtaking_.alert()) listing_.state = Listing::stale;
   // Far back, it looks for the next head no more often than it sends a heartbeat.
   if (was_head && queued() && !attentive() && follows_ == Follows::head && !plan_.supersede &&
       number_in_line(queue_, own().ticket) > front_places)
@@ -183,7 +216,7 @@ void Position::wrote(const Set& write) {
 }
 
 std::optional<Turn> Position::turn() const {
-  if (!queued() || !current() || undecided_ || outcome_) return std::nullopt;
+  if (!queued() || moving() || !current() || undecided_ || outcome_) return std::nullopt;
   if (rivalry_ != Rivalry::none || !slots_.current() || !sweeper_.all_stay()) return std::nullopt;
   return last_turn_;
 }

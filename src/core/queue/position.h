@@ -6,6 +6,7 @@
 
 #include <variant>
 
+#include "core/queue/overtaking.h"
 #include "core/queue/rivals.h"
 #include "core/queue/slot_watch.h"
 
@@ -35,6 +36,7 @@ class Position : Part {
   bool queued() const { return is<Entry>(state_); }
   bool gone() const { return is<Gone>(state_); }
   const Entry& own() const { return std::get<Entry>(state_); }
+  Time queued_at() const { return queued_at_; }
   // If the call cannot stay in this queue.
   std::optional<Outcome> outcome() const;
 
@@ -73,6 +75,10 @@ class Position : Part {
   };
 
   Task<> enter(Task<Entry> joining);
+  Task<> give_way();
+  void take_place(const Entry& entry);
+  bool moving() const { return queued() && !joining_->done(); }
+  void heed_nudge();
   bool current() const { return listing_.state == Listing::current; }
   void list();
   void on_listed(const Reply& reply);
@@ -90,6 +96,7 @@ class Position : Part {
   Follows follows_ = plan_.purpose == Purpose::lead || plan_.verbose ? Follows::head : Follows::blockers;
   bool looked_ = false;
   std::variant<Joining, Entry, Looking, Gone> state_;
+  Time queued_at_;
   Listing listing_;
   Queue queue_;
   std::string dissent_;  // from the terms of its head
@@ -101,8 +108,9 @@ class Position : Part {
   Sweeper sweeper_{*this};
   Watches watches_{*this, path_, sweeper_, std::bind_front(&Position::on_read, this)};
   Rivals rivals_{*this, watches_};
+  Overtaking overtaking_{*this, watches_};
   std::optional<Outcome> outcome_;
-  std::optional<Task<>> joining_;
+  std::optional<Task<>> joining_;  // at first, and each time that it gives way
 };
 
 }  // namespace zklock::core

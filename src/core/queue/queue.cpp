@@ -23,8 +23,8 @@ bool other_home(const Ticket& one, const Ticket& other) {
 // The least that it can be: what a pinned ticket adds depends on who has its slot.
 int weight(const Ticket& earlier, const Ticket& later) {
   if (!ahead(earlier, later)) return 0;
-  if (earlier.kind != later.kind || other_home(earlier, later) || same_owner(earlier, later) ||
-      (later.pinned && earlier.slot == later.slot))
+  if (earlier.kind != later.kind || later.kind.mode == Mode::exclusive || other_home(earlier, later) ||
+      same_owner(earlier, later) || (later.pinned && earlier.slot == later.slot))
     return later.kind.limit;
   return later.kind.mode == Mode::shared || earlier.pinned ? 0 : 1;
 }
@@ -37,7 +37,7 @@ int least_load(const Queue& queue, const Ticket& own) {
 }
 
 std::string describe_limit(const Kind& kind) {
-  return kind.mode == Mode::counted ? fmt::format("a limit of {}", kind.limit) : "no --limit";
+  return kind.limit > 1 ? fmt::format("a limit of {}", kind.limit) : "no --limit";
 }
 
 }  // namespace
@@ -120,7 +120,8 @@ std::vector<bool> holders(const Queue& queue) {
   for (std::size_t i = 0; i < queue.size() && queue[i].kind == queue[0].kind && load < queue[0].kind.limit;
        ++i) {
     holds[i] = true;
-    if (queue[0].kind.mode != Mode::shared) ++load;
+    if (queue[0].kind.mode != Mode::shared)
+      load += queue[0].kind.mode == Mode::counted ? 1 : queue[0].kind.limit;
   }
   return holds;
 }

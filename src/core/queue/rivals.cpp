@@ -19,11 +19,11 @@ std::vector<const Ticket*> possible_rivals(const Queue& queue, const Entry& own,
         (holds && behind))
       continue;
     const bool may_be_younger = behind || own.info.first_token;
-    const bool may_win = order && rival->rank != order ? rival->rank > order : may_be_younger;
+    const bool may_win = order && rival->order != order ? rival->order > order : may_be_younger;
     // One with a twin has only come to renew its owner's hold.
     if (may_win && find_twin(queue, *rival) == nullptr) rivals.push_back(&*rival);
   }
-  if (order) std::ranges::stable_sort(rivals, std::greater(), &Ticket::rank);
+  if (order) std::ranges::stable_sort(rivals, std::greater(), &Ticket::order);
   return rivals;
 }
 

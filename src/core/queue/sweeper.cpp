@@ -24,29 +24,29 @@ void Sweeper::follow(const std::map<std::string, Entry>& tickets) {
   }
 }
 
-// It is cancelled when the ticket changes or goes, which the waiter's own watch tells.
+// It is cancelled when the ticket changes or goes, which the waiter's own watch tells. Steps are looked for
+// only once they have kept it from being deleted.
 Task<> Sweeper::sweep(Case& each) {
   Entry& entry = each.entry;
-  for (;;) {
-    entry.out_of_touch = co_await misses_keeper(zk_, entry, true);
+  for (bool steps = false;;) {
+    co_await look_for_keepers(zk_, entry, steps, true);
     const ServerTime due = removable_from(entry);
-    if (due <= clock_) break;
-    each.stays = true;
-    if (due == ServerTime::max()) {
-      if (entry.at_rest() || entry.out_of_touch) co_return Done{};
-      co_await zk_.until_changed(entry.info.durable->companion);
+    each.stays = due > clock_;
+    if (!each.stays) {
+      invariant(entry.left() || entry.out_of_touch, "a hold is broken while its keeper is in touch");
+      const bool removed = co_await remove_ticket(zk_, entry, std::nullopt);
+      if (removed) co_return Done{};
+      steps = true;
       continue;
     }
     // Our own clock only says when to ask ZooKeeper's.
     const Time ask =
-        clock_read_ + std::min(due - clock_, std::chrono::floor<std::chrono::milliseconds>(forever));
-    co_await zk_.until([&] { return step_.wait_until(ask); });
-    set_clock(co_await read_clock(zk_, plan_.layout));
+        due == ServerTime::max()
+            ? never
+            : clock_read_ + std::min(due - clock_, std::chrono::floor<std::chrono::milliseconds>(forever));
+    co_await zk_.until([&] { return keepers_changed(zk_, entry) || step_.wait_until(ask); });
+    if (!keepers_changed(zk_, entry)) set_clock(co_await read_clock(zk_, plan_.layout));
   }
-  invariant(entry.at_rest() || entry.out_of_touch, "a hold is broken while its keeper is in touch");
-  each.stays = false;
-  for (bool removed = false; !removed;) removed = co_await remove_ticket(zk_, entry, std::nullopt);
-  co_return Done{};
 }
 
 bool Sweeper::all_stay() const {

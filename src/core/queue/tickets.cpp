@@ -10,9 +10,8 @@ Tickets::Tickets(const Part& call, Join join) : Part(call), join_(std::move(join
 void Tickets::advance() {
   for (std::size_t i = 0; i < locks_.size(); ++i) {
     Lock& lock = locks_[i];
-    if (lock.queued() && !lock.queued_at) lock.queued_at = step_.now();
     lock.advance();
-    if (lock.holds() && !lock.waited) lock.waited = step_.now() - *lock.queued_at;
+    if (lock.holds() && !lock.waited) lock.waited = step_.now() - lock.queued_at();
     if (session_.connected() && lock.queued() && !lock.outcome()) amend(lock);
     if (&lock != &locks_.back() || i + 1 == order_.size() || !lock.holds()) continue;
     lock.stop_following();

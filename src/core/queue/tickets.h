@@ -45,7 +45,6 @@ class Tickets : Part {
  private:
   struct Lock : Position {
     using Position::Position;
-    std::optional<Time> queued_at;
     std::optional<Duration> waited;
     std::optional<std::int32_t> amended;  // which version of the ticket
   };

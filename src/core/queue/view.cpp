@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/queue/expiry.h"
+#include "core/queue/rank.h"
 
 namespace zklock::core {
 namespace {
@@ -95,7 +96,8 @@ Task<bool> add_members(LockView& view, const Queue& listed, const std::vector<Cl
   co_return present.size() == listed.size();
 }
 
-// False if a holder left meanwhile, so that one that was not read may hold now.
+// False if a holder left meanwhile, so that one that was not read may hold now; or if a waiter may have
+// moved.
 Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockView& view,
                         std::optional<ServerTime>& clock) {
   std::optional<Task<std::map<std::string, std::string>>> reading_slots;
@@ -109,6 +111,7 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
   Queue listed = make_queue(listing.children);
   const bool counted = !listed.empty() && listed.front().kind.mode == Mode::counted;
   const bool pins = counted && std::ranges::any_of(listed, &Ticket::pinned);
+  const bool may_move = scope.follows_moves && has_ranks(listed);
   if (!scope.waiters && !pins)
     listed.resize(static_cast<std::size_t>(std::ranges::count(holders(listed), true)));
 
@@ -134,31 +137,36 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
     view.confirmed = written.code == Code::ok && (scope.slots_ahead || !reading_slots);
   }
   const bool all_present = co_await add_members(view, listed, answers, slots, pins);
-  co_return scope.waiters || all_present || view.refused.has_value();
+  co_return (scope.waiters && !may_move) || all_present || view.refused.has_value();
 }
 
 // Sets `changed` if the lock must be read again.
 Task<> sweep(Client& zk, const Layout& layout, LockView& view, std::optional<ServerTime> clock,
              bool& changed) {
   std::vector<std::pair<const Entry*, Task<bool>>> removals;
-  for (const Member& member : view.members) {
-    const ServerTime due = removable_from(member.entry);
-    if (due == ServerTime::max()) continue;
-    if (!clock && due != ServerTime::min()) {
+  std::vector<const Entry*> entries;
+  for (const Member& member : view.members) entries.push_back(&member.entry);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Entry& entry = *entries[i];
+    const ServerTime due = removable_from(entry);
+    if (!clock && due != ServerTime::min() && due != ServerTime::max()) {
       view.confirmed = false;
       clock = co_await read_clock(zk, layout);
     }
-    if (due <= clock.value_or(due)) {
-      removals.emplace_back(&member.entry, remove_ticket(zk, member.entry, std::nullopt));
-    } else {
-      view.next_expiry =
-          std::min<Duration>(view.next_expiry.value_or(forever),
-                             std::min(due - *clock, std::chrono::floor<std::chrono::milliseconds>(forever)));
+    if (due == ServerTime::min() || (clock && due <= *clock)) {
+      removals.emplace_back(&entry, remove_ticket(zk, entry, std::nullopt));
+      continue;
     }
+    // A hold that stays may have a step whose time is up.
+    for (const Entry& step : entry.steps) entries.push_back(&step);
+    if (due == ServerTime::max()) continue;
+    view.next_expiry =
+        std::min<Duration>(view.next_expiry.value_or(forever),
+                           std::min(due - *clock, std::chrono::floor<std::chrono::milliseconds>(forever)));
   }
   for (auto& removal : removals) {
     const bool removed = co_await removal.second;
-    if (removed) view.expired = *removal.first;
+    if (removed && parent_of(removal.first->path) == view.path) view.expired = *removal.first;
     changed = true;
   }
   co_return Done{};
@@ -167,14 +175,14 @@ Task<> sweep(Client& zk, const Layout& layout, LockView& view, std::optional<Ser
 // False if the lock must be read again.
 Task<bool> examine_durable(Client& zk, const Layout& layout, ViewScope scope, LockView& view,
                            std::optional<ServerTime> clock) {
-  std::vector<std::pair<Entry*, Task<bool>>> searches;
+  std::vector<Task<>> searches;
   for (Member& member : view.members) {
     if (!member.entry.info.durable) continue;
-    view.confirmed &= member.entry.at_rest();
-    searches.emplace_back(&member.entry, misses_keeper(zk, member.entry, scope.watch));
+    view.confirmed &= member.entry.left() && member.entry.stat.children == 0;
+    searches.push_back(look_for_keepers(zk, member.entry, member.entry.stat.children > 0, scope.watch));
   }
   if (searches.empty()) co_return true;
-  for (auto& search : searches) search.first->out_of_touch = co_await search.second;
+  for (const Task<>& search : searches) co_await search;
   // To one who may only read, the tickets are shown as they are.
   bool changed = false;
   const Task<> sweeping = sweep(zk, layout, view, clock, changed);

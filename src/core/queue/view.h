@@ -74,6 +74,8 @@ struct ViewScope {
   bool watch_if_absent = false;
   // The tickets are read behind a write, which a server that is cut off could not answer.
   bool confirms = false;
+  // A waiter that gives way meanwhile is not missed.
+  bool follows_moves = false;
   // Each saves a round trip if it is needed, and wastes a request if not. So they too are for one name.
   bool slots_ahead = false;
   bool clock_ahead = false;
@@ -98,7 +100,11 @@ inline ViewScope proof(const std::optional<std::string>& owner = {}, bool with_s
 }
 // For evict and release: all that it takes to end a ticket.
 inline ViewScope to_stop(const std::optional<std::string>& owner, bool waiters, bool deletes) {
-  return {.waiters = waiters, .slots_ahead = deletes, .clock_ahead = deletes, .narrow = only_of(owner)};
+  return {.waiters = waiters,
+          .follows_moves = true,
+          .slots_ahead = deletes,
+          .clock_ahead = deletes,
+          .narrow = only_of(owner)};
 }
 }  // namespace scope
 

@@ -12,8 +12,8 @@ class Watches : Part {
  public:
   // Hears the answer to each read, and of a deletion that is found in any other way.
   using Listener = std::function<void(const Ticket&, const Reply&)>;
-  Watches(const Part& call, std::string lock, const Sweeper& sweeper, Listener listener)
-      : Part(call), lock_(std::move(lock)), sweeper_(sweeper), listener_(std::move(listener)) {}
+  Watches(const Part& call, const std::string& lock, const Sweeper& sweeper, Listener listener)
+      : Part(call), lock_(lock), sweeper_(sweeper), listener_(std::move(listener)) {}
 
   // Does nothing if the watch on it is still set.
   void watch(const Ticket& ticket);
@@ -28,7 +28,7 @@ class Watches : Part {
   bool take_news();
 
  private:
-  std::string lock_;
+  const std::string& lock_;
   const Sweeper& sweeper_;
   Listener listener_;
   std::set<std::string> watched_;

@@ -12,7 +12,7 @@ namespace {
 using namespace stored;
 
 // In the order of HoldState.
-constexpr std::array<std::string_view, 4> state_names{"waiting", "running", "acquired", "failed"};
+constexpr std::array<std::string_view, 5> state_names{"waiting", "running", "acquired", "failed", "step"};
 // In the order of Phase.
 constexpr std::array<std::string_view, 4> phase_names{"standing", "elected", "ready", "stopping"};
 

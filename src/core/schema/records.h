@@ -25,7 +25,7 @@ struct StopRequest {
 // As a value of --persist. It is finite, so that a lease can be reckoned with it.
 inline constexpr Duration forever = longest_duration;
 
-enum class HoldState { waiting, running, acquired, failed };
+enum class HoldState { waiting, running, acquired, failed, step };
 std::string_view state_name(HoldState state);
 
 // What a durable ticket says of itself. It names its other nodes by their paths, since callers that share a

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include "base/values.h"
 
@@ -30,15 +31,16 @@ constexpr std::string_view brand = "zkl.";
 constexpr std::size_t sequence_digits = 10;
 
 std::string format_kind(const Kind& kind) {
-  if (kind.mode == Mode::counted) return fmt::format("n{}h{:08x}", kind.limit, kind.slots);
+  if (kind.limit > 1)
+    return fmt::format("{}{}h{:08x}", kind.mode == Mode::counted ? 'n' : 'w', kind.limit, kind.slots);
   return kind.mode == Mode::shared ? "s" : "x";
 }
 
 Kind parse_kind(std::string_view text) {
   if (text == "s") return {Mode::shared};
   const auto mark = text.find('h');
-  if (!text.starts_with('n') || mark == std::string_view::npos) return {};
-  Kind kind{Mode::counted, 0};
+  if (mark == 0 || mark == std::string_view::npos) return {};
+  Kind kind{text.starts_with('n') ? Mode::counted : Mode::exclusive, 0};
   std::from_chars(text.data() + 1, text.data() + mark, kind.limit);
   std::from_chars(text.data() + mark + 1, text.end(), kind.slots, 16);
   return kind.limit > 1 && kind.limit <= largest_limit && format_kind(kind) == text ? kind : Kind{};
@@ -50,7 +52,7 @@ std::string_view take_field(std::string_view& text) {
   return field;
 }
 
-// Unlike parse_number, this allows no spaces: every release has to read the same rank from a name.
+// Unlike parse_number, this allows no spaces: every release has to read the same number from a name.
 std::optional<std::int64_t> whole_number(std::string_view text) {
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -73,12 +75,16 @@ void parse_traits(std::string_view text, Ticket& ticket) {
                               ? parse_number(flag.substr(1), 0, longest_duration.count() / 1000)
                               : Problem{})
       ticket.lasts = std::chrono::milliseconds(*time);
-    if (flag.starts_with('r')) ticket.rank = whole_number(flag.substr(1));
+    if (flag.starts_with('r')) ticket.order = whole_number(flag.substr(1));
+    if (flag.starts_with('q')) ticket.priority = whole_number(flag.substr(1)).value_or(0);
     if (flag.starts_with('f')) ticket.first_token = whole_number(flag.substr(1));
     if (!flag.starts_with('p') || ticket.kind.mode != Mode::counted) continue;
     if (const auto pin = parse_number(flag.substr(1), 0, ticket.kind.limit - 1)) ticket.slot = *pin;
     ticket.pinned = ticket.slot.has_value();
   }
+  // A candidate has its priority where one that supersedes has its order.
+  ticket.stands = ticket.order && !ticket.supersedes;
+  if (ticket.stands) ticket.priority = *std::exchange(ticket.order, std::nullopt);
 }
 
 }  // namespace
@@ -105,7 +111,9 @@ std::string ticket_prefix(const Ticket& ticket) {
   std::string flags = ticket.supersedes ? ".u" : "";
   if (ticket.pinned) flags += fmt::format(".p{}", *ticket.slot);
   if (!ticket.owner.empty()) flags += ".o" + ticket.owner;
-  if (ticket.rank) flags += fmt::format(".r{}", *ticket.rank);
+  if (ticket.order) flags += fmt::format(".r{}", *ticket.order);
+  if (ticket.stands || ticket.priority != 0)
+    flags += fmt::format(".{}{}", ticket.stands ? 'r' : 'q', ticket.priority);
   if (ticket.first_token) flags += fmt::format(".f{}", *ticket.first_token);
   if (!ticket.home.empty()) flags += ".h" + ticket.home;
   if (!ticket.fencer.empty()) flags += ".i" + ticket.fencer;

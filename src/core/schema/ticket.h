@@ -25,11 +25,11 @@ std::string_view style_name(Style style);
 enum class Mode { exclusive, shared, counted };
 std::string_view mode_name(Mode mode);
 
-// On what terms a ticket admits other holders.
+// On what terms a ticket admits other holders. An exclusive one with a limit takes the whole of that pool.
 struct Kind {
   Mode mode = Mode::exclusive;
   int limit = 1;
-  std::uint32_t slots = 0;  // a digest of the slots' names, when counted
+  std::uint32_t slots = 0;  // a digest of the slots' names, if the limit is over 1
 
   bool operator==(const Kind&) const = default;
 };
@@ -53,9 +53,11 @@ struct Ticket {
   std::string fencer;
   // Of a durable ticket: for how long after its last write something may be running under it.
   std::optional<std::chrono::milliseconds> lasts;
-  // These spare its rivals a read. The rank is its --order or a candidate's --priority.
-  std::optional<std::int64_t> rank;
-  std::optional<Token> first_token;  // of a candidate that has queued again
+  // These spare its rivals a read.
+  std::optional<std::int64_t> order;
+  std::int64_t priority = 0;
+  bool stands = false;               // it is a candidate's
+  std::optional<Token> first_token;  // of a caller that has given way, and queued again
 
   bool foreign() const { return id.empty(); }
 };

@@ -62,6 +62,7 @@ class Client {
   Answer get_acl(const std::string& path) { return send({GetAcl{path}}); }
   Answer sync() { return send({Sync{}}); }
   Answer commit(const Multi& transaction) { return send({.request = transaction, .only_once = true}); }
+  Answer create_ticket(const Create& ticket) { return send({.request = ticket, .only_once = true}); }
   Answer confirm(const std::string& path) { return send({Multi{{Check{path}}}}); }
   Answer touch(const std::string& path) { return send({Multi{{Set{path}}}}); }
   Answer remove(const std::string& path) { return send({Multi{{Delete{path}}}}); }

@@ -1,11 +1,8 @@
 // evict --to counts for nothing.
-#include "core/election/succession.h"
+#include "core/queue/rank.h"
 
 namespace zklock::core {
 
-bool outranks(const Entry& rival, const Entry& own) {
-  return std::pair(rival.info.candidate->priority, own.seniority()) >
-         std::pair(own.info.candidate->priority, rival.seniority());
-}
+Rank rank_of(const Entry& entry) { return {false, entry.priority(), {~entry.seniority(), 0}}; }
 
 }  // namespace zklock::core

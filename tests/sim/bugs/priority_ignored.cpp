@@ -1,8 +1,8 @@
 // Only a choice makes a candidate give way.
-#include "core/election/succession.h"
+#include "core/queue/rank.h"
 
 namespace zklock::core {
 
-bool outranks(const Entry& rival, const Entry& own) { return rival.chosen() && !own.chosen(); }
+Rank rank_of(const Entry& entry) { return {entry.chosen()}; }
 
 }  // namespace zklock::core
