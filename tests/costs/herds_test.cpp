@@ -65,6 +65,18 @@ std::vector<Herd> herds() {
       runs("RisingOrders", 14, order),
       runs("FallingOrders", 8, [](Plan& plan, int index) { order(plan, 1000 - index); }),
       runs("ShuffledOrders", 8, [](Plan& plan, int index) { order(plan, shuffled(index)); }),
+      runs("WholePools", 17,
+           [](Plan& plan, int index) {
+             count_slots(plan);
+             if (index % 10 != 0) return;
+             plan.kind.mode = Mode::exclusive;
+             plan.slots.clear();
+           }),
+      runs("OneHotfix", 40, [](Plan& plan, int index) { plan.priority = index == 49 ? 1 : 0; }),
+      runs("ThreePriorities", 32, [](Plan& plan, int index) { plan.priority = index % 3; }),
+      runs("RisingPriorities", 58, [](Plan& plan, int index) { plan.priority = index; }),
+      runs("FallingPriorities", 12, [](Plan& plan, int index) { plan.priority = -index; }),
+      runs("ShuffledPriorities", 58, [](Plan& plan, int index) { plan.priority = shuffled(index); }),
       {"Candidates", 16, [](const Stage& stage, int /*index*/) { return stage.candidate(0); }},
       {"Priorities", 18, [](const Stage& stage, int index) { return stage.candidate(index % 3); }},
       {"DistinctPriorities", 38,
@@ -95,6 +107,57 @@ TEST_P(Herds, KeepToOneBudgetForEachCallerAt50AndAt500) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Herds, testing::ValuesIn(herds()));
+
+// They come one by one while the lock is held, and then all run.
+TEST(Priorities, OfALongQueueKeepToABudgetForEach) {
+  const std::map<std::string, std::function<int(int, int)>> orders{
+      {"the last", [](int index, int size) { return index == size - 1 ? 1 : 0; }},
+      {"the later half", [](int index, int size) { return index < size / 2 ? 0 : 1; }},
+      {"three", [](int index, int /*size*/) { return index % 3; }},
+      {"rising", [](int index, int /*size*/) { return index; }},
+      {"shuffled", [](int index, int /*size*/) { return shuffled(index); }}};
+  for (const auto& [name, priority] : orders) {
+    for (const int size : {50, 500}) {
+      Stage stage(2ms);
+      Host& holder = stage.hold(stage.run());
+      const int before = stage.requests();
+      std::vector<std::pair<int, int>> ranks;
+      for (int index = 0; index < size; ++index) {
+        Plan plan = stage.run();
+        plan.priority = priority(index, size);
+        Host& host = stage.call(plan, 1ms);
+        host.on_start = [&ranks, rank = std::pair(-plan.priority, index)] { ranks.push_back(rank); };
+        stage.pass(10ms);
+      }
+      holder.signal(SIGTERM);
+      stage.until([&] { return stage.all_ended(); });
+      EXPECT_EQ(std::ssize(ranks), size);
+      EXPECT_TRUE(std::ranges::is_sorted(ranks)) << name << size;
+      EXPECT_LE((stage.requests() - before) / size, 62) << name << size;
+    }
+  }
+}
+
+TEST(Steps, SideBySideKeepToABudgetForEach) {
+  for (const int size : {50, 500}) {
+    Stage stage(2ms);
+    Plan plan = stage.acquire();
+    plan.persist = 5min;
+    plan.owner = "pipeline";
+    stage.finish(stage.call(plan));
+    Plan step = stage.run();
+    step.owner = plan.owner;
+    const int before = stage.requests();
+    const std::size_t starts = stage.starts();
+    for (int index = 0; index < size; ++index) {
+      stage.call(step, 1s);
+      stage.pass(Duration(100ms) / size);
+    }
+    stage.until([&] { return stage.all_ended(); });
+    EXPECT_EQ(stage.starts(), starts + size);
+    EXPECT_LE((stage.requests() - before) / size, 44) << size;
+  }
+}
 
 TEST(Handover, ToTheLastOfAHerdKeepsToABudgetForEach) {
   for (const int size : {50, 500}) {

@@ -171,6 +171,16 @@ TEST_F(RoundTrips, ADurableAcquireAndItsReleaseTakeAtMostSix) {
   EXPECT_EQ(of_admin([](Operator& admin) { admin.release("web1"); }), 6);
 }
 
+TEST_F(RoundTrips, AStepTakesEight) {
+  Plan plan = stage.acquire();
+  plan.persist = 1h;
+  plan.owner = "web1";
+  of_acquire(plan);
+  Plan step = stage.run();
+  step.owner = plan.owner;
+  EXPECT_EQ(of_run(step), 8);
+}
+
 // As in a rolling reboot.
 TEST_F(RoundTrips, SoDoThoseOfASlot) {
   Plan plan = stage.acquire();
