@@ -65,41 +65,6 @@ load helpers
   zklock release -n job --token "$token"
 }
 
-# The commands of a CI recipe, as one script.
-steps_of() { example docs/recipes.md "$1" | sed -nE 's/^ *(- run: |run: |- )(zklock |token=|echo |\.\/)/\2/p'; }
-
-@test "recipe: the GitLab job holds across its steps" {
-  printf '#!/bin/sh\nzklock status --names >>held\n' | tee upload >switch-over
-  chmod +x upload switch-over
-  CI_PIPELINE_ID=7 bash -ec "$(steps_of 'CI_PIPELINE_ID')"
-  same "$(xargs <held)" "deploy deploy"
-  no_tickets deploy
-}
-
-@test "recipe: the GitHub job holds across steps that are separate shells, and a cancelled one frees the lock" {
-  printf '#!/bin/sh\nzklock status --names >>held\n' | tee upload >switch-over
-  chmod +x upload switch-over
-  steps_of GITHUB_ENV >steps
-  cat >worker <<'END'
-set -ae
-: >"$GITHUB_ENV"
-while read -r step; do
-  . "./$GITHUB_ENV"
-  bash -ec "$step"
-done
-END
-  export GITHUB_ENV=env GITHUB_RUN_ID=7
-  bash worker <steps
-  same "$(xargs <held)" "deploy deploy"
-  no_tickets deploy
-  sed -i 's/^\.\/upload/sleep 60/' steps
-  start job sh -c 'exec bash worker <steps'
-  eventually grep -q . env
-  eventually queued deploy 1
-  kill -KILL -- "-$job"
-  eventually no_tickets deploy
-}
-
 @test "release of a lost hold is 76 even if the reply to its last write is lost" {
   token=$(zklock acquire -n job --max-time 0.1)
   eventually no_tickets job

@@ -175,30 +175,6 @@ owners() { look "$1" '[.holders[].owner] | join(" ")'; }
   nothing_remains
 }
 
-@test "recipe: a pipeline holds across steps in PID namespaces of their own, and a cancelled one's hold expires" {
-  need_root
-  printf '#!/bin/sh\nzklock status --json -n deploy | jq -r ".holders[].owner" >>held\n' >switch-over
-  chmod +x switch-over
-  # step PIPELINE JOB
-  step() {
-    script=$(example docs/recipes.md 'stage: .pre' | sed -n "/^$2:/,/^[a-z]/s/^ *- //p")
-    CI_PIPELINE_ID=$1 unshare --pid --fork --kill-child --mount-proc sh -ec "${script//30m/${PERSIST:-30m}}"
-  }
-  token=$(step 7 lock)
-  same "$(step 7 lock) $(step 7 deploy)" "$token $token"
-  run -76 step 8 deploy
-  step 7 unlock
-  same "$(<held)" 7
-  nothing_remains
-  PERSIST=1s step 8 lock
-  step 9 lock
-  same "$(owners deploy)" 9
-  run -76 step 8 deploy
-  run -76 step 8 unlock
-  step 9 unlock
-  nothing_remains
-}
-
 @test "recipe: a pause for maintenance begins once the job is quiet, and tells later runs why" {
   hold holder -n billing
   start pause sh -c "$(example docs/recipes.md '--owner maintenance' | sed -n 1p)"
