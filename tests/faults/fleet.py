@@ -18,7 +18,7 @@ from kinds import ACQUIRED, CLIENTS, FAR, HARDENED, KINDS, LASTING, command_for
 from pace import Pace
 from relay import Relay
 
-LOSS = re.compile(r"lost (lock|the leadership)|session has expired|had lost it already")
+LOSS = re.compile(r"lost (lock|the leadership)|session has expired|had lost it already|cannot run a step")
 DOUBT = re.compile(r"cannot run 'period': (\S+) was lost as it started a run")
 
 

@@ -13,7 +13,7 @@ import timeline
 # from them.
 NEAR, FAR, HARDENED = HOSTS = range(3)
 KINDS = ("exclusive", "shared", "slots", "pair", "once", "interval", "supersede", "steps", "election",
-         "expiring", "lasting", "owner", "period", "fenced")
+         "expiring", "lasting", "owner", "period", "fenced", "pipeline")
 CLIENTS = [(host, kind) for host in HOSTS for kind in KINDS]
 # These run no command, and hear of a loss only at their release.
 ACQUIRED = ("steps", "owner")
@@ -26,6 +26,14 @@ OWNER = """zklock acquire -v -n owner --owner "$1" --persist forever >token.$0 |
 until [ -e "$0.stop" ]; do sleep 0.1; done
 [ "$(zklock acquire -n owner --owner "$1" --persist forever)" = "$(cat token.$0)" ] || exit 1
 zklock release -n owner --owner "$1\""""
+# The call becomes one step, and has another beside it. Its hold is released by the host's next call.
+PIPELINE = """owner=$0 last=$1 persist=$2 priority=$3
+shift 3
+zklock release -n pipeline --owner "$last" 2>/dev/null
+touch "$last.stop"
+zklock acquire -n pipeline --owner "$owner" --persist "$persist" --priority "$priority" >/dev/null || exit
+(zklock -n pipeline --owner "$owner" --kill-after 0.1 "$@" 2>/dev/null &)
+exec zklock -v -n pipeline --owner "$owner" --kill-after 1 "$@\""""
 HOOK = 'echo "{0} $ZKLOCK_TOKEN" >>hooks; probe election.log {1} for=0.02'
 # A command has a file locked for as long as any of it lives.
 FENCE = """flock --nonblock "$ZKLOCK_PREVIOUS_ID.alive" true && exit
@@ -40,6 +48,9 @@ def command_for(kind, host, tag, successes, timeout):
         return ["sh", "-c", STEPS, tag]
     if kind == "owner":
         return ["sh", "-c", OWNER, tag, f"host{host}"]
+    if kind == "pipeline":
+        stem, number = tag.rsplit("-", 1)
+        return ["sh", "-c", PIPELINE, tag, f"{stem}-{int(number) - 1}", str(timeout), str(int(number) % 3), *probe]
     if kind == "election":
         return [*leader, "--on-elect", HOOK.format("up", tag), "--on-demote", HOOK.format("down", tag), *probe, "brood"]
     if kind == "fenced":
