@@ -55,7 +55,7 @@ std::string_view Scenario::theme() const {
   return names.at(static_cast<std::size_t>(plans_.theme));
 }
 
-Summary Scenario::run() {
+void Scenario::set_stage() {
   world_.trace(fmt::format("theme {}, weather {}", theme(), static_cast<int>(weather_)));
   if (plans_.theme == Theme::interval && world_.one_in(4)) plant_future_run();
   // The first durable caller of a root may have to queue twice, outage or not.
@@ -77,6 +77,10 @@ Summary Scenario::run() {
   world_.at(2 * stormy_time, [this] { inspect(); });
   if (plans_.roomy && weather_ == Weather::mild) follow_steps();
   if (plans_.durable) world_.at(stormy_time, [this] { tidy_up(); });
+}
+
+Summary Scenario::run() {
+  set_stage();
   world_.run_until(stormy_time, [&] { return all_ended(); });
   if (plans_.theme == Theme::election) end_election();
   world_.run_until(120 * timeout, [&] { return all_ended(); });

@@ -58,6 +58,7 @@ class Scenario {
   void await_expiries();
   void plant(std::initializer_list<const char*> paths);
   void plant_future_run();
+  void set_stage();
   void follow_steps();
   void inspect();
   void judge(const Host& host) const;

@@ -100,13 +100,14 @@ Row member_row(const core::LockView& lock, const core::Member& member, const std
           cell(info.reason)};
 }
 
-// It has the token of its hold.
-Row step_row(const core::LockView& lock, const core::Member& hold, const core::Entry& step, ServerTime now) {
-  core::Member member{step, true, hold.slot};
-  member.entry.stat.created_by = hold.entry.token();
-  Row row = member_row(lock, member, step.out_of_touch ? "out-of-touch" : "running", now);
-  row[2] = "step";
-  return row;
+// Each has the token of its hold.
+void add_steps(const core::LockView& lock, const core::Member& hold, ServerTime now, std::vector<Row>& rows) {
+  for (const core::Entry& step : hold.entry.steps) {
+    core::Member member{step, true, hold.slot};
+    member.entry.stat.created_by = hold.entry.token();
+    rows.push_back(member_row(lock, member, step.out_of_touch ? "out-of-touch" : "running", now));
+    rows.back()[2] = "step";
+  }
 }
 
 std::string result_cell(const core::Run& run, bool crashed) {
@@ -162,7 +163,7 @@ std::string locks_table(const core::Locks& locks, const core::SessionPlan& sessi
     std::size_t place = 0;
     for (const auto& member : lock.members) {
       members.push_back(member_row(lock, member, state_cell(member, member.holds ? 0 : ++place), now));
-      for (const auto& step : member.entry.steps) members.push_back(step_row(lock, member, step, now));
+      add_steps(lock, member, now, members);
     }
     if (lock.members.empty()) {
       Row& row = members.emplace_back(members[0].size(), "-");

@@ -79,7 +79,7 @@ std::vector<std::string> given(const Settings& settings, std::string_view list, 
 
 void refuse_conflicts(const Settings& settings) {
   for (const Rule& rule : conflicts) {
-    if (!rule.unless.empty() && !given(settings, rule.unless).empty()) continue;
+    if (settings.has_flag(rule.unless)) continue;
     for (const auto& key : given(settings, rule.options, rule.commands)) {
       for (const auto& other : given(settings, rule.others)) {
         if (other != key) throw Refusal("cannot use --{} with --{}: {}", key, other, rule.advice);

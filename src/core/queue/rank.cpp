@@ -15,10 +15,10 @@ bool is_ranked(const Ticket& ticket) {
 
 }  // namespace
 
-Rank rank_of(const Entry& entry) { return {entry.chosen(), entry.priority(), {~entry.seniority(), 0}}; }
+Rank rank_of(const Entry& entry) { return {entry.chosen(), entry.priority(), ~entry.seniority(), 0}; }
 
 Rank rank_of(const Ticket& ticket) {
-  return {false, ticket.priority, {~ticket.first_token.value_or(INT64_MAX), -ticket.sequence}};
+  return {false, ticket.priority, ~ticket.first_token.value_or(INT64_MAX), -ticket.sequence};
 }
 
 bool has_ranks(const Queue& queue) { return std::ranges::any_of(queue, is_ranked); }
@@ -44,10 +44,10 @@ bool is_outranked(const Waiters& waiters, const Ticket& own) {
 const Ticket* next_to_give_way(const Waiters& waiters) {
   const Ticket* next = nullptr;
   std::optional<Rank> best_behind;
-  for (auto each = waiters.rbegin(); each != waiters.rend(); ++each) {
-    const Rank rank = rank_of(**each);
-    if (rank < best_behind && can_give_way(**each) && (next == nullptr || rank > rank_of(*next)))
-      next = *each;
+  for (std::size_t i = waiters.size(); i-- > 0;) {
+    const Rank rank = rank_of(*waiters[i]);
+    if (rank < best_behind && can_give_way(*waiters[i]) && (next == nullptr || rank > rank_of(*next)))
+      next = waiters[i];
     best_behind = std::max(rank, best_behind.value_or(rank));
   }
   return next;

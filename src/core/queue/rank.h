@@ -2,19 +2,16 @@
 // arrival. It only tells a caller to go to the back of its own accord, so no mistake here can admit two.
 #pragma once
 
+#include <tuple>
+
 #include "core/queue/entry.h"
 #include "core/queue/queue.h"
 
 namespace zklock::core {
 
-// The greater goes first: the choice of evict --to, then the priority, then whoever came first.
-struct Rank {
-  bool chosen = false;
-  std::int64_t priority = 0;
-  std::pair<Token, std::int64_t> age;
-
-  auto operator<=>(const Rank&) const = default;
-};
+// The greater goes first: by the choice of evict --to, then the priority, then the first token and the place
+// in the queue, both negated.
+using Rank = std::tuple<bool, std::int64_t, Token, std::int64_t>;
 Rank rank_of(const Entry& entry);
 // A name does not tell its own token. But callers of one priority give way in the order in which they came,
 // so one that has done so came before all that have not.

@@ -96,8 +96,12 @@ Task<bool> add_members(LockView& view, const Queue& listed, const std::vector<Cl
   co_return present.size() == listed.size();
 }
 
-// False if a holder left meanwhile, so that one that was not read may hold now; or if a waiter may have
-// moved.
+// Where a ticket has gone since the listing, one that was not read may hold now, or a waiter may have moved.
+bool is_whole_without_leavers(const ViewScope& scope, const Queue& listed) {
+  return scope.waiters && !(scope.follows_moves && has_ranks(listed));
+}
+
+// False if the lock must be read again.
 Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockView& view,
                         std::optional<ServerTime>& clock) {
   std::optional<Task<std::map<std::string, std::string>>> reading_slots;
@@ -111,7 +115,7 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
   Queue listed = make_queue(listing.children);
   const bool counted = !listed.empty() && listed.front().kind.mode == Mode::counted;
   const bool pins = counted && std::ranges::any_of(listed, &Ticket::pinned);
-  const bool may_move = scope.follows_moves && has_ranks(listed);
+  const bool misses_nobody = is_whole_without_leavers(scope, listed);
   if (!scope.waiters && !pins)
     listed.resize(static_cast<std::size_t>(std::ranges::count(holders(listed), true)));
 
@@ -137,7 +141,7 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
     view.confirmed = written.code == Code::ok && (scope.slots_ahead || !reading_slots);
   }
   const bool all_present = co_await add_members(view, listed, answers, slots, pins);
-  co_return (scope.waiters && !may_move) || all_present || view.refused.has_value();
+  co_return misses_nobody || all_present || view.refused.has_value();
 }
 
 // Sets `changed` if the lock must be read again.

@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-Rank rank_of(const Entry& entry) { return {false, entry.priority(), {~entry.seniority(), 0}}; }
+Rank rank_of(const Entry& entry) { return {false, entry.priority(), ~entry.seniority(), 0}; }
 
 }  // namespace zklock::core

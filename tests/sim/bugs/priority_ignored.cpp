@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-Rank rank_of(const Entry& entry) { return {entry.chosen()}; }
+Rank rank_of(const Entry& entry) { return {entry.chosen(), 0, 0, 0}; }
 
 }  // namespace zklock::core

@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-Rank rank_of(const Ticket& ticket) { return {false, ticket.priority, {0, -ticket.sequence}}; }
+Rank rank_of(const Ticket& ticket) { return {false, ticket.priority, 0, -ticket.sequence}; }
 
 }  // namespace zklock::core

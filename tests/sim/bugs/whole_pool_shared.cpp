@@ -1,4 +1,6 @@
 // Who takes the whole pool counts as one holder.
+#include <algorithm>
+
 #include "core/queue/queue.h"
 
 namespace zklock::core {
