@@ -238,7 +238,7 @@ lonely() { (($(tickets job | wc -l) == 1)); }
   refuses 64 "lower --session-timeout" leader -n job --persist 5s
   refuses 64 "or give forever" -n job --persist always -- touch ran
   refuses 64 "more than zero" acquire -n job --persist 0
-  refuses 64 "it is only for" -n job --persist 1h --owner me -- touch ran
+  refuses 64 "a step runs under the hold" -n job --persist 1h --owner me -- touch ran
   refuses 64 "it is only for" acquire -n job --persist 1h --keep-on-failure
   refuses 64 "--persist with --pid" acquire -n job --persist 1h --pid $$
   refuses 64 "--persist with --max-time" acquire -n job --persist 1h --max-time 1m

@@ -160,10 +160,11 @@ load helpers
   tool migrate "echo migrate"
   tool scheduler "echo scheduler"
   tool backup.sh "echo backup"
-  cp tools/backup.sh .
+  tool step "echo step"
+  cp tools/backup.sh tools/step .
   run -0 --separate-stderr sh -ec "$(example README.md './backup.sh')"
   [[ $(xargs <<<"$output") =~ ^backup\ invoice\ [0-9]+\ scheduler$ ]]
   run -0 --separate-stderr env REV=1 sh -ec "$(example README.md --nonblock)"
-  has "$(xargs <<<"$output")" "backup migrate LOCK"
+  has "$(xargs <<<"$output")" "backup migrate step LOCK"
   no_tickets deploy
 }

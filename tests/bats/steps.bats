@@ -57,6 +57,21 @@ setup() {
   awk '$2 == "reader-b" { last = $1 } $2 == "next" && !first { first = $1 } END { exit !(first - last > 1.9) }' log
 }
 
+@test "a step cannot be exclusive under a shared hold" {
+  own 1h --shared
+  zklock -n job --owner me -- true
+  refuses 64 "on other terms" -n job --owner me --exclusive -- touch ran
+}
+
+@test "a step may change D, goes on renewing the hold, and itself keeps the old D" {
+  token=$(own 1h)
+  step a
+  same "$(zklock -n job --owner me -- zklock acquire -n job --owner me --persist 2s)" "$token"
+  outlives reader-a 4
+  zklock -n job --owner me -- true
+  (($(date -d "$(look job '.holders[0].expires')" +%s) > EPOCHSECONDS + 3000))
+}
+
 @test "never two holders: evict and release stop every step first" {
   for how in "evict -n job" "release -n job --owner me"; do
     rm -f log ./*.stop
@@ -99,6 +114,8 @@ setup() {
   has "$output" "zklock evict -n job --token $(look job '.holders[0].token') --force"
   ends "$b" 76
   refuses 76 "its hold was evicted by" -n job --owner me -- touch ran
+  refuses 76 "has been ended" check -n job --owner me
+  refuses 75 "held by" acquire -n job --owner me --persist 1h --nonblock
   outlives reader-a 0.3
   relay heal
   ends "$a" 76
@@ -210,6 +227,7 @@ setup() {
   refuses 64 "steps are not recorded" -n job --owner me --once key -- touch ran
   refuses 64 "--owner with several locks" -n job -n other --owner me -- touch ran
   refuses 64 "--owner" -n job --owner '' -- touch ran
+  refuses 64 "an --acl without w" -n job --owner me --acl world:anyone:cdra -- touch ran
   no_nodes
 }
 

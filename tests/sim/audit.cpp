@@ -111,7 +111,8 @@ void Audit::check(Ending ending, Token token, Moment last_request) const {
   if (ending == Ending::done) {
     require(ticket.held <= to && ticket.gone >= last_request, "check said yes to a token that does not hold");
   } else {
-    require(ending == Ending::lost && (surely_held(history, ticket) >= from || ticket.gone <= to),
+    require(ending == Ending::lost && (surely_held(history, ticket) >= from || ticket.gone <= to ||
+                                       (at_rest(ticket) && ticket.stop)),
             "check said no to a holder");
   }
 }
@@ -120,8 +121,8 @@ void Audit::check(Ending ending, const std::string& owner, Moment last_request) 
   const bool yes = ending == Ending::done;
   const bool held = std::ranges::any_of(history.tickets(), [&](const auto& each) {
     const TicketLife& ticket = each.second;
-    return is_hold_of(ticket, owner) &&
-           (yes ? ticket.gone >= last_request : ticket.marked < from && present(ticket));
+    return is_hold_of(ticket, owner) && (yes ? ticket.gone >= last_request && ticket.stopped >= from
+                                             : ticket.marked < from && present(ticket) && !ticket.stop);
   });
   require(held == yes && (yes || ending == Ending::lost), "check is wrong about an owner");
 }

@@ -42,6 +42,8 @@ void History::ticket_changed(const Change& change) {
                              .first->second;
     if (ticket.stop && (!info.stop || info.stop->by != ticket.stop->by))
       throw Violation("a request to stop was overwritten");
+    require(!ticket.stop || !ticket.durable || ticket.durable->companion == info.durable->companion,
+            "acquire renewed a hold that had been ended");
     if (!ticket.stop) ticket.held_when_stopped = ticket.held <= world_.now();
     ticket.stop = info.stop;
     if (info.stop) ticket.stopped = std::min(ticket.stopped, world_.now());

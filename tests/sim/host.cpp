@@ -87,6 +87,11 @@ void Host::step() {
   std::stable_partition(events_.begin(), events_.end(),
                         [](const Event& each) { return !is<Exited>(each) && !is<TreeEmpty>(each); });
   const Work result = call_->step(clock(), std::exchange(events_, {}));
+  // Or it would be put off until something else wakes the keeper, which may take seconds.
+  if (number_ % 3 == 0 && !result.done && result.wake > clock() + Duration(1)) {
+    const Work more = call_->step(clock(), {});
+    require(!more.done && more.actions.empty(), "a call leaves for later what it could do now");
+  }
   arm(call_->guard());
   checkpoint_ = call_->checkpoint();
   message_ = call_->message();

@@ -95,11 +95,6 @@ std::optional<Duration> read_persist(const Settings& settings, const core::Plan&
 // One that does not wait would only make others give way for nothing.
 int read_priority(const Settings& settings, const core::Plan& plan) {
   const auto priority = settings.number("priority", -core::highest_priority, core::highest_priority);
-  if (priority && !plan.amends_ticket) {
-    throw Refusal(
-        "cannot use --priority with --compat curator-latch, or an --acl without w: it takes writes to "
-        "tickets");
-  }
   return plan.wait == 0s ? 0 : static_cast<int>(priority.value_or(0));
 }
 
@@ -182,6 +177,7 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
     plan.kind.mode = core::Mode::exclusive;
     plan.slots.clear();
   }
+  plan.kind_is_given = plan.kind != core::Kind{} || settings.has("exclusive");
   plan.owner = settings.owner();
   plan.style = static_cast<core::Style>(
       settings.choice("compat", {"curator", "curator-rw", "curator-latch", "kazoo"}));
@@ -204,6 +200,11 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   setup.endpoint = std::move(connection.endpoint);
   plan.amends_ticket =
       plan.style != core::Style::curator_latch && core::allows_writing(setup.endpoint.access.own());
+  if (!plan.amends_ticket && (plan.is_step() || settings.has("priority"))) {
+    throw Refusal(
+        "cannot use --{} with --compat curator-latch, or an --acl without w: it takes writes to tickets",
+        plan.is_step() ? "owner" : "priority");
+  }
   plan.priority = read_priority(settings, plan);
   plan.session = connection.session;
   // An enclosing zklock passes its own on, default or not, and has said what there was to say.

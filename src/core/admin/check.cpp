@@ -25,6 +25,9 @@ Task<> check_one(AdminContext& context, Claim claim) {
   const Member* member = claim.owner ? view.find(*claim.owner) : view.find(claim.token);
   if (member == nullptr)
     co_return Outcome{Ending::lost, no + ": it is held by " + describe(view.members[0].entry)};
+  if (member->entry.left() && member->entry.info.stop)
+    co_return Outcome{Ending::lost,
+                      no + ": its hold has been ended, and stays only until its steps are dead"};
 
   co_await confirm(context.zk, view, member->entry, no);
   const auto slot = member->slot ? "slot " + quote(*member->slot) + " of " : "";

@@ -119,8 +119,6 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   if (failure_) return Progress::waiting;
   may_start_ = may_start;
   zk_.advance();
-  // A task that has been held up by another that has ended just now.
-  if (may_start_ && !keeping_) zk_.advance();
   if (gives_way_) return Progress::gives_way;
   if (tickets_.adopted && !plan_.has_command) return Progress::ready;
   // The lock is not called busy, nor the turn passed up, while the record or the hold may yet end the wait.

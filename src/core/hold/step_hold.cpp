@@ -41,7 +41,7 @@ Task<> StepHold::refuse_unless_held(ServerTime now) {
                      "--persist D --owner");
   }
   const bool other_slot = plan_.pin && slot_name(*hold_).value_or(*plan_.pin) != *plan_.pin;
-  if (other_slot || (plan_.kind != Kind{} && plan_.kind != hold_->ticket.kind))
+  if (other_slot || (plan_.kind_is_given && plan_.kind != hold_->ticket.kind))
     co_return cannot(Ending::misuse, action,
                      "its hold is on other terms; a step needs none of those options");
   co_return Done{};
@@ -101,18 +101,19 @@ Task<> StepHold::keep_inherited() {
 // A renewal by any step counts for all, so the hold is written about eight times in D however many they are.
 // That leaves room for evict's write.
 Task<> StepHold::mind_hold(Tickets& tickets) {
+  // Another acquire may have changed D.
+  const auto next = [&] { return step_.now() + hold_->info.durable->persist / 8; };
   for (Time due = step_.now(); hold_ && !hold_->info.stop;) {
     const std::string path = hold_->path;
     const std::int32_t version = hold_->stat.version;
-    const Duration interval = hold_->info.durable->persist / 8;
     co_await zk_.until([&] { return !zk_.watching(path) || step_.wait_until(due); });
     if (zk_.watching(path)) {
-      due = step_.now() + interval;
+      due = next();
       const Multi again = renewal();
       co_await zk_.commit(again);
     }
     if (!zk_.watching(path)) co_await read_hold(path, true);
-    if (hold_ && hold_->stat.version != version) due = step_.now() + interval;
+    if (hold_ && hold_->stat.version != version) due = next();
   }
   if (hold_ && !tickets.asked_to_stop) tickets.asked_to_stop = hold_->info.stop;
   co_return Done{};

@@ -70,6 +70,7 @@ struct Plan {
   Layout layout;
   std::vector<std::string> names;  // as given, without repeats
   Kind kind;
+  bool kind_is_given = false;  // else a step takes its hold's
   std::vector<std::string> slots;
   std::optional<std::string> pin;  // the one of them that it will take
   Style style = Style::curator;

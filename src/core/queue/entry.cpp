@@ -32,7 +32,9 @@ Entry::Entry(const std::string& lock, Ticket of, const Reply& reply)
 std::optional<ServerTime> Entry::expires() const {
   if (!marked()) return std::nullopt;
   if (info.durable->persist == forever) return ServerTime::max();
-  return stat.modified + std::chrono::ceil<std::chrono::milliseconds>(info.durable->persist);
+  ServerTime end = stat.modified + std::chrono::ceil<std::chrono::milliseconds>(info.durable->persist);
+  for (const Entry& step : steps) end = std::max(end, step.expires().value_or(ServerTime::max()));
+  return end;
 }
 
 bool has_id(const Entry& entry, const std::string& id) {

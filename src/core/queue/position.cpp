@@ -39,6 +39,7 @@ void Position::take_place(const Entry& entry) {
 
 void Position::advance() {
   if (!session_.connected() || outcome() || gone() || moving() || (plan_.is_step() && !queued())) return;
+  if (watches_.take_news()) reviewed_ = false;
   judge_rivals();
   if (rivals_.outcome() || rivalry_ == Rivalry::unread) return;
   const bool follows = follows_ != Follows::nobody;
@@ -46,8 +47,10 @@ void Position::advance() {
   if (listing_.state == Listing::stale && follows && step_.wait_until(listing_.not_before)) list();
   if (queued()) watches_.watch(own().ticket);
   if (slots_.take_news()) reviewed_ = false;
-  if (watches_.take_news()) reviewed_ = false;
-  if (current() && follows && !std::exchange(reviewed_, true)) review();
+  while (current() && follows && !moving() && !std::exchange(reviewed_, true)) {
+    review();
+    if (watches_.take_news()) reviewed_ = false;
+  }
   if (follows && turn()) object(dissent_);
 }
 
@@ -243,7 +246,7 @@ const Entry* Position::read(const Ticket* ticket) const {
 bool Position::renews(const Entry* hold) const {
   const Ticket* twin = hold != nullptr ? find_twin(queue_, own().ticket) : nullptr;
   return twin != nullptr && twin->node == hold->ticket.node && hold->in_state(HoldState::acquired) &&
-         removable_from(*hold) > own().stat.created;
+         !hold->info.stop && removable_from(*hold) > own().stat.created;
 }
 
 bool Position::twin_is_in_turn() const {

@@ -158,7 +158,8 @@ std::string objection(const Queue& queue, const Ticket& own, std::span<const std
       return fmt::format("another library uses it and cannot see tickets in the {} style; add --compat {}",
                          style_name(*own.style), style_name(*other.style));
     }
-    if (!other.foreign() && std::ranges::count(enclosing_ids, other.id) != 0) {
+    // One that only renews its owner's hold does not wait for that.
+    if (!other.foreign() && !same_owner(other, own) && std::ranges::count(enclosing_ids, other.id) != 0) {
       return "an enclosing zklock holds it, and waiting would deadlock; take it only once";
     }
   }

@@ -56,17 +56,20 @@ Client::Answer Client::until(std::function<bool()> condition) {
 }
 
 void Client::advance() {
-  // A task that is resumed may add a condition, which is then tried too.
-  std::deque<std::weak_ptr<Wait>> unmet;
-  for (; !conditions_.empty(); conditions_.pop_front()) {
-    const auto wait = conditions_.front().lock();
-    if (wait && wait->condition()) {
-      wait->end({});
-    } else if (wait) {
-      unmet.emplace_back(wait);
+  // A task that is resumed may add a condition, or fulfil one that has been tried already.
+  for (bool resumed = true; std::exchange(resumed, false);) {
+    std::deque<std::weak_ptr<Wait>> unmet;
+    for (; !conditions_.empty(); conditions_.pop_front()) {
+      const auto wait = conditions_.front().lock();
+      if (wait && wait->condition()) {
+        resumed = true;
+        wait->end({});
+      } else if (wait) {
+        unmet.emplace_back(wait);
+      }
     }
+    conditions_ = std::move(unmet);
   }
-  conditions_ = std::move(unmet);
 }
 
 // A container can be removed between any two requests, so the request goes right behind its directory's.

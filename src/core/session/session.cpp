@@ -158,6 +158,8 @@ Session::News Session::advance() {
     const auto* dialing = std::get_if<Dialing>(&state_);
     if (dialing != nullptr) servers_.dial_timed_out();
     news = on_disconnected({Fault::network, (dialing != nullptr ? dialing->last : Progressed{}).if_silent});
+    // The other parts have had this step already.
+    step_.wait_until(step_.now() + Duration(1));
   }
   if (goal_ == Goal::reopen && !alive_) goal_ = Goal::open;
   if (news == News::ended) {
