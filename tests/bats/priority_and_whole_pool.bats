@@ -2,7 +2,8 @@
 # Who goes first, and who takes all of a pool.
 load helpers
 
-waiting() { shows "$1" '[.waiters[].id] | join(" ")' "$2"; }
+# Status shows that order at once. The tokens have it once all have heard of the first priority, and given way.
+waiting() { shows "$1" '.waiters | select(. == sort_by(.token | tonumber)) | map(.id) | join(" ")' "$2"; }
 
 @test "recipe: a hotfix goes ahead of ten builds, which keep their order, and the holder is not disturbed" {
   need_root
@@ -18,6 +19,7 @@ waiting() { shows "$1" '[.waiters[].id] | join(" ")' "$2"; }
   for tag in "${builds[@]}"; do build "$tag" "${urgent/--priority 10/}"; done
   build hotfix "$urgent"
   build later "${urgent/--priority 10/}"
+  eventually waiting deploy "hotfix ${builds[*]:1} later"
   same "$(look deploy '.waiters | map(.priority | values) | tojson')" "[10]"
   has "$(zklock status -n deploy)" "exclusive, priority 10"
   outlives b0 0.2
@@ -28,8 +30,11 @@ waiting() { shows "$1" '[.waiters[].id] | join(" ")' "$2"; }
 
 @test "waiters go by priority, and equals by arrival; also for a negative one" {
   hold first -n job
-  for each in low:-1 a:0 two:2 b:0 five:5 also:2 c:0; do join "${each%:*}" job --priority "${each#*:}"; done
-  eventually waiting job "five two also a b c low"
+  for each in low:-1 a:0 two:2 b:0 five:5 also:2 c:0; do
+    join "${each%:*}" job --priority "${each#*:}"
+    [[ $each != two:2 ]] || eventually shows job 'any(.waiters[]; .id == "a" and (.node | contains(".f")))' true
+  done
+  eventually shows job '[.waiters[].id] | join(" ")' "five two also a b c low"
   finish first five two also a b c low
   took_turns first five two also a b c low
   no_tickets job
@@ -66,6 +71,7 @@ waiting() { shows "$1" '[.waiters[].id] | join(" ")' "$2"; }
   for tag in one two; do hold "$tag" -n pool --limit 2; done
   join a pool --limit 2
   join b pool --limit 2 --priority 1
+  eventually waiting pool "b a"
   finish one
   finish b a two
   same "$(timeline 2)" "one two b a"
@@ -73,6 +79,7 @@ waiting() { shows "$1" '[.waiters[].id] | join(" ")' "$2"; }
   hold reader1 -n job --shared
   join writer job
   join reader2 job --shared --priority 1
+  eventually logged reader2
   finish reader2 reader1 writer
   took_turns reader1 reader2 writer
 }
@@ -85,6 +92,7 @@ waiting() { shows "$1" '[.waiters[].id] | join(" ")' "$2"; }
   }
   join plain job
   candidate one 1
+  eventually waiting job "one plain"
   join five job --priority 5
   candidate nine 9
   finish first nine five one plain
@@ -139,7 +147,7 @@ waiting() { shows "$1" '[.waiters[].id] | join(" ")' "$2"; }
   for tag in one two; do hold "$tag" -n rollout --limit 2; done
   join three rollout --limit 2
   start freeze sh -c "$(example docs/recipes.md '--owner freeze' | sed -n 1p)"
-  eventually shows rollout '.waiters[0].owner' freeze
+  eventually shows rollout '.waiters | min_by(.token | tonumber) | .owner' freeze
   finish one
   outlives two 0.2
   [[ ! -s freeze.out ]]
