@@ -17,8 +17,6 @@ bool Overtaking::must_give_way(const Queue& queue, const Entry& own, bool in_tur
     alert_others(queue, waiters, own);
     if (!must && std::exchange(has_moved_, false) && next != nullptr) nudge(own, *next);
   }
-  // A holder stays a holder, whoever comes.
-  stays_ |= in_turn && !must;
   return must;
 }
 

@@ -20,6 +20,9 @@ class Overtaking : Part {
 
   // Another has written to its ticket.
   void nudged() { alert_ = true; }
+  // Its turn has come, so it may have begun to take a slot or to store something. It never moves again.
+  void stay() { stays_ = true; }
+  bool stays() const { return stays_; }
   bool alert() const { return alert_ && !stays_; }
 
   // For each new picture of the queue, which must be current.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/invariant.h"
 #include "core/queue/expiry.h"
 
 namespace zklock::core {
@@ -51,6 +52,7 @@ void Position::advance() {
     review();
     if (watches_.take_news()) reviewed_ = false;
   }
+  invariant(!holds() || overtaking_.stays(), "a ticket whose turn has come may still give way");
   if (follows && turn()) object(dissent_);
 }
 
@@ -157,13 +159,15 @@ void Position::review() {
   if (follows_ >= Follows::head && !queue_.empty()) watches_.watch(first());
   if (!queued()) return;
   last_turn_ = turn_of(queue_, own().ticket);
+  slots_.follow(slots_to_watch(queue_, own().ticket));
   const bool leaves = own().info.stop || !dissent_.empty();
-  if (!leaves && overtaking_.must_give_way(queue_, own(), last_turn_ == Turn::now && slots_.current())) {
+  const bool in_turn = last_turn_ == Turn::now && slots_.current();
+  if (!leaves && overtaking_.must_give_way(queue_, own(), in_turn)) {
     last_turn_ = Turn::later;
     joining_.emplace(give_way());
     return;
   }
-  slots_.follow(slots_to_watch(queue_, own().ticket));
+  if (in_turn) overtaking_.stay();
   std::map<std::string, Entry> durable;
   undecided_ = false;
   for (const Ticket* other : tickets_in_the_way()) {
