@@ -5,10 +5,10 @@ namespace {
 
 using namespace core;
 
-bool is_aimed_at(const StopPlan& plan, Token token, const TicketLife& ticket) {
+bool is_aimed_at(const History& history, const StopPlan& plan, Token token, const TicketLife& ticket) {
   if (plan.request.kind == StopKind::release && ticket.durable->state != HoldState::acquired) return false;
   if (plan.owner) return plan.owner == ticket.durable->owner;
-  return plan.token.value_or(token) == token && (plan.force || at_rest(ticket));
+  return history.is_meant(plan, token) && (plan.force || at_rest(ticket));
 }
 
 bool overdue(const TicketLife& ticket, ServerTime clock) {
@@ -43,7 +43,7 @@ void judge_deletion(History& history, const Change& change, ServerTime clock, co
     return;
   }
   const History::Actor& actor = history.actors.at(change.by);
-  const bool aimed = actor.stop && is_aimed_at(*actor.stop, token, ticket);
+  const bool aimed = actor.stop && is_aimed_at(history, *actor.stop, token, ticket);
   if (aimed && actor.stop->request.kind == StopKind::release) {
     ticket.broken = overdue(ticket, clock);
     return;
@@ -107,7 +107,8 @@ void require_nothing_stays(const History& history, const Znodes& truth) {
     require(!directory.ends_with("/state/slots") || history.orphans_slots, "a slot stays without its ticket");
     if (directory != "/z/state/receipts") continue;
     const TicketLife& ticket = history.tickets().at(std::stoll(std::string(last_component(path))));
-    require(!ticket.durable || ticket.broken || (ticket.stop && !ticket.had_steps),
+    require(!ticket.durable || ticket.broken ||
+                (ticket.stop && (ticket.stop->kind == StopKind::evict || !ticket.had_steps)),
             "the receipt of a hold stays, though it ended in order");
   }
 }

@@ -32,6 +32,12 @@ void History::changed(const Change& change) {
   }
 }
 
+bool History::is_meant(const StopPlan& plan, Token token) const {
+  const TicketLife& named = tickets_.at(plan.token.value_or(token));
+  const TicketLife& ticket = tickets_.at(token);
+  return &named == &ticket || (named.arrival == ticket.arrival && named.marked == Moment::max());
+}
+
 void History::ticket_changed(const Change& change) {
   const std::string lock(last_component(parent_of(change.path)));
   if (change.node) {

@@ -89,6 +89,8 @@ class History {
   const std::vector<RecordState>& records() const { return records_; }
   const std::map<std::string, AsideLife>& asides() const { return asides_; }  // by path
   const std::map<std::string, StepLife>& steps() const { return steps_; }     // those that are there, by path
+  // Whether that names the ticket, one that it had before it gave way, or none.
+  bool is_meant(const core::StopPlan& plan, core::Token token) const;
   // Whether any ticket has been pinned to a slot.
   bool pins() const { return pins_; }
 

@@ -177,7 +177,8 @@ void Referee::changed(const Change& change, ServerTime clock, const Znodes& trut
     const auto& [host, activity] = each;
     if (std::ranges::count(activity.tickets, change.path) == 0) return false;
     require(plans_.at(host)->continue_on_loss || forced, host, "the lock moved while its tree lived");
-    unlocked_.insert(host);
+    // Its command may end before it can hear of that.
+    if (!forced) unlocked_.insert(host);
     return true;
   });
 }

@@ -28,7 +28,7 @@ std::string judge_step_start(const History& history, int host, const Plan& plan,
 bool judge_step_deletion(History& history, const Change& change, ServerTime clock, const Znodes& truth) {
   const StepLife& step = history.steps().at(change.path);
   const History::Actor& actor = history.actors.at(change.by);
-  const bool forced = actor.stop && actor.stop->force && actor.stop->token.value_or(step.hold) == step.hold;
+  const bool forced = actor.stop && actor.stop->force && history.is_meant(*actor.stop, step.hold);
   history.tickets().at(step.hold).forced |= forced;
   if (forced || actor.host == step.host) return forced;
   const Znode& node = truth.all().at(change.path);

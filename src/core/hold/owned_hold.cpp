@@ -56,6 +56,8 @@ Task<> OwnedHold::take(Tickets& tickets, InTurn in_turn) {
     co_await zk_.until(may_go);
     // It may have been let in for a hold of its owner that has ended since.
     if (plan_.info.order) co_await keep_order(zk_, plan_, in_turn);
+    // If it has given way, a later call of its owner may have held and lost meanwhile.
+    if (may_go() && hold() == nullptr && tickets.own().info.first_token) co_await vet(tickets);
     if (!may_go()) continue;
     if (hold() == nullptr) co_return co_await begin(tickets);
     co_await adopt(tickets, *hold());

@@ -14,16 +14,17 @@ bool Overtaking::must_give_way(const Queue& queue, const Entry& own, bool in_tur
     const Ticket* next = next_to_give_way(waiters);
     must = !stays_ &&
            (in_turn ? is_outranked(waiters, own.ticket) : next != nullptr && next->node == own.ticket.node);
-    alert_others(queue, waiters, own);
+    alert_others(queue, own);
     if (!must && std::exchange(has_moved_, false) && next != nullptr) nudge(own, *next);
   }
   return must;
 }
 
 // A later one with a priority does that in its place, should it leave before it has.
-void Overtaking::alert_others(const Queue& queue, const Waiters& waiters, const Entry& own) {
-  const Newcomer first = first_to_overtake(queue, waiters);
-  if (own.ticket.priority <= 0 || first.unaware.empty() || has_alerted_) return;
+void Overtaking::alert_others(const Queue& queue, const Entry& own) {
+  if (own.ticket.priority <= 0 || has_alerted_) return;
+  const Newcomer first = first_to_overtake(queue);
+  if (first.unaware.empty()) return;
   if (first.ticket->node != own.ticket.node) return watches_.watch(*first.ticket);
   has_alerted_ = true;
   for (const Ticket* other : first.unaware) nudge(own, *other);

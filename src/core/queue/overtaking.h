@@ -31,13 +31,13 @@ class Overtaking : Part {
   Task<std::optional<Entry>> give_way(std::string action, Entry own);
 
  private:
-  void alert_others(const Queue& queue, const Waiters& waiters, const Entry& own);
+  void alert_others(const Queue& queue, const Entry& own);
   void nudge(const Entry& own, const Ticket& other);
   Task<> write_again(std::string lock, Ticket ticket);
 
   Watches& watches_;
   bool alert_ = false;
-  bool stays_ = plan_.info.candidate.has_value();  // else once it holds, or if it may not move
+  bool stays_ = plan_.purpose == Purpose::lead;  // else once it holds, or if it may not move
   bool has_alerted_ = false;
   bool has_moved_ = false;  // and has not passed that on yet
   std::map<std::string, Task<>> nudges_;

@@ -13,6 +13,16 @@ bool is_ranked(const Ticket& ticket) {
   return ticket.priority != 0 || (ticket.first_token && !ticket.stands);
 }
 
+Waiters all_but_holders(const Queue& queue) {
+  const auto holds = holders(queue);
+  const bool pins = std::ranges::any_of(queue, &Ticket::pinned);
+  Waiters others;
+  for (std::size_t i = 0; i < queue.size(); ++i) {
+    if (pins ? i > 0 : !holds[i]) others.push_back(&queue[i]);
+  }
+  return others;
+}
+
 }  // namespace
 
 Rank rank_of(const Entry& entry) { return {entry.chosen(), entry.priority(), ~entry.seniority(), 0}; }
@@ -24,14 +34,12 @@ Rank rank_of(const Ticket& ticket) {
 bool has_ranks(const Queue& queue) { return std::ranges::any_of(queue, is_ranked); }
 
 Waiters waiters_of(const Queue& queue) {
-  const auto holds = holders(queue);
-  const bool pins = std::ranges::any_of(queue, &Ticket::pinned);
-  Waiters waiters;
-  std::set<std::string_view> owners;
-  for (std::size_t i = 0; i < queue.size(); ++i) {
-    const bool has_twin = !queue[i].owner.empty() && !owners.insert(queue[i].owner).second;
-    if ((pins ? i > 0 : !holds[i]) && !has_twin) waiters.push_back(&queue[i]);
-  }
+  std::map<std::string_view, const Ticket*> first_of_owner;
+  for (const Ticket& each : queue) first_of_owner.emplace(each.owner, &each);
+  Waiters waiters = all_but_holders(queue);
+  std::erase_if(waiters, [&](const Ticket* each) {
+    return !each->owner.empty() && first_of_owner[each->owner] != each;
+  });
   return waiters;
 }
 
@@ -68,12 +76,13 @@ Queue in_order_of_turns(const Queue& queue) {
   return sorted;
 }
 
-// Whoever has come after it has seen it, on joining.
-Newcomer first_to_overtake(const Queue& queue, const Waiters& waiters) {
-  const auto first = std::ranges::find_if(queue, [](const Ticket& each) { return each.priority > 0; });
+// Whoever has come after it has seen it, on joining. One with a twin counts, as that may give way or leave.
+Newcomer first_to_overtake(const Queue& queue) {
+  const auto first = std::ranges::find_if(
+      queue, [&](const Ticket& each) { return each.priority > 0 && find_twin(queue, each) == nullptr; });
   if (first == queue.end()) return {};
   Newcomer newcomer{&*first};
-  for (const Ticket* other : waiters) {
+  for (const Ticket* other : all_but_holders(queue)) {
     if (other->sequence < first->sequence && can_give_way(*other) && !is_ranked(*other))
       newcomer.unaware.push_back(other);
   }

@@ -32,11 +32,11 @@ const Ticket* next_to_give_way(const Waiters& waiters);
 // For people: in the order of their turns, once all have given way that must and can.
 Queue in_order_of_turns(const Queue& queue);
 
-// The first ticket with a priority over 0, and the waiters ahead of it that may know of no priority.
+// The first ticket with a priority over 0 and no twin, and those ahead of it that may know of no priority.
 struct Newcomer {
   const Ticket* ticket = nullptr;
   Waiters unaware;
 };
-Newcomer first_to_overtake(const Queue& queue, const Waiters& waiters);
+Newcomer first_to_overtake(const Queue& queue);
 
 }  // namespace zklock::core

@@ -3,6 +3,6 @@
 
 namespace zklock::core {
 
-Newcomer first_to_overtake(const Queue& /*queue*/, const Waiters& /*waiters*/) { return {}; }
+Newcomer first_to_overtake(const Queue& /*queue*/) { return {}; }
 
 }  // namespace zklock::core
