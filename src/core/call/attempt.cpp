@@ -110,7 +110,11 @@ Task<> Attempt::start_unless_needless(Task<> first_read) {
 
 Attempt::Progress Attempt::pursue(bool may_start) {
   keep();
-  if (!session_.connected() || tickets_.gone()) return Progress::waiting;
+  if (tickets_.gone()) return Progress::waiting;
+  // Its time is running, and nothing more is needed of a connection that has ended with the last reply.
+  const bool has_hold = keeping_ && plan_.purpose == Purpose::acquire && plan_.persist &&
+                        (tickets_.adopted || position().holds());
+  if (!session_.connected()) return has_hold ? Progress::ready : Progress::waiting;
   if (!position().queued()) {
     zk_.advance();
     return Progress::waiting;

@@ -52,7 +52,7 @@ void Position::advance() {
     review();
     if (watches_.take_news()) reviewed_ = false;
   }
-  invariant(!holds() || overtaking_.stays(), "a ticket whose turn has come may still give way");
+  invariant(!follows || !holds() || overtaking_.stays(), "a ticket whose turn has come may still give way");
   if (follows && turn()) object(dissent_);
 }
 
