@@ -225,9 +225,9 @@ void Audit::release(Ending ending, const StopPlan& plan, bool was_released, cons
   ticket.released = true;
   const bool asked = ticket.stop && ticket.stop->kind == StopKind::release;
   if (ending == Ending::lost) {
-    return require(
-        ticket.detached && !was_released && (ticket.forced || !(asked && ticket.stop->by == plan.request.by)),
-        "release reports a loss that was none");
+    return require(ticket.detached && !was_released &&
+                       (ticket.forced || ticket.broken || !(asked && ticket.stop->by == plan.request.by)),
+                   "release reports a loss that was none");
   }
   const bool lost = ticket.detached && ticket.gone < from && !asked && !ticket.pid_ended &&
                     (!ticket.durable || (ticket.broken && history.releases.empty() && !ticket.forced_over));

@@ -50,9 +50,11 @@ void judge_deletion(History& history, const Change& change, ServerTime clock, co
   }
   // Once another call has renewed it, it is that one's.
   const bool own = actor.host == ticket.host && !ticket.printed &&
+                   !(ticket.had_steps && overdue(ticket, clock)) &&
                    ticket.durable->state != HoldState::failed &&
                    ticket.path.find(last_component(ticket.durable->companion)) != std::string::npos;
-  ticket.broken = !own && !(at_rest(ticket) && ticket.stop && ticket.stop->kind == StopKind::release);
+  ticket.broken =
+      !own && (aimed || !(at_rest(ticket) && ticket.stop && ticket.stop->kind == StopKind::release));
   // A creation that is tried again can repeat a name, so a late delete can hit the second while it still
   // waits.
   const bool repeats =
