@@ -48,7 +48,7 @@ Json step_json(const core::Entry& step) {
   Json json;
   add_caller(step.info, json);
   json["since"] = time_json(step.since());
-  json["state"] = step.out_of_touch ? "out-of-touch" : "running";
+  json["state"] = core::step_state(step);
   return json;
 }
 

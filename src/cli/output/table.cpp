@@ -105,7 +105,7 @@ void add_steps(const core::LockView& lock, const core::Member& hold, ServerTime 
   for (const core::Entry& step : hold.entry.steps) {
     core::Member member{step, true, hold.slot};
     member.entry.stat.created_by = hold.entry.token();
-    rows.push_back(member_row(lock, member, step.out_of_touch ? "out-of-touch" : "running", now));
+    rows.push_back(member_row(lock, member, std::string(core::step_state(step)), now));
     rows.back()[2] = "step";
   }
 }

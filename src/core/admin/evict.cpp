@@ -46,12 +46,11 @@ Task<std::optional<Member>> find_ticket(AdminContext& context, const StopPlan& p
                      view.members.size());
   }
   const Member* member = plan.token ? view.find(*plan.token) : view.members.data();
-  for (const Member& each : view.members) {
-    if (member == nullptr && seen && each.entry.info.first_token &&
-        each.entry.ticket.id == seen->entry.ticket.id)
-      member = &each;
-  }
-  co_return member != nullptr ? std::optional(*member) : std::nullopt;
+  if (member != nullptr) co_return std::optional(*member);
+  const auto moved = std::ranges::find_if(view.members, [&](const Member& each) {
+    return seen && each.entry.info.first_token && each.entry.ticket.id == seen->entry.ticket.id;
+  });
+  co_return moved != view.members.end() ? std::optional(*moved) : std::nullopt;
 }
 
 // The receipt shows that it holds. Its keeper ends on seeing the ticket go.
@@ -153,11 +152,10 @@ Task<> await_steps(AdminContext& context, const Entry& hold) {
 // Those that are in touch are to stop first.
 std::optional<Outcome> step_is_lost(const AdminContext& context, const StopPlan& plan, const Entry& hold) {
   if (!std::ranges::all_of(hold.steps, &Entry::out_of_touch)) return std::nullopt;
-  const ServerTime end = removable_from(hold);
   return cannot(
       Ending::misuse, action(plan),
       "its step {} may still be running, so the hold stays until {}; once you know that it is not, run: {}",
-      describe(hold.steps.front()), end == ServerTime::max() ? "further notice" : format_time(end),
+      describe(hold.steps.front()), describe_end(removable_from(hold)),
       ending_line(context.plan.session, plan.name, hold));
 }
 
@@ -217,8 +215,11 @@ Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan, s
     context.done_so_far =
         done_before + (done_before.empty() ? "" : ", and ") + "the request may still take effect";
     const bool asked = co_await delete_or_ask(context, plan, *known, *seen);
-    if (asked && !seen->deleted && !entry.steps.empty()) co_await await_steps(context, entry);
-    if (!asked || (!seen->deleted && !entry.steps.empty())) continue;
+    if (!asked) continue;
+    if (!seen->deleted && !entry.steps.empty()) {
+      co_await await_steps(context, entry);
+      continue;
+    }
     bool over = seen->deleted || !plan.awaits || plan.in_hook_of_term == plan.token;
     if (!over) over = co_await await_departure(context, entry);
     if (!over) continue;

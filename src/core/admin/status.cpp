@@ -89,6 +89,7 @@ Task<> update_index(AdminContext& context, Names changed, Index& index) {
 void sort_by_turn(std::vector<Member>& members) {
   Queue queue;
   for (const Member& member : members) queue.push_back(member.entry.ticket);
+  if (!has_ranks(queue)) return;
   std::map<std::string, std::size_t> places;
   for (const Ticket& ticket : in_order_of_turns(queue)) places.emplace(ticket.node, places.size());
   std::ranges::sort(members, {}, [&](const Member& each) { return places[each.entry.ticket.node]; });

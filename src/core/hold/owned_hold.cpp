@@ -75,8 +75,7 @@ Task<> OwnedHold::forget_losses(Token before) {
 
 // Renews that hold, and takes it for this call's, unless it has changed meanwhile.
 Task<> OwnedHold::adopt(Tickets& tickets, Entry hold) {
-  const bool other_slot = plan_.pin && slot_name(hold).value_or(*plan_.pin) != *plan_.pin;
-  if (hold.ticket.kind != plan_.kind || other_slot || hold.owner() != plan_.owner) {
+  if (hold.ticket.kind != plan_.kind || has_other_slot(hold, plan_) || hold.owner() != plan_.owner) {
     co_return cannot(Ending::misuse, plan_.taking(),
                      "its owner holds it on other terms; give the same options as before, or first run: {}",
                      ending_line(plan_.session, plan_.name(), hold));

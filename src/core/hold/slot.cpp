@@ -43,6 +43,10 @@ std::optional<std::string> slot_name(const Entry& entry) {
   return path ? std::optional(decode_name(last_component(*path))) : std::nullopt;
 }
 
+bool has_other_slot(const Entry& hold, const Plan& plan) {
+  return plan.pin && slot_name(hold).value_or(*plan.pin) != *plan.pin;
+}
+
 Task<FreeSlot> find_slot(Client& zk, const Plan& plan, const Queue& queue, Ticket holder, bool collided) {
   const std::string& name = plan.name();
   Client::Directory slots{plan.layout.slots(name), NodeKind::container};

@@ -11,6 +11,8 @@ namespace zklock::core {
 inline std::string slot_action(const Plan& plan) { return "take a slot of " + plan.quoted(); }
 // The one that a durable ticket names.
 std::optional<std::string> slot_name(const Entry& entry);
+// Whether the call asks for a certain slot, and that hold has another.
+bool has_other_slot(const Entry& hold, const Plan& plan);
 
 struct FreeSlot {
   std::size_t index = 0;  // into the plan's slots

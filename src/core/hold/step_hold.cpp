@@ -40,8 +40,7 @@ Task<> StepHold::refuse_unless_held(ServerTime now) {
                      "it has no hold, or that has expired or was evicted; take one with zklock acquire "
                      "--persist D --owner");
   }
-  const bool other_slot = plan_.pin && slot_name(*hold_).value_or(*plan_.pin) != *plan_.pin;
-  if (other_slot || (plan_.kind_is_given && plan_.kind != hold_->ticket.kind))
+  if (has_other_slot(*hold_, plan_) || (plan_.kind_is_given && plan_.kind != hold_->ticket.kind))
     co_return cannot(Ending::misuse, action,
                      "its hold is on other terms; a step needs none of those options");
   co_return Done{};

@@ -46,6 +46,12 @@ std::string_view hold_state(const Entry& entry) {
   return state_name(entry.steps.empty() ? entry.info.durable->state : HoldState::running);
 }
 
+std::string_view step_state(const Entry& step) { return step.out_of_touch ? "out-of-touch" : "running"; }
+
+std::string describe_end(ServerTime time) {
+  return time == ServerTime::max() ? "further notice" : format_time(time);
+}
+
 std::string describe(const Entry& entry) {
   const TicketInfo& info = entry.info;
   std::vector<std::string> details;
@@ -68,8 +74,7 @@ std::string describe_hold(const Entry& entry) {
   if (!expires) return describe(entry);
   if (entry.in_state(HoldState::running) && !entry.out_of_touch)
     return describe(entry) + " until its job ends";
-  return describe(entry) + " until " +
-         (*expires == ServerTime::max() ? "further notice" : format_time(*expires));
+  return describe(entry) + " until " + describe_end(*expires);
 }
 
 std::string evict_line(const SessionPlan& session, std::string_view name, std::optional<Token> token,

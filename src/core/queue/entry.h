@@ -56,8 +56,13 @@ struct Entry {
 // Whether a ticket shows that id. JSON has lost any bytes of it that are not UTF-8.
 bool has_id(const Entry& entry, const std::string& id);
 
-// For a marked ticket: "running", "acquired", "failed", "step" or "out-of-touch".
+// For a marked ticket: "running", "acquired", "failed" or "out-of-touch".
 std::string_view hold_state(const Entry& entry);
+// For a step: "running" or "out-of-touch".
+std::string_view step_state(const Entry& step);
+
+// For messages, to follow "until".
+std::string describe_end(ServerTime time);
 
 // For messages: "web1 (pid 812, alice, backup)".
 std::string describe(const Entry& entry);

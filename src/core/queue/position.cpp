@@ -199,8 +199,8 @@ void Position::changed(const Changed& change) {
 }
 
 void Position::drop(const std::string& node) {
-  if (moving()) return watches_.forget(node);
   watches_.forget(node);
+  if (moving()) return;
   if (queued() && node == own().ticket.node) state_ = Gone{};
   const bool was_head = !queue_.empty() && queue_.front().node == node;
   if (std::erase_if(queue_, [&](const Ticket& other) { return other.node == node; }) == 0) return;

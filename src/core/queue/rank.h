@@ -1,5 +1,5 @@
 // Who goes first, among waiters and candidates alike. Rank never decides who holds: the queue's rule does, by
-// arrival. It only tells a caller to go to the back of its own accord, so no mistake here can admit two.
+// arrival. It only tells a waiter to go to the back, which Position allows only until its turn has come.
 #pragma once
 
 #include <tuple>
