@@ -10,6 +10,7 @@
 #include "os/library.h"
 #include "os/process/process.h"
 #include "os/signals.h"
+#include "supervise/event_log.h"
 #include "supervise/printer.h"
 
 namespace {
@@ -37,6 +38,7 @@ core::Outcome run(const std::vector<std::string>& arguments) {
     os::reserve_standard_descriptors();
     settings = cli::parse_command_line(arguments);
     if (settings.has("help") || settings.has("version")) return cli::help_command(settings);
+    if (settings.command == cli::doctor) return cli::doctor_command(settings);
     report.emplace(settings);
     cli::add_environment_and_files(settings);
     cli::refuse_conflicts(settings);
@@ -57,6 +59,7 @@ int main(int argc, char** argv) {
   os::confine_name_services();
   os::remember_command_line(argc, argv);
   const core::Exit exit = run({argv + 1, argv + argc}).exit;
+  supervise::event_log().finish();
   supervise::printer().finish();
   if (exit.signal != 0) os::die_of(exit.signal);
   // A thread may still be waiting inside a library, whose destructors must not run under it.

@@ -9,7 +9,8 @@ gtest_discover_tests(unit)
 
 add_library(simulation OBJECT
   sim/audit.cpp sim/durable_rules.cpp sim/step_rules.cpp sim/election_events.cpp sim/election_rules.cpp sim/ensemble.cpp
-  sim/front.cpp sim/history.cpp sim/host.cpp sim/membership.cpp sim/operator.cpp sim/period_rules.cpp
+  sim/front.cpp sim/history.cpp sim/host.cpp sim/membership.cpp sim/operating.cpp sim/operating_rules.cpp
+  sim/operator.cpp sim/period_rules.cpp
   sim/plans.cpp sim/processes.cpp sim/referee.cpp sim/run_rules.cpp sim/scenario.cpp sim/stage.cpp
   sim/weather.cpp sim/words.cpp sim/znodes.cpp)
 target_link_libraries(simulation PUBLIC zklock_core PRIVATE nlohmann_json::nlohmann_json)

@@ -1,7 +1,7 @@
 # Completion for zklock. The options come from its --help, so they are always those of the installed version.
 
 _zklock() {
-  local cur prev words cword commands=(leader status check evict acquire release history forget)
+  local cur prev words cword commands=(leader status check evict acquire release history forget doctor)
   local chosen=() candidates=() table value word i
   # shellcheck disable=SC2034
   local split

@@ -2,7 +2,7 @@
 
 function __zklock_complete
     set -l words (commandline -opc)
-    set -l commands leader status check evict acquire release history forget
+    set -l commands leader status check evict acquire release history forget doctor
     if set -l mark (contains -i -- -- $words)
         set -e words[1..$mark]
         complete -C (string join ' ' -- (string escape -- $words) (commandline -ct))

@@ -19,19 +19,21 @@ constexpr auto command_table = std::to_array<CommandInfo>({
     {acquire, "acquire", "-n NAME (--pid PID | --max-time D | --persist D)",
      "Hold a lock across commands; prints a token."},
     {release, "release", "-n NAME (--token TOKEN | --owner KEY)", "Let go of a lock taken by acquire."},
-    {history, "history", "-n NAME [--json]",
-     "Show the last 100 recorded runs, and the periods that had none."},
-    {forget, "forget", "-n NAME [--once KEY]", "Drop one key, or all that is stored about a lock."},
+    {history, "history", "-n NAME [--json]", "Show the last 100 recorded runs, terms and evictions."},
+    {forget, "forget", "(-n NAME [--once KEY] | --older-than D [--dry-run])",
+     "Drop one key, all that is stored about a lock, or all idle locks."},
+    {doctor, "doctor", "[--json]", "Check that this host and its servers are fit for the guarantees."},
 });
 
-constexpr unsigned all = run | leader | status | check | evict | acquire | release | history | forget;
+constexpr unsigned all =
+    run | leader | status | check | evict | acquire | release | history | forget | doctor;
 constexpr unsigned taking = run | acquire;
 constexpr Reach flag = Reach::flag;
 constexpr Reach anywhere = Reach::file_and_environment;
 
 // In the order of --help, whose headings each name their first option.
 constexpr auto option_table = std::to_array<Option>({
-    {"name", "-n,", "NAME", all, flag, "The lock"},
+    {"name", "-n,", "NAME", all & ~doctor, flag, "The lock"},
     {"servers", "-z,", "LIST", all, anywhere, "host[:port],...[/chroot] (default localhost:2181)"},
     {"nonblock", "--try,--nb,", "", taking, flag, "Do not wait; exit 75 if the lock is busy"},
     {"wait", "-w,--timeout,", "D", taking | evict | release, flag,
@@ -41,13 +43,15 @@ constexpr auto option_table = std::to_array<Option>({
     {"on-elect", "", "CMD", leader, flag, "Run at the start of a term"},
     {"on-demote", "", "CMD", leader, flag, "Run at its end, before another can lead"},
     {"fence", "", "CMD", leader, flag, "Run first if the last term did not end in order"},
-    {"json", "", "", status | history, flag, "Print JSON"},
+    {"json", "", "", status | history | doctor, flag, "Print JSON"},
     {"prometheus", "", "", status, flag, "Print metrics in Prometheus's text format"},
     {"names", "", "", status, flag, "Print only the names of locks"},
     {"watch", "", "", status, flag, "Print again at every change"},
     {"token", "", "TOKEN", check | evict | release, flag, "The holder's fencing token"},
     {"to", "", "ID", evict, flag, "Hand the lead to that candidate, and wait until it is ready"},
     {"succeeded-within", "", "D", check, flag, "Ask whether a recorded run has succeeded that lately"},
+    {"older-than", "", "D", forget, flag, "Every idle lock of which nothing was stored for D"},
+    {"dry-run", "", "", forget, flag, "Only print their names"},
     {"command", "-c,", "STRING", run | leader, flag, "Run STRING through /bin/sh"},
     {"max-time", "", "D", taking, flag, "Hold the lock for at most D"},
     {"kill-after", "", "D", run | leader, Reach::file, "Time from TERM to KILL (default 10s)"},
@@ -85,7 +89,7 @@ constexpr auto option_table = std::to_array<Option>({
     {"keep-on-failure", "", "", run | leader, flag, "Stay held unless the command succeeds"},
     {"id", "", "ID", taking | leader | check, Reach::file,
      "Names a caller or candidate (its host's name by default)"},
-    {"note", "", "TEXT", taking | leader, flag, "Shown by status"},
+    {"note", "", "TEXT", taking | leader | evict, flag, "Shown by status"},
     {"report", "", "FILE", taking, flag, "Write the outcome to FILE as JSON"},
     {"root", "", "PATH", all, anywhere, "The node that locks live under (default /zklock)"},
     {"session-timeout", "", "D", all, anywhere, "How long a dead host keeps a lock (default 30s)"},
@@ -103,6 +107,7 @@ constexpr auto option_table = std::to_array<Option>({
     {"tls-ca", "", "FILE", all, anywhere, "The authorities to trust (default: the system's)"},
     {"tls-cert", "", "FILE", all, anywhere, "The client's certificate"},
     {"tls-key", "", "FILE", all, anywhere, "Its key (default: in the certificate's file)"},
+    {"log", "", "FILE", all, anywhere, "Append each event as JSON, or send it to syslog (also ZKLOCK_LOG)"},
     {"verbose", "-v,", "", all, flag, "Say what is happening"},
     {"quiet", "-q,", "", all, flag, "Print only errors"},
     {"help", "-h,", "", all, flag, "Print this help"},
@@ -113,6 +118,10 @@ constexpr auto option_table = std::to_array<Option>({
 
 std::span<const CommandInfo> commands() { return command_table; }
 std::span<const Option> options() { return option_table; }
+
+bool names_file(const Option& option, std::string_view value) {
+  return !value.empty() && option.value == "FILE" && (option.key != "log" || lower(trim(value)) != "syslog");
+}
 
 const Option* find_option(std::string_view name) {
   for (const Option& option : option_table) {

@@ -17,6 +17,7 @@ enum Command : unsigned {
   release = 1U << 6U,
   history = 1U << 7U,
   forget = 1U << 8U,
+  doctor = 1U << 9U,
 };
 
 struct CommandInfo {
@@ -39,6 +40,9 @@ struct Option {
   std::string_view help;
 };
 std::span<const Option> options();
+
+// Whether that value of it is a path.
+bool names_file(const Option& option, std::string_view value);
 
 // By key, or by any spelling with its dashes.
 const Option* find_option(std::string_view name);

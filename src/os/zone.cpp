@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/text.h"
 #include "os/fd.h"
 #include "os/host.h"
 
@@ -70,6 +71,8 @@ std::string zone_name() {
   return no_link == std::errc::no_such_file_or_directory ? "UTC" : name;
 }
 
+namespace {
+
 bool zone_is_loaded() {
   // A rule of POSIX, such as CET-1CEST, needs no file. Nor does UTC.
   return is_zone_file(zone_in_force()) ||
@@ -77,12 +80,26 @@ bool zone_is_loaded() {
          matches("?(Etc/)@(UTC|GMT|utc)", zone_name());
 }
 
+// Whether that value of TZ gives a clock that agrees with the caller's.
 bool is_own_zone(const std::string& name, ServerTime from) {
   const auto own = variable("TZ");
   set_zone(name);
   const auto its = zone_is_loaded() ? offsets_of_year(from) : std::vector<std::chrono::seconds>();
   set_zone(own);
   return its == offsets_of_year(from);
+}
+
+}  // namespace
+
+std::optional<std::string> zone_problem(ServerTime from) {
+  if (!zone_is_loaded()) {
+    return "the time zone " + quote(zone_name()) +
+           " cannot be loaded; install tzdata, or set TZ to a name like Europe/Berlin";
+  }
+  const std::string crons = variable("CRON_TZ").value_or("");
+  if (crons.empty() || is_own_zone(crons, from)) return std::nullopt;
+  return "CRON_TZ is " + quote(crons) + ", but periods go by the time zone " + quote(zone_name()) +
+         "; set TZ to the same";
 }
 
 }  // namespace zklock::os

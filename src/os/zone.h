@@ -1,6 +1,7 @@
 // The caller's time zone. The C library takes one that it cannot load for UTC, without a word.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/time.h"
@@ -12,8 +13,8 @@ std::chrono::seconds utc_offset(ServerTime time);
 // As in TZ; or without that, where /etc/localtime leads.
 std::string zone_name();
 
-bool zone_is_loaded();
-// Whether that value of TZ gives a clock that agrees with the caller's, for a year from then.
-bool is_own_zone(const std::string& name, ServerTime from);
+// With its fix, if the zone cannot be loaded, or is not cron's for a year from then. Either would put a call
+// at local midnight into the day before.
+std::optional<std::string> zone_problem(ServerTime from);
 
 }  // namespace zklock::os

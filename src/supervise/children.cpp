@@ -105,11 +105,12 @@ void Children::note_term(std::optional<pid_t> group) { have_had_term_.merge(find
 
 core::Surveyed Children::survey(core::Sought sought) const {
   if (sought == core::Sought::work) return {sought, find_in_sessions(tree_, sessions_)};
-  std::set<pid_t> beside_the_job;
+  const bool orphans = sought == core::Sought::orphans;
+  std::set<pid_t> passed_over;
   for (const auto& [role, child] : running_) {
-    if (!core::is_of_job(role)) beside_the_job.insert(child.pid());
+    if (orphans || !core::is_of_job(role)) passed_over.insert(child.pid());
   }
-  return {sought, find_unkillable(tree_, beside_the_job)};
+  return {sought, orphans ? find_others(tree_, passed_over) : find_unkillable(tree_, passed_over)};
 }
 
 void Children::prepare(os::Poller& poller) const {

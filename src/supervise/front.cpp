@@ -12,6 +12,7 @@
 #include "os/process/tree.h"
 #include "os/process/witness.h"
 #include "os/shared.h"
+#include "supervise/event_log.h"
 #include "supervise/keeper.h"
 #include "supervise/killer.h"
 #include "supervise/printer.h"
@@ -103,7 +104,9 @@ class Front {
     poller.watch(channel.fd());
     killer_.prepare(poller);
     printer().prepare(poller);
+    poller.watch(event_log().fd());
     poller.wait();
+    if (poller.events(event_log().fd()) != 0) event_log().hear();
     relay_signals(channel);
     if (killer_.advance()) channel.send({Kind::emptied});
     hear_keeper(channel);

@@ -11,6 +11,7 @@
 #include "os/process/process.h"
 #include "os/process/tree.h"
 #include "supervise/children.h"
+#include "supervise/event_log.h"
 #include "supervise/printer.h"
 #include "zk/link.h"
 
@@ -23,7 +24,7 @@ using core::CommandState;
 
 // So that the descriptors of a caller that has gone are not held open, nor its directory busy.
 void leave_caller(const Setup& setup, const FrontLink& front) {
-  os::close_all_but({front.channel.fd(), front.lifeline.get(), setup.pid_watch.get()});
+  os::close_all_but({front.channel.fd(), front.lifeline.get(), setup.pid_watch.get(), event_log().fd()});
   os::check(chdir("/"), "change directory");
 }
 
@@ -106,7 +107,7 @@ class Keeper {
 
   std::vector<int> unshared() const {
     std::vector<int> descriptors = link_.descriptors();
-    descriptors.insert(descriptors.end(), {front_.channel.fd(), front_.lifeline.get()});
+    descriptors.insert(descriptors.end(), {front_.channel.fd(), front_.lifeline.get(), event_log().fd()});
     return descriptors;
   }
 
@@ -152,7 +153,8 @@ class Keeper {
     for (const core::Event& event : news) {
       const auto* exited = std::get_if<core::Exited>(&event);
       if (exited == nullptr || exited->role != core::Role::command) continue;
-      // Whether leftovers may stay, and what is recorded, depends on signals that the front may still have.
+      // Whether leftovers may stay, and what is recorded or said, depends on signals that the front may still
+      // have.
       if (children_.has_children() || setup_.plan.judges_command()) fetch_signals();
     }
     if (news.empty()) return;
@@ -231,6 +233,15 @@ class Keeper {
 
   void perform(const core::Say& message) {
     if (message.level <= setup_.verbosity) say(message.text);
+  }
+
+  void perform(const core::Log& event) {
+    if (!setup_.plan.logs) return;
+    for (const std::string& name : event.name.empty() ? setup_.plan.names : std::vector{event.name}) {
+      core::Log each{event.event, event.details, event.token, name};
+      if (!each.token && name == setup_.plan.name()) each.token = front_.shared.checkpoint.tally.token;
+      event_log().add(each);
+    }
   }
 
   void perform(const core::LookAt& look) {

@@ -4,6 +4,7 @@
 
 #include "os/process/privilege.h"
 #include "os/process/process.h"
+#include "supervise/event_log.h"
 
 namespace zklock::supervise {
 
@@ -30,6 +31,17 @@ std::vector<core::Process> find_unkillable(const os::Tree& tree, const std::set<
     if (os::refuses_signals(pid)) found.push_back({pid, os::process_name(listed)});
     return found.empty();
   });
+  return found;
+}
+
+std::vector<core::Process> find_others(const os::Tree& tree, const std::set<pid_t>& passed_over) {
+  std::vector<core::Process> found;
+  for (const pid_t listed : tree.children()) {
+    const pid_t pid = tree.own_number(listed);
+    const std::string name = os::process_name(listed);
+    // That of a zklock inside the command ends a moment after it.
+    if (pid > 0 && !passed_over.contains(pid) && name != name_of_log_writer) found.push_back({pid, name});
+  }
   return found;
 }
 

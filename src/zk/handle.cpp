@@ -122,7 +122,7 @@ struct Handle::Callbacks {
       const ACL& entry = entries->data[i];
       acl.push_back({entry.id.scheme, entry.id.id != nullptr ? entry.id.id : "", entry.perms});
     }
-    complete(result, data, stat, {.text = core::describe(acl)});
+    complete(result, data, stat, {.text = core::describe(acl), .children = core::entries_of(acl)});
   }
 
   // Session events are not to be relied on, so the state is polled instead.

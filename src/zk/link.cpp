@@ -83,7 +83,8 @@ void Link::connect_when_prepared() {
   if (!found) return;
   if (!*found) return fail({Fault::network, found->problem().reason});
   const core::Server& server = endpoint_.servers[index];
-  const std::string address = fmt::format("{}:{}", **found, server.port);
+  address_ = **found;
+  const std::string address = fmt::format("{}:{}", address_, server.port);
   // One handle serves a whole session: it remembers the last transaction seen, so that a server that lags
   // behind turns us away instead of showing us the past.
   if (!handle_) handle_.emplace(endpoint_, key_, address, events_);

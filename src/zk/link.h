@@ -34,6 +34,10 @@ class Link {
   std::vector<core::LinkEvent> collect(const os::Poller& poller);
 
   const SessionKey& key() const { return key_; }
+  core::Identity identity() const;
+  // The one that was dialled last, and whether its name has others of its kind.
+  const std::string& address() const { return address_; }
+  bool has_namesakes() const { return resolver_.has_namesakes(address_); }
   // Those of the connection, which would stay open in a child that does not exec.
   std::vector<int> descriptors() const;
 
@@ -53,7 +57,6 @@ class Link {
   void connect_when_prepared();
   void log_in();
   void come_up();
-  core::Identity identity() const;
   void close();
   void cork(bool on);
   void exchange(short events);
@@ -66,6 +69,7 @@ class Link {
   std::optional<os::TlsContext> tls_;
   core::AccessRules access_;
   std::string sasl_id_;
+  std::string address_;
   Resolver resolver_;
   SessionKey key_;
   std::vector<core::LinkEvent> events_;

@@ -1,5 +1,7 @@
 #include "zk/resolver.h"
 
+#include <algorithm>
+
 namespace zklock::zk {
 
 Resolver::Resolver(const std::vector<core::Server>& servers) {
@@ -22,6 +24,15 @@ std::optional<Result<std::string>> Resolver::next_address(std::size_t server) {
   if (!name.addresses.empty()) return name.addresses[name.turns++ % name.addresses.size()];
   if (name.lookup) return std::nullopt;
   return Problem{"cannot resolve the name (" + name.error + ")"};
+}
+
+bool Resolver::has_namesakes(const std::string& address) const {
+  const auto is_namesake = [&](const std::string& other) {
+    return other != address &&
+           (other.find(':') == std::string::npos) == (address.find(':') == std::string::npos);
+  };
+  return std::ranges::any_of(
+      names_, [&](const Name& name) { return std::ranges::any_of(name.addresses, is_namesake); });
 }
 
 void Resolver::prepare(os::Poller& poller) const {

@@ -24,6 +24,9 @@ class Resolver {
   // The next address to try; none while the answer is awaited.
   std::optional<Result<std::string>> next_address(std::size_t server);
 
+  // One address of each family is taken for one server.
+  bool has_namesakes(const std::string& address) const;
+
   void prepare(os::Poller& poller) const;
   void collect();
 

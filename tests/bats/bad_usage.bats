@@ -110,7 +110,7 @@ load helpers
 END
   refuses 64 "cannot use" status --prometheus --json
   refuses 64 "cannot use" check -n job --succeeded-within 1h --token 1
-  refuses 64 "name it with -n" forget
+  refuses 64 "give -n NAME, or --older-than D" forget
   no_nodes
 }
 
@@ -136,7 +136,7 @@ END
   same "$(group 2)" "--name --servers --nonblock --wait --every"
   same "$(group 2 leader)" "--name --servers --on-elect --on-demote --fence"
   same "$(group 2 acquire)" "--name --servers --nonblock --wait --pid"
-  same "$(group 2 evict)" "--name --servers --wait --token --to --force"
+  same "$(group 2 evict)" "--name --servers --wait --token --to --force --note"
   has "$(zklock --help | grep -e ' --force  ')" "Run although it would be skipped"
   has "$(zklock acquire --help | grep -e ' --force  ')" "although its owner has lost a hold"
   has "$(zklock evict --help | grep -e ' --force  ')" "Delete the ticket"

@@ -16,6 +16,8 @@ teardown() { common_teardown; }
 common_setup() {
   cd "$BATS_TEST_TMPDIR" || return
   export ZK_DIRECT=$ZKLOCK_SERVERS ZKLOCK_ROOT=/test-$$-$SRANDOM ZKLOCK_SESSION_TIMEOUT=10s
+  # A long wait would say so. The variable stays set for "need".
+  export -n CI
   STARTED=()
   end_when_overdue $$ &>/dev/null 3>&- 4>&- &
   notice_hidden_failures

@@ -5,7 +5,7 @@ load helpers
 record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
 
 @test "history tells each run's host, note, time and result, newest first" {
-  same "$(zklock history -n job --json)" '{"name":"job","runs":[],"missed":[]}'
+  same "$(zklock history -n job --json)" '{"name":"job","runs":[],"missed":[],"terms":[],"evictions":[]}'
   no_nodes
   zklock -n job --record --id web1 --note $'a\e[2Jb' -- sleep 0.2
   run -3 zklock -n job --once key -c 'exit 3'
@@ -21,8 +21,8 @@ record() { zk get "$ZKLOCK_ROOT/state/runs/job"; }
   same "$(past job '.[3] | [.key, .exit_status, .period] | tojson')" '["key",3,null]'
   same "$(past job '.[4] | [.id, .host, .note] | join(" ")')" "web1 $(uname -n) "$'a\e[2Jb'
   same "$(past job '.[4] | .finished > .started')" true
-  has "$(zklock history -n job | tail -n 1)" 'a\x1b[2Jb'
-  same "$(look job '.last_success | tojson')" "$(past job '.[4] | tojson')"
+  has "$(zklock history -n job | grep web1)" 'a\x1b[2Jb'
+  same "$(look job '.last_success | tojson')" "$(past job '.[4] | del(.eviction) | tojson')"
 }
 
 @test "status dates the last success by its end, as check and the metric do" {
@@ -145,29 +145,4 @@ assert (value("unreadable", "broken"), value("unreadable", "failing")) == (1, 0)
 END
   script -qec 'zklock status --prometheus' /dev/null >screen </dev/null
   has "$(<screen)" 'name="\x1b[2J"'
-}
-
-# alerts_after HOURS: the alerts that the sample rules raise once the collector's file has stood for so long.
-alerts_after() {
-  local alert series
-  for alert in BackupIsOverdue BackupIsUnknown; do
-    # The rules are tried at a clock that starts from 0.
-    series=$(awk -v now="$(date +%s)" '/^zklock_last_success/ { printf "{series: \047%s\047, values: \047%d+0x2000\047}", $1, $2 - now }' zklock.prom)
-    echo "{rule_files: [rules.yml], tests: [{interval: 1m, input_series: [$series], alert_rule_test: [{eval_time: $1h, alertname: $alert}]}]}" >test.yml
-    promtool test rules test.yml &>test.out && continue
-    grep -q "got:" test.out
-    echo "$alert"
-  done
-}
-
-@test "recipe: Prometheus alerts when the job has stopped, and when ZooKeeper is down" {
-  example docs/recipes.md BackupIsOverdue >rules.yml
-  collect=$(cron_line docs/recipes.md zklock.prom | sed 's|/var/lib/[^ ]*|.|')
-  zklock -n backup --record -- true
-  sh -c "$collect"
-  same "$(alerts_after 25)" ""
-  same "$(alerts_after 27)" BackupIsOverdue
-  reserve_dead_port
-  ZKLOCK_SERVERS=127.0.0.1:$DEAD ZKLOCK_CONNECT_TIMEOUT=0.3 sh -c "$collect"
-  same "$(alerts_after 1)" BackupIsUnknown
 }

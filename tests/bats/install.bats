@@ -44,7 +44,7 @@ offers() {
 
 @test "every option is completed in bash, zsh and fish" {
   for shell in bash zsh fish; do
-    for command in -v leader status check evict acquire release history forget; do offers "$shell" "$command" --; done | sort -u >offered
+    for command in -v leader status check evict acquire release history forget doctor; do offers "$shell" "$command" --; done | sort -u >offered
     same "$shell: $(all_options | grep -e -- | sort | comm -23 - offered)" "$shell: "
   done
 }

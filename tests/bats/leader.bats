@@ -6,7 +6,8 @@ load election
 @test "a term is on-elect, the command and on-demote, and zklock exits with the command's status" {
   run -3 zklock leader -q -n job --id me --on-elect 'env | grep ^ZKLOCK_ | sort >elect; echo one' \
     --on-demote 'printenv ZKLOCK_REASON' --on-follow 'echo never' -c 'echo two; exit 3'
-  same "$output" $'one\ntwo\nexited'
+  same "$output" "$(printf '%s\n' one two \
+    "zklock: giving up the leadership of 'job': its command exited with status 3" exited)"
   has "$(xargs <elect)" "ZKLOCK_ID=me ZKLOCK_LEADER=me ZKLOCK_NAME=job ZKLOCK_REASON=elected"
   grep -qx 'ZKLOCK_TOKEN=[0-9][0-9]*' elect
   no_tickets job
@@ -216,10 +217,11 @@ END
   descriptors() { for pid in $(processes); do ls "/proc/$pid/fd"; done | wc -l; }
   memory() { for pid in $(processes); do cat "/proc/$pid/status"; done | awk '/^RssAnon/ { sum += $2 } END { print sum }'; }
   settled() { [[ $(pgrep -c -P "$(processes | tr ' ' ,)") == 2 ]]; }
-  fail_over 1 10
+  # Until the history of terms is full.
+  fail_over 1 110
   eventually settled
   before=$(descriptors) kilobytes=$(memory)
-  fail_over 11 210
+  fail_over 111 310
   no_more_descriptors() { settled && (($(descriptors) <= before)); }
   eventually no_more_descriptors
   # AddressSanitizer keeps what is freed.

@@ -37,7 +37,7 @@ load helpers
   eventually shows job '.aside | length' 1
   refuses 75 "has been asked to stop" evict -n job -w 0.1
   same "$(look job '[.holders[], .waiters[], .aside[] | .version] | tojson')" "[null,\"$version\",\"$version\"]"
-  same "$(sh -c "$(example docs/recipes.md .version)" | grep -x 'web1.example.org.*')" "web1.example.org older"
+  same "$(sh -c "$(example docs/operations.md .version)" | grep -x 'web1.example.org.*')" "web1.example.org older"
 }
 
 @test "reading creates nothing" {

@@ -42,7 +42,7 @@ std::vector<Herd> herds() {
   return {
       runs("Exclusive", 12, [](Plan& /*plan*/, int /*index*/) {}),
       runs("Nonblock", 9, [](Plan& plan, int /*index*/) { plan.wait = 0s; }),
-      runs("Verbose", 15, [](Plan& plan, int /*index*/) { plan.verbose = true; }),
+      runs("Verbose", 15, [](Plan& plan, int /*index*/) { plan.verbose = plan.narrates = true; }),
       runs("ReadersAndWriters", 10,
            [](Plan& plan, int index) { plan.kind.mode = index % 5 == 0 ? Mode::exclusive : Mode::shared; }),
       runs("Slots", 17, [](Plan& plan, int /*index*/) { count_slots(plan); }),

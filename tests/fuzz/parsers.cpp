@@ -18,6 +18,7 @@
 #include "core/schema/acl.h"
 #include "core/schema/layout.h"
 #include "core/schema/runs.h"
+#include "core/schema/terms.h"
 #include "core/session/servers.h"
 #include "os/process/terminal.h"
 #include "os/signals.h"
@@ -184,6 +185,10 @@ void try_records(std::string_view input) {
   if (const auto home = read_home(input))
     expect(write_home(*read_home(write_home(*home))) == write_home(*home), "a home survives rewriting",
            input);
+  expect(read_terms(input, {}).size() <= kept_terms, "the history of terms is bounded", input);
+  if (const auto eviction = read_eviction(input, {}))
+    expect(read_eviction(write_eviction(*eviction), {})->token == eviction->token,
+           "an eviction survives rewriting", input);
   if (const auto term = read_term(input)) {
     const auto again = read_term(write_term(*term, input));
     expect(again && write_term(*again) == write_term(*term), "a term survives rewriting", input);

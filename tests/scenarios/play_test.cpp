@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 Duration length_of(const std::string& text) { return cli::Setting{text}.accept(parse_duration(text)); }
 
 void apply_options(const cli::Settings& given, core::Plan& plan) {
-  plan.verbose = true;
+  plan.verbose = plan.narrates = true;
   plan.wait = given.has("nonblock") ? 0s : given.duration("wait");
   plan.max_time = given.duration("max-time");
   plan.keep_on_failure = given.has("keep-on-failure");

@@ -71,7 +71,7 @@ void judge_receipt(History& history, const Change& change, const std::map<int, c
   if (!change.node) {
     const History::Actor& actor = history.actors.at(change.by);
     ticket.forced_over = actor.host && plans.at(*actor.host)->schedule.force;
-    ticket.acknowledged = actor.stop || ticket.forced_over;
+    ticket.acknowledged = actor.stop || actor.forgets || ticket.forced_over;
     return;
   }
   for (const auto& [token, other] : history.tickets()) {

@@ -76,6 +76,7 @@ class Ensemble {
   bool denies_anything() const { return denied_.has_value(); }
   void set_clock_ahead(Duration by) { jumped_ += by; }
   ServerTime clock() const;
+  const Timing& timing() const { return timing_; }
 
   // The end of the latest fault, or reset of any connection.
   Moment troubled_until() const { return troubled_until_; }

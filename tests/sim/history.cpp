@@ -23,8 +23,7 @@ void History::changed(const Change& change) {
     for (auto& [token, ticket] : tickets_)
       ticket.asked_through_companion |= ticket.durable && ticket.durable->companion == change.path;
   }
-  if (change.path == "/z/state/terms/a" && change.node && read_term(change.node->data)->failed)
-    failure_heard = std::min(failure_heard, world_.now());
+  if (change.path == "/z/state/terms/a") term_changed(change);
   if (change.path == "/z/state/runs/a") {
     records_.back().until = world_.now();
     records_.push_back(
@@ -36,6 +35,22 @@ bool History::is_meant(const StopPlan& plan, Token token) const {
   const TicketLife& named = tickets_.at(plan.token.value_or(token));
   const TicketLife& ticket = tickets_.at(token);
   return &named == &ticket || (named.arrival == ticket.arrival && named.marked == Moment::max());
+}
+
+void History::term_changed(const Change& change) {
+  if (!change.node) {
+    for (auto& [token, life] : terms_) life.forgotten = std::min(life.forgotten, world_.now());
+    return;
+  }
+  const TermRecord term = *read_term(change.node->data);
+  const ServerTime time = change.node->stat.modified;
+  TermLife& life = terms_[term.token];
+  if (life.recorded == Moment() || life.forgotten != Moment::max())
+    life = {.recorded = world_.now(), .started = time};
+  life.last_write = world_.now();
+  if (term.ended) life.ended = std::min(life.ended, world_.now());
+  if (term.ended || term.failed) life.finished = life.finished.value_or(time);
+  if (term.failed) failure_heard = std::min(failure_heard, world_.now());
 }
 
 void History::ticket_changed(const Change& change) {

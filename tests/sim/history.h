@@ -71,6 +71,15 @@ struct AsideLife {
   Moment gone = Moment::max();
 };
 
+struct TermLife {
+  Moment recorded{};
+  Moment last_write{};
+  Moment ended = Moment::max();  // in order
+  Moment forgotten = Moment::max();
+  ServerTime started;
+  std::optional<ServerTime> finished;
+};
+
 struct RecordState {
   std::optional<core::Run> last_run;
   Moment since{};
@@ -91,6 +100,7 @@ class History {
   const std::map<std::string, StepLife>& steps() const { return steps_; }     // those that are there, by path
   // Whether that names the ticket, one that it had before it gave way, or none.
   bool is_meant(const core::StopPlan& plan, core::Token token) const;
+  const std::map<core::Token, TermLife>& terms() const { return terms_; }
   // Whether any ticket has been pinned to a slot.
   bool pins() const { return pins_; }
 
@@ -100,15 +110,22 @@ class History {
     std::optional<core::StopPlan> stop;  // of an operator that evicts or releases
     bool forgets = false;
     std::optional<std::string> key;  // the only one that it forgets
+    std::optional<core::TidyPlan> tidies;
+    bool examines = false;
+    Moment since{};
   };
   std::map<SessionId, Actor> actors;
   std::map<std::string, int> releases;   // that have begun, by owner
   Moment failure_heard = Moment::max();  // the first of an on-demote
-  bool orphans_slots = false;            // a durable ticket has been deleted by hand
+  Moment last_dropped = Moment::min();   // anything that was stored about lock a
+  std::pair<SessionId, Moment> last_ticket_deletion;
+  std::map<core::Token, Moment> noted_evictions;  // when an evict with a note had ended
+  bool orphans_slots = false;                     // a durable ticket has been deleted by hand
 
  private:
   void ticket_changed(const Change& change);
   void created(TicketLife& ticket, const core::TicketInfo& info);
+  void term_changed(const Change& change);
   void step_changed(const Change& change);
   void candidate_changed(TicketLife& ticket, const core::Candidacy& now) const;
   void admit(const std::string& lock);
@@ -118,6 +135,7 @@ class History {
   std::vector<RecordState> records_{{}};
   std::map<std::string, AsideLife> asides_;
   std::map<std::string, StepLife> steps_;
+  std::map<core::Token, TermLife> terms_;
   bool pins_ = false;
 };
 

@@ -133,6 +133,9 @@ void Host::finish() {
   } else {
     referee_.finished(number_, checkpoint_.outcome(message_));
     facts_.lost = checkpoint_.ending == Ending::lost;
+    require(!log_shows_hold_ || facts_.keeper_killed ||
+                (plan_.purpose == Purpose::acquire && checkpoint_.keeps_hold),
+            "the log has no end of a hold");
     if (facts_.lost) ++lapses_;
     if (had_a_fair_chance()) {
       // After so long a silence, a session is given up and left to expire.
@@ -185,6 +188,13 @@ void Host::perform(const Say& say) {
   if (say.text.find("a bug in zklock") != std::string::npos) throw Violation(say.text);
   facts_.warned |= say.level == Level::warning;
   if (world_.traced()) world_.tell(number_, "says: " + say.text);
+}
+
+void Host::perform(const Log& log) {
+  if (log.event == "acquired") log_shows_hold_ = true;
+  if (log.event != "released" && log.event != "kept" && log.event != "lost" && log.event != "evicted") return;
+  require(log.event != "released" || !checkpoint_.has_tree, "the log has a release while the job may run");
+  log_shows_hold_ = false;
 }
 
 void Host::perform(const Publish& /*publish*/) {

@@ -95,6 +95,7 @@ class Host {
   void perform(const core::Survey& survey);
   void perform(const core::KillHook& hook);
   void perform(const core::Say& say);
+  void perform(const core::Log& log);
   void perform(const core::Publish& publish);
   // Each has a PID namespace of its own, so only its own process can be asked for.
   void perform(const core::LookAt& look) { deliver(core::Seen{look.pid, true}); }
@@ -152,6 +153,7 @@ class Host {
   int last_process_ = 0;
   std::optional<core::EndTree> ending_tree_;
   bool demoted_ = false;  // on-demote has ended
+  bool log_shows_hold_ = false;
 };
 
 }  // namespace zklock::sim

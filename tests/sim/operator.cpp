@@ -80,7 +80,11 @@ void Operator::hand_over(const std::string& id) {
 }
 
 void Operator::history(const RunRules& rules) {
-  on_publish_ = [this, &rules] { rules.judge_history(found_, began_); };
+  on_publish_ = [this, &rules] {
+    rules.judge_history(found_, began_);
+    judge_terms(history_, found_.terms, began_);
+    judge_evictions(history_, found_.evictions, began_);
+  };
   begin(
       "history",
       [this](AdminContext& context) {
@@ -106,6 +110,34 @@ void Operator::forget(const RunRules& rules, const std::optional<std::string>& k
       [this, &rules, key](Ending ending) { rules.judge_forget(ending, key, began_); });
 }
 
+void Operator::tidy(const TidyPlan& plan) {
+  actor_ = {.forgets = true, .tidies = plan, .since = began_};
+  on_publish_ = [this, plan] {
+    judge_tidying(history_, plan, std::ranges::count(std::exchange(forgotten_, {}), "a") > 0, began_);
+  };
+  begin(
+      "forget --older-than",
+      [this, plan](AdminContext& context) { return core::tidy(context, plan, forgotten_); },
+      [](Ending ending) {
+        require(ending == Ending::done || ending == Ending::unreachable, "tidying failed");
+      });
+}
+
+void Operator::examine(Examination& examination, std::size_t server, const std::function<void()>& then) {
+  actor_.examines = true;
+  server_ = server;
+  examination.visits[server].server = std::to_string(server);
+  plan_.session.servers = {std::to_string(server)};
+  on_publish_ = [] {};
+  begin(
+      "doctor",
+      [&examination, server](AdminContext& context) { return core::examine(context, examination, server); },
+      [&examination, server, then](Ending ending) {
+        examination.visits[server].outcome = {ending};
+        then();
+      });
+}
+
 Operator& Operator::slow_down(Duration round_trip) {
   link_.peer.distance = round_trip / 2;
   return *this;
@@ -113,6 +145,7 @@ Operator& Operator::slow_down(Duration round_trip) {
 
 StopPlan Operator::stop_plan(StopKind kind, std::optional<Token> token, bool force) {
   StopPlan plan{"a", token, {kind, std::to_string(plan_.session.seed)}, force};
+  if (kind == StopKind::evict && plan_.session.seed % 2 == 0) plan.request.note = "stuck";
   if (kind == StopKind::evict && world_.one_in(4)) plan_.wait = world_.up_to(timeout);
   return plan;
 }
@@ -123,7 +156,16 @@ void Operator::evict(std::optional<Token> token, bool force, const std::string& 
   actor_.stop = plan;
   begin(
       "evict", [plan](AdminContext& context) { return core::evict(context, plan); },
-      [this, plan](Ending ending) { audit(began_).evict(ending, plan); });
+      [this, plan](Ending ending) {
+        audit(began_).evict(ending, plan);
+        if (ending != Ending::done || !plan.request.note || plan.name != "a" || ensemble_.denies_anything())
+          return;
+        for (const auto& [each, ticket] : history_.tickets()) {
+          if (ticket.lock == "a" && ticket.stop && ticket.stop->by == plan.request.by &&
+              ticket.held < began_ && !history_.pins())
+            history_.noted_evictions.emplace(each, world_.now());
+        }
+      });
 }
 
 void Operator::release(Token token) {
@@ -197,22 +239,24 @@ void Operator::ping() {
   world_.after(timeout / 3, [this] { ping(); });
 }
 
+void Operator::perform(const Action& action) {
+  if (const auto* request = std::get_if<LinkAction>(&action)) {
+    if (is<Send>(*request)) last_request_ = world_.now();
+    if (is<Send>(*request) && world_.traced())
+      world_.trace("operator: asks: " + in_words(std::get<Send>(*request).request));
+    connected_ &= is<Send>(*request);
+    link_.perform(server_ && is<Dial>(*request) ? Dial{*server_} : *request);
+  } else if (is<Publish>(action)) {
+    on_publish_();
+  } else if (is<Say>(action) && world_.traced()) {
+    world_.trace(fmt::format("operator {:x}: {}", plan_.session.seed % 4096, std::get<Say>(action).text));
+  }
+}
+
 void Operator::step() {
   if (!admin_ || world_.now() < paused_until_) return;
   const Work work = admin_->step(Time(world_.now()), std::exchange(events_, {}));
-  for (const Action& action : work.actions) {
-    if (const auto* request = std::get_if<LinkAction>(&action)) {
-      if (is<Send>(*request)) last_request_ = world_.now();
-      if (is<Send>(*request) && world_.traced())
-        world_.trace("operator: asks: " + in_words(std::get<Send>(*request).request));
-      connected_ &= is<Send>(*request);
-      link_.perform(*request);
-    } else if (is<Publish>(action)) {
-      on_publish_();
-    } else if (world_.traced()) {
-      world_.trace(fmt::format("operator {:x}: {}", plan_.session.seed % 4096, std::get<Say>(action).text));
-    }
-  }
+  for (const Action& action : work.actions) perform(action);
   if (work.done) {
     const Ending ending = admin_->outcome().ending;
     ending_ = ending;
@@ -223,7 +267,7 @@ void Operator::step() {
                  "an admin command ran past -w");
     if (mild_ && !plan_.wait && ending == Ending::unreachable)
       throw Violation("a short outage ended an admin command");
-    if (ending == Ending::denied && ensemble_.denies_anything()) return;
+    if (ending == Ending::denied && ensemble_.denies_anything() && !server_) return;
     return judge_(ending);
   }
   if (work.wake == never ||

@@ -6,6 +6,7 @@
 
 #include "audit.h"
 #include "ensemble.h"
+#include "operating_rules.h"
 #include "run_rules.h"
 
 namespace zklock::sim {
@@ -27,7 +28,11 @@ class Operator {
   void history(const RunRules& rules);
   void check_success(const RunRules& rules);
   void forget(const RunRules& rules, const std::optional<std::string>& key);
+  void tidy(const core::TidyPlan& plan);
+  // It is kept to that server.
+  void examine(core::Examination& examination, std::size_t server, const std::function<void()>& then);
 
+  const core::Locks& shown() const { return shown_; }
   Operator& slow_down(Duration round_trip);
   std::optional<core::Ending> ending() const { return ending_; }
 
@@ -40,6 +45,7 @@ class Operator {
   void disturb();
   void pause();
   void ping();
+  void perform(const core::Action& action);
   void step();
   Audit audit(Moment from) const { return {history_, from, world_.now(), plan_.wait.has_value()}; }
 
@@ -61,6 +67,8 @@ class Operator {
   Moment last_request_{};
   History::Actor actor_;
   std::function<void()> on_publish_;
+  std::optional<std::size_t> server_;
+  std::vector<std::string> forgotten_;
   core::LockHistory found_;
   std::optional<std::string> only_;
   core::Locks locks_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "durable_rules.h"
+#include "operating_rules.h"
 #include "step_rules.h"
 
 namespace zklock::sim {
@@ -167,6 +168,7 @@ void Referee::changed(const Change& change, ServerTime clock, const Znodes& trut
     durable_deleted(change, clock, truth);
   }
   if (parent_of(change.path) == "/z/state/receipts/a") judge_receipt(history_, change, plans_);
+  judge_operators_change(history_, change, clock, truth);
   run_rules_.changed(change, clock);
   election_rules_.changed(change, truth);
   history_.changed(change);

@@ -31,7 +31,8 @@ Timing draw_timing(World& world) {
 }  // namespace
 
 Scenario::Scenario(std::uint64_t seed, bool traced)
-    : world_(seed, traced),
+    : operated_(seed % 4 == 2),
+      world_(seed, traced),
       plans_(world_),
       weather_(draw_weather(world_)),
       referee_(world_),
@@ -77,6 +78,7 @@ void Scenario::set_stage() {
   world_.at(2 * stormy_time, [this] { inspect(); });
   if (plans_.roomy && weather_ == Weather::mild) follow_steps();
   if (plans_.durable) world_.at(stormy_time, [this] { tidy_up(); });
+  if (operated_) follow_operators();
 }
 
 Summary Scenario::run() {
@@ -92,6 +94,7 @@ Summary Scenario::run() {
   world_.run_until(world_.now() + 10 * timeout, content);
   if (!content()) throw Violation("an admin command is stuck, or status --watch shows the past");
   if (plans_.durable) await_expiries();
+  if (operated_) end_operating();
   for (const Host& host : hosts_) judge(host);
   return {world_.fingerprint(), faults_, referee_.runs()};
 }
@@ -100,6 +103,7 @@ Host& Scenario::add_host(Plan plan, std::optional<Duration> delay) {
   const int number = static_cast<int>(hosts_.size());
   if (plan.purpose != Purpose::lead || !plan.info.id) plan.info.id = plan.info.host = std::to_string(number);
   plan.info.pid = number;
+  plan.logs = plan.narrates = operated_;
   plan.info.pid_space = std::to_string(number);
   if (plan.purpose == Purpose::lead && !plan.info.machine) plan.info.machine = std::to_string(number);
   const Duration start = delay.value_or(
@@ -183,9 +187,9 @@ void Scenario::follow_runs() {
   world_.after(world_.up_to(4 * timeout), [&, key] { add_operator().forget(rules, key); });
 }
 
-// The lock has a record by now, so this one must not run.
+// The lock has a record by now, and nobody tidies, so this one must not run.
 void Scenario::add_stranger() {
-  if (referee_.runs() == 0) return;
+  if (referee_.runs() == 0 || operated_) return;
   Plan plan = plans_.draw();
   Plans::estrange(plan);
   add_host(plan);

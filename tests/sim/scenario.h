@@ -92,12 +92,21 @@ class Scenario {
   bool can_lead(const Host& host) const;
   void end_election();
 
+  // In operating.cpp.
+  void follow_operators();
+  void call_doctor();
+  void end_operating();
+
+  bool operated_;
   World world_;
   Plans plans_;
   Weather weather_;
   Duration farthest_{};  // the longest round trip in mild weather
   Referee referee_;
   Ensemble ensemble_;
+  std::optional<Ensemble> other_ensemble_;
+  History other_history_{world_};
+  core::Examination examination_;
   std::list<Host> hosts_;
   std::list<Operator> operators_;
   Host* teaser_ = nullptr;

@@ -35,7 +35,8 @@ Reply Znodes::read(const Request& request) const {
   if (is<GetAcl>(request)) return {.text = "others"};
   if (is<List>(request)) return {.children = children(path)};
   Stat stat = node->second.stat;
-  if (is_ticket(node->second.kind)) stat.children = static_cast<std::int32_t>(children(path).size());
+  if (is_ticket(node->second.kind) || parent_of(parent_of(path)).ends_with("/slots"))
+    stat.children = static_cast<std::int32_t>(children(path).size());
   return {.text = is<Get>(request) ? node->second.data : "", .stat = stat};
 }
 

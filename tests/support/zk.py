@@ -75,6 +75,10 @@ def main(command, path, *arguments):
         client.ensure_path(path)
         for reply in [client.create_async(f"{path}/{number:019}.old") for number in range(int(arguments[0]))]:
             reply.get()
+    elif command == "copy":
+        data = client.get(path)[0]
+        for reply in [client.create_async(f"{path}-{number}", data) for number in range(int(arguments[0]))]:
+            reply.get()
     elif command == "restore":
         restore(client, path, json.load(sys.stdin))
     elif command == "rm":

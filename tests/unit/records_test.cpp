@@ -5,6 +5,7 @@
 
 #include "core/queue/queue.h"
 #include "core/schema/runs.h"
+#include "core/schema/terms.h"
 #include "fixture.h"
 
 namespace zklock::core {
@@ -165,6 +166,32 @@ TEST(FormatOne, CandidatesAndTerms) {
   EXPECT_EQ(term.id, "eu/db1");
   EXPECT_FALSE(term.ended);
   EXPECT_FALSE(term.failed || term.wants_fence || term.machine);
+}
+
+TEST(FormatOne, EarlierTermsAndEvictions) {
+  const ServerTime written(std::chrono::milliseconds(1767225800000));
+  const auto terms = read_terms(fixture("v1/term-earlier.json"), written);
+  ASSERT_EQ(terms.size(), 3);
+  EXPECT_EQ(terms[0].state + ' ' + *terms[0].reason, "ended evicted");
+  EXPECT_EQ(terms[0].started, written - std::chrono::seconds(100));
+  EXPECT_EQ(terms[0].finished, written);
+  EXPECT_EQ(terms[1].id + ' ' + terms[1].state, "eu/db1 failed");
+  EXPECT_TRUE(terms[1].wants_fence && terms[2].started && !terms[2].finished);
+  // A release that kept no history has left one term, which began at its last write.
+  EXPECT_EQ(read_terms(fixture("v1/term.json"), written).at(0).started, written);
+
+  const Eviction eviction = *read_eviction(fixture("v1/eviction.json"), written);
+  EXPECT_EQ(describe(eviction.request), "evicted by alice@web2 (it hangs)");
+  EXPECT_EQ(write_eviction(eviction), fixture("v1/eviction.json"));
+}
+
+TEST(Terms, OnlyTheLatestHundredAreKept) {
+  std::string stored;
+  for (Token token = 1; token <= 250; ++token) stored = write_term({token, "ticket", "id", "host"}, stored);
+  const auto terms = read_terms(stored, {});
+  ASSERT_EQ(terms.size(), 100);
+  EXPECT_EQ(std::pair(terms.front().token, terms.back().token), std::pair(Token{250}, Token{151}));
+  EXPECT_EQ(stored.find("\"150\""), std::string::npos);
 }
 
 TEST(FormatOne, ATermsDetailsBelongToItsToken) {

@@ -16,6 +16,8 @@ core::Outcome evict_command(const Settings& settings);
 core::Outcome release_command(const Settings& settings);
 core::Outcome history_command(const Settings& settings);
 core::Outcome forget_command(const Settings& settings);
+// It reads the environment and the config files itself, as those are among what it checks.
+core::Outcome doctor_command(Settings settings);
 core::Outcome help_command(const Settings& settings);
 
 // What the first three share; and the schedule of a plain run, whose period and zone -v names.

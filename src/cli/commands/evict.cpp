@@ -1,5 +1,6 @@
 // zklock evict, and zklock release, which asks the same of a holder that acquire left.
 #include "cli/commands/commands.h"
+#include "cli/output/log.h"
 #include "cli/settings/connection.h"
 #include "core/admin/commands.h"
 #include "os/host.h"
@@ -20,12 +21,13 @@ void note_enclosing_hook(core::StopPlan& plan) {
 core::Outcome stop_holder(const Settings& settings, core::StopKind kind) {
   core::StopPlan plan{settings.only_name(),
                       settings.number("token", 0, INT64_MAX),
-                      {kind, os::user_name() + '@' + os::host_name()},
+                      {kind, os::user_name() + '@' + os::host_name(), settings.note()},
                       settings.has("force"),
                       settings.owner()};
   note_enclosing_hook(plan);
   const auto heir = settings.text("to", core::longest_name);
   const auto command = kind == core::StopKind::evict ? core::evict : core::release;
+  open_log(settings);
   return administer(settings, [&](auto& context) {
     return heir ? core::hand_over(context, plan, *heir) : command(context, plan);
   });

@@ -30,7 +30,7 @@ constexpr auto headings = std::to_array<Heading>({
      true},
     {"auth-file", "Authentication (likewise)", true},
     {"tls", "TLS (likewise; --no-tls is tls = no)", true},
-    {"verbose", "Messages", true},
+    {"log", "Messages", true},
 });
 
 // For an option that means something else to one command than the table of options says.
@@ -45,7 +45,9 @@ constexpr auto wordings = std::to_array<Wording>({
     {leader, "priority", "The highest leads next (default 0)"},
     {acquire, "force", "Take it although its owner has lost a hold, or its --order is too low"},
     {evict, "force", "Delete the ticket, even if the command may be running"},
+    {evict, "note", "Why; told to the holder, and kept for history"},
     {forget, "once", "Drop only that key's success and attempts"},
+    {doctor, "connect-timeout", "Limit for each server (default 3s)"},
     {check, "id", "Ask whether that candidate leads, and is ready"},
 });
 

@@ -12,27 +12,13 @@
 namespace zklock::cli {
 namespace {
 
-// Either would put a call at local midnight into the day before.
-void refuse_wrong_zone(ServerTime now) {
-  if (!os::zone_is_loaded()) {
-    throw Refusal(core::Ending::misconfigured,
-                  "cannot use --every: the time zone {} cannot be loaded; install tzdata, or set TZ to a "
-                  "name like Europe/Berlin",
-                  quote(os::zone_name()));
-  }
-  const std::string crons = os::variable("CRON_TZ").value_or("");
-  if (crons.empty() || os::is_own_zone(crons, now)) return;
-  throw Refusal(core::Ending::misconfigured,
-                "cannot use --every: CRON_TZ is {}, but periods go by the time zone {}; set TZ to the same",
-                quote(crons), quote(os::zone_name()));
-}
-
 void read_period(const Settings& settings, const Setting& every, core::Schedule& schedule) {
   Calendar calendar = every.accept(parse_every(every.text));
   if (const Setting* from = settings.find("from"))
     calendar = from->accept(parse_from(from->text, calendar.length));
   const ServerTime now = os::time_of_day();
-  refuse_wrong_zone(now);
+  if (const auto problem = os::zone_problem(now))
+    throw Refusal(core::Ending::misconfigured, "cannot use --every: {}", *problem);
   core::set_period(schedule, calendar, os::utc_offset, now);
   if (const Setting* named = settings.find("period"))
     core::set_backfill(schedule,

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/output/log.h"
 #include "cli/settings/connection.h"
 #include "core/front/job_control.h"
 #include "os/host.h"
@@ -132,10 +133,15 @@ core::TicketInfo describe_caller(const Settings& settings, const std::vector<std
     info.program = core::last_component(command.front().substr(0, command.front().find(' ')))
                        .substr(0, core::longest_name);
   }
-  if (settings.has("note") && !trim(settings.find("note")->text).empty()) {
-    info.note = settings.text("note", core::longest_note);
-  }
+  info.note = settings.note();
   return info;
+}
+
+// Some set it to false, so that other tools behave as they do elsewhere.
+bool runs_in_ci() {
+  const std::string value = os::variable("CI").value_or("");
+  const auto is_on = parse_switch(value);
+  return is_on ? *is_on : !value.empty();
 }
 
 // An enclosing zklock's further locks, slot and period must not pass for ours.
@@ -189,6 +195,7 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   plan.wait = settings.has("nonblock") ? 0s : settings.duration("wait");
   plan.conflict_exit_code = settings.number("conflict-exit-code", 0, 255);
   plan.verbose = setup.verbosity == core::Level::detail;
+  plan.narrates = setup.verbosity != core::Level::error && plan.wait != 0s && (plan.verbose || runs_in_ci());
   plan.live_line = purpose != core::Purpose::lead && setup.verbosity != core::Level::error &&
                    plan.wait != 0s && os::is_screen(STDERR_FILENO);
   plan.has_command = !setup.command.empty();
@@ -221,6 +228,7 @@ supervise::Setup make_setup(const Settings& settings, core::Purpose purpose) {
   plan.connect_timeout = connection.connect_timeout;
   plan.connect_timeout_is_set = connection.connect_timeout_is_set;
   export_connection(settings);
+  plan.logs = open_log(settings);
   forget_enclosing_locks();
   stand_in_for_command(setup);
   return setup;

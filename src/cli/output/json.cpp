@@ -1,6 +1,8 @@
-// Reports, locks and histories as JSON.
+// Reports, locks, histories, findings and events as JSON.
 #include <nlohmann/json.hpp>
 #include "cli/output/formats.h"
+
+#include <climits>
 
 #include "base/values.h"
 
@@ -100,6 +102,31 @@ Json term_json(const core::LockView& lock) {
   return json;
 }
 
+Json eviction_json(const core::Eviction& eviction) {
+  Json json;
+  json["token"] = std::to_string(eviction.token);
+  json["id"] = or_null(eviction.id);
+  json["host"] = or_null(eviction.host);
+  json["time"] = time_json(eviction.time);
+  json["by"] = eviction.request.by;
+  json["note"] = or_null(eviction.request.note);
+  json["forced"] = eviction.forced;
+  return json;
+}
+
+Json past_term_json(const core::PastTerm& term) {
+  Json json;
+  json["token"] = std::to_string(term.token);
+  json["id"] = term.id;
+  json["host"] = term.host;
+  json["state"] = term.state;
+  json["fence"] = term.wants_fence;
+  json["reason"] = or_null(term.reason);
+  json["started"] = time_json(term.started);
+  json["finished"] = time_json(term.finished);
+  return json;
+}
+
 std::string lock_object(const core::LockView& lock) {
   Json json;
   json["name"] = lock.name;
@@ -113,6 +140,7 @@ std::string lock_object(const core::LockView& lock) {
   json["last_run"] = run_json(lock.runs.last_run, lock.crashed());
   json["last_success"] = run_json(lock.runs.last_success, false);
   json["term"] = term_json(lock);
+  json["order"] = lock.order ? Json(std::to_string(*lock.order)) : Json();
   json["error"] = lock.refused ? Json(lock.refused->message) : or_null(lock.record_problem);
   return dump(json);
 }
@@ -139,13 +167,49 @@ std::string report_json(const Caller& caller, const core::Outcome& outcome,
 std::string history_json(const std::string& name, const core::LockHistory& history) {
   Json json;
   json["name"] = name;
+  const auto add = [&](const char* list, core::Token token, Json entry) {
+    const auto eviction = std::ranges::find(history.evictions, token, &core::Eviction::token);
+    entry["eviction"] = eviction != history.evictions.end() ? eviction_json(*eviction) : Json();
+    json[list].push_back(std::move(entry));
+  };
   json["runs"] = Json::array();
-  for (const auto& [run, crashed] : history.runs) json["runs"].push_back(run_json(run, crashed));
+  for (const auto& [run, crashed] : history.runs) add("runs", run.token, run_json(run, crashed));
   json["missed"] = Json::array();
   for (const core::Gap& gap : history.missed) {
     for (const LocalTime& start : gap) json["missed"].push_back(format_local(start));
   }
+  json["terms"] = Json::array();
+  for (const core::PastTerm& term : history.terms) add("terms", term.token, past_term_json(term));
+  json["evictions"] = Json::array();
+  for (const core::Eviction& eviction : history.evictions)
+    json["evictions"].push_back(eviction_json(eviction));
   return dump(json) + '\n';
+}
+
+std::string findings_json(const std::vector<core::Finding>& findings) {
+  Json json;
+  for (const core::Finding& each : findings)
+    json["checks"].push_back(
+        {{"name", each.name}, {"result", core::verdict_name(each.verdict)}, {"detail", each.detail}});
+  return dump(json) + '\n';
+}
+
+std::string event_json(const core::Log& event, const std::string& id, std::int64_t pid, ServerTime time) {
+  for (std::size_t longest = 2 * core::longest_note;; longest /= 2) {
+    Json json{{"time", format_time(time)},
+              {"event", event.event},
+              {"name", event.name},
+              {"id", id},
+              {"token", event.token ? Json(std::to_string(*event.token)) : Json()},
+              {"pid", pid}};
+    for (const auto& [key, value] : event.details) {
+      json[key] = std::visit(Match{[&](const std::string& text) { return Json(text.substr(0, longest)); },
+                                   [](Duration length) { return Json(seconds(length)); },
+                                   [](auto other) { return Json(other); }},
+                             value);
+    }
+    if (std::string line = dump(json) + '\n'; line.size() <= PIPE_BUF || longest == 0) return line;
+  }
 }
 
 std::string lock_json(const core::LockView& lock) { return lock_object(lock) + '\n'; }

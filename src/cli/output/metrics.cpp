@@ -52,6 +52,34 @@ Sample last_success(const LockView& lock) {
   return run ? timestamp(run->ended()) : "0";
 }
 
+Sample held_since(const LockView& lock) {
+  ServerTime first = ServerTime::max();
+  for (const core::Member& member : lock.members) {
+    if (member.holds) first = std::min(first, member.entry.since());
+  }
+  return first != ServerTime::max() ? Sample(timestamp(first)) : std::nullopt;
+}
+
+// While one is going, the run before it counts, or an alert would clear for as long as each try takes.
+Sample last_run_succeeded(const LockView& lock) {
+  const auto& last = lock.runs.last_run;
+  const auto& success = lock.runs.last_success;
+  if (!last) return std::nullopt;
+  if (last->result != core::RunResult::running || lock.crashed())
+    return last->result == core::RunResult::succeeded ? "1" : "0";
+  if (last->number.value_or(0) == 0) return std::nullopt;
+  return success && success->number == *last->number - 1 ? "1" : "0";
+}
+
+Sample leader_ready(const LockView& lock) {
+  const auto stands = [](const core::Member& each) {
+    return each.entry.info.machine || each.entry.info.candidate;
+  };
+  if (lock.refused || !(lock.term || !lock.aside.empty() || std::ranges::any_of(lock.members, stands)))
+    return std::nullopt;
+  return !lock.members.empty() && lock.members.front().entry.ready() ? "1" : "0";
+}
+
 struct Metric {
   std::string_view name;
   std::string_view help;
@@ -62,6 +90,10 @@ constexpr auto metrics = std::to_array<Metric>({
      [](const LockView& lock) { return members(lock, true); }},
     {"zklock_waiters", "Callers that wait for it.",
      [](const LockView& lock) { return members(lock, false); }},
+    {"zklock_held_since_timestamp_seconds", "When its earliest present holder got it.", held_since},
+    {"zklock_leader_ready", "For an election: 1 if it has a leader that is ready.", leader_ready},
+    {"zklock_last_run_succeeded", "1 if the last recorded run that has ended was a success.",
+     last_run_succeeded},
     {"zklock_last_run_timestamp_seconds", "When its last recorded run started.", last_start},
     {"zklock_last_success_timestamp_seconds", "When its last successful run ended; 0 if all have failed.",
      last_success},

@@ -20,16 +20,6 @@
 namespace zklock::cli {
 namespace {
 
-// The descriptor that a path stands for. Opened by name, a log that others are writing to would be emptied,
-// and get an offset of its own.
-std::optional<int> descriptor_named(std::string_view path) {
-  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
-  if (path == "/dev/stderr") return STDERR_FILENO;
-  if (core::parent_of(path) != "/dev/fd" && core::parent_of(path) != "/proc/self/fd") return std::nullopt;
-  const auto number = parse_number(core::last_component(path), 0, INT32_MAX);
-  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
-
 os::Fd open_report(const std::string& path) {
   const auto fd = descriptor_named(path);
   if (fd && (*fd <= STDERR_FILENO || (fcntl(*fd, F_GETFL) & O_ACCMODE) != O_RDONLY)) {
@@ -40,6 +30,14 @@ os::Fd open_report(const std::string& path) {
 }
 
 }  // namespace
+
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  if (core::parent_of(path) != "/dev/fd" && core::parent_of(path) != "/proc/self/fd") return std::nullopt;
+  const auto number = parse_number(core::last_component(path), 0, INT32_MAX);
+  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
 
 Report::Report(const Settings& settings) : settings_(settings), started_(os::time_of_day()) {
   const Setting* setting = settings.find("report");

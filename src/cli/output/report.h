@@ -7,6 +7,10 @@
 
 namespace zklock::cli {
 
+// The descriptor that a path stands for. Opened by name, a log that others are writing to would be emptied,
+// and get an offset of its own.
+std::optional<int> descriptor_named(std::string_view path);
+
 class Report {
  public:
   // Empties the file at once: a path that is no good must not show only after the run, and an old report must

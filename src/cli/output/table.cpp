@@ -1,4 +1,4 @@
-// Locks and histories as tables.
+// Locks, histories and findings as tables.
 #include <fmt/format.h>
 #include "cli/output/formats.h"
 
@@ -119,8 +119,12 @@ std::string result_cell(const core::Run& run, bool crashed) {
 
 std::string key_cell(const core::Run& run) { return run.key ? printable(core::decode_name(*run.key)) : "-"; }
 
+std::string time_cell(const std::optional<ServerTime>& time) {
+  return time ? format_local({*time, os::utc_offset(*time)}) : "-";
+}
+
 Row history_row(const core::Run& run, bool crashed, ServerTime now) {
-  return {format_local({*run.started, os::utc_offset(*run.started)}),
+  return {time_cell(run.started),
           crashed ? "-" : format_duration(run.finished.value_or(now) - *run.started),
           result_cell(run, crashed),
           cell(run.host),
@@ -152,43 +156,16 @@ Row run_row(const core::LockView& lock, ServerTime now) {
           printable(run.id),    key_cell(run),          success ? ago(success->ended(), now) : "never"};
 }
 
-}  // namespace
-
-std::string locks_table(const core::Locks& locks, const core::SessionPlan& session, ServerTime now) {
-  std::vector<Row> members{{"LOCK", "STATE", "MODE", "SLOT", "FOR", "EXPIRES", "OWNER", "ID", "HOST", "PID",
-                            "USER", "PROGRAM", "TOKEN", "NOTE", "REASON"}};
-  std::vector<Row> runs{{"LOCK", "LAST RUN", "RESULT", "BY", "KEY", "LAST SUCCESS"}};
-  std::string problems;
-  for (const auto& [name, lock] : locks) {
-    std::size_t place = 0;
-    for (const auto& member : lock.members) {
-      members.push_back(member_row(lock, member, state_cell(member, member.holds ? 0 : ++place), now));
-      add_steps(lock, member, now, members);
-    }
-    if (lock.members.empty()) {
-      Row& row = members.emplace_back(members[0].size(), "-");
-      row[0] = printable(name);
-      row[1] = lock.refused ? "unknown" : "free";
-    }
-    for (const auto& entry : lock.aside) members.push_back(member_row(lock, {entry}, "aside", now));
-    if (lock.runs.last_run) runs.push_back(run_row(lock, now));
-    if (lock.term_is_in_the_way())
-      problems += fmt::format("election {}: {}\n", quote(name), core::explain_bar(session, name, *lock.term));
-    if (lock.refused) problems += lock.refused->message + '\n';
-    if (lock.record_problem) problems += *lock.record_problem + '\n';
-  }
-  std::string text = locks.empty() ? "No lock is held.\n" : align(members);
-  for (const std::string& section : {align(runs), problems}) {
-    if (!section.empty()) text += '\n' + section;
-  }
-  return text;
+// A term that is going shows as the holder.
+void add_records(const core::LockView& lock, std::vector<Row>& rows) {
+  const bool has_term = lock.term && lock.term_state() != "going";
+  if (!has_term && !lock.order) return;
+  rows.push_back({printable(lock.name), lock.order ? std::to_string(*lock.order) : "-",
+                  has_term ? printable(lock.term->id) : "-",
+                  has_term ? std::string(lock.term_state()) : "-"});
 }
 
-std::string history_table(const std::string& name, const core::LockHistory& history, ServerTime now) {
-  if (history.runs.empty())
-    return fmt::format(
-        "No run of {} is recorded. Only those with --every, --min-interval, --once or --record are.\n",
-        quote(name));
+std::string runs_table(const core::LockHistory& history, ServerTime now) {
   std::vector<Row> rows{{"STARTED", "TOOK", "RESULT", "HOST", "ID", "PERIOD", "KEY", "TOKEN", "NOTE"}};
   auto gap = history.missed.begin();
   std::size_t missed = 0;
@@ -204,6 +181,84 @@ std::string history_table(const std::string& name, const core::LockHistory& hist
   return align(rows) + (missed < core::most_missed
                             ? ""
                             : fmt::format("\nOnly the latest {} missed periods are counted.\n", missed));
+}
+
+std::string terms_table(const std::vector<core::PastTerm>& terms, ServerTime now) {
+  std::vector<Row> rows{{"ELECTED", "LED FOR", "TERM", "REASON", "HOST", "ID", "TOKEN"}};
+  for (const core::PastTerm& term : terms) {
+    const auto end = term.state == "going" ? std::optional(now) : term.finished;
+    rows.push_back({time_cell(term.started),
+                    term.started && end ? format_duration(*end - *term.started) : "-", printable(term.state),
+                    cell(term.reason), printable(term.host), term.id != term.host ? printable(term.id) : "-",
+                    std::to_string(term.token)});
+  }
+  return align(rows);
+}
+
+std::string evictions_table(const std::vector<core::Eviction>& evictions) {
+  std::vector<Row> rows{{"EVICTED", "HOW", "BY", "HOST", "ID", "TOKEN", "NOTE"}};
+  for (const core::Eviction& each : evictions) {
+    rows.push_back({time_cell(each.time), each.forced ? "forced" : "asked", printable(each.request.by),
+                    cell(each.host), cell(each.id != each.host ? each.id : std::nullopt),
+                    std::to_string(each.token), cell(each.request.note)});
+  }
+  return align(rows);
+}
+
+std::string join_sections(std::initializer_list<std::string> sections) {
+  std::string text;
+  for (const std::string& section : sections) text += (text.empty() || section.empty() ? "" : "\n") + section;
+  return text;
+}
+
+}  // namespace
+
+std::string locks_table(const core::Locks& locks, const core::SessionPlan& session, ServerTime now) {
+  std::vector<Row> members{{"LOCK", "STATE", "MODE", "SLOT", "FOR", "EXPIRES", "OWNER", "ID", "HOST", "PID",
+                            "USER", "PROGRAM", "TOKEN", "NOTE", "REASON"}};
+  std::vector<Row> runs{{"LOCK", "LAST RUN", "RESULT", "BY", "KEY", "LAST SUCCESS"}};
+  std::vector<Row> records{{"LOCK", "HIGHEST ORDER", "LAST LEADER", "ITS TERM"}};
+  std::string problems;
+  for (const auto& [name, lock] : locks) {
+    std::size_t place = 0;
+    for (const auto& member : lock.members) {
+      members.push_back(member_row(lock, member, state_cell(member, member.holds ? 0 : ++place), now));
+      add_steps(lock, member, now, members);
+    }
+    if (lock.members.empty()) {
+      Row& row = members.emplace_back(members[0].size(), "-");
+      row[0] = printable(name);
+      row[1] = lock.refused ? "unknown" : "free";
+    }
+    for (const auto& entry : lock.aside) members.push_back(member_row(lock, {entry}, "aside", now));
+    if (lock.runs.last_run) runs.push_back(run_row(lock, now));
+    add_records(lock, records);
+    if (lock.term_is_in_the_way())
+      problems += fmt::format("election {}: {}\n", quote(name), core::explain_bar(session, name, *lock.term));
+    if (lock.refused) problems += lock.refused->message + '\n';
+    if (lock.record_problem) problems += *lock.record_problem + '\n';
+  }
+  return join_sections(
+      {locks.empty() ? "No lock is held.\n" : align(members), align(runs), align(records), problems});
+}
+
+std::string history_table(const std::string& name, const core::LockHistory& history, ServerTime now) {
+  std::string text = join_sections(
+      {runs_table(history, now), terms_table(history.terms, now), evictions_table(history.evictions)});
+  if (!text.empty()) return text;
+  return fmt::format(
+      "No run of {} is recorded. Only those with --every, --min-interval, --once or --record are.\n",
+      quote(name));
+}
+
+std::string findings_table(const std::vector<core::Finding>& findings) {
+  std::size_t width = 0;
+  for (const core::Finding& each : findings) width = std::max(width, each.name.size());
+  std::string text;
+  for (const core::Finding& each : findings)
+    text +=
+        fmt::format("{:<7}  {:<{}}  {}\n", core::verdict_name(each.verdict), each.name, width, each.detail);
+  return text;
 }
 
 }  // namespace zklock::cli

@@ -47,7 +47,7 @@ core::Acl read_acl(const Settings& settings, const zk::Endpoint& endpoint) {
     if (!has_certificate)
       return {logs_in ? core::AclEntry{"auth", "", all_permissions}
                       : core::AclEntry{"world", "anyone", all_permissions}};
-    if ((settings.command & (run | leader | acquire)) == 0) return {};
+    if ((settings.command & (run | leader | acquire | doctor)) == 0) return {};
     if (logs_in) return for_logins(endpoint, all_permissions);
     throw Refusal(core::Ending::misconfigured,
                   "cannot tell whom the nodes are for: a certificate is the only identity; name all hosts "

@@ -45,7 +45,7 @@ Result<const Option*> option_for(std::string_view key) {
 
 // A file's relative paths start from the file, wherever zklock is run.
 std::string anchored(const Option& option, const std::string& value, const std::string& file) {
-  if (option.value != "FILE" || value.empty() || value.starts_with('/')) return value;
+  if (!names_file(option, value) || value.starts_with('/')) return value;
   if (const auto home = os::variable("HOME"); home && value.starts_with("~/")) return *home + value.substr(1);
   return file.substr(0, file.rfind('/') + 1) + value;
 }

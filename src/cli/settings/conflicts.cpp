@@ -44,6 +44,7 @@ constexpr auto conflicts = std::to_array<Rule>({
     {"succeeded-within id", "token owner succeeded-within", "ask one thing at a time", check},
     {"owner", "token", "either names the hold; choose one"},
     {"to", "token", "it evicts whoever leads; leave --token out"},
+    {"older-than", "once", "keys have no age of their own; choose one"},
     {"names", "json watch", "it prints a plain list, once"},
     {"prometheus", "json names watch", "it prints the metrics, once"},
 });
@@ -58,6 +59,7 @@ constexpr auto needs = std::to_array<Rule>({
      "without --every, --min-interval, --once, --order or --owner: it overrides only those, and never "
      "takes a lock from its holder",
      run | acquire},
+    {"dry-run", "older-than", "without --older-than; to see what one lock has, run zklock history"},
     {"slot", "slots limit", "alone: it picks one slot; name the whole pool with --slots or --limit"},
     {"owner", "persist", "without --persist: say how long the hold is to last", acquire},
     {"check-interval check-timeout check-fall check-rise", "check", "without --check"},

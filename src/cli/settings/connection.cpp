@@ -25,19 +25,21 @@ Setting in_force(const Settings& settings, std::string_view key) {
   return settings.if_given(key);
 }
 
-void explain(const Settings& settings, const zk::Endpoint& endpoint) {
+std::vector<std::string> explain(const Settings& settings, const zk::Endpoint& endpoint) {
+  std::vector<std::string> lines;
   for (const Option& option : options()) {
     const Setting setting =
         option.reach == Reach::file_and_environment ? in_force(settings, option.key) : Setting{};
     if (setting.text.empty()) continue;
     // The hash in a digest entry is as good as a password to anyone with time to guess.
-    supervise::complain(fmt::format("{} = {} (from {})", option.key,
-                                    option.key == "acl" ? "..." : printable(setting.text), setting.origin));
+    lines.push_back(fmt::format("{} = {} (from {})", option.key,
+                                option.key == "acl" ? "..." : printable(setting.text), setting.origin));
   }
   if (const std::string user = endpoint.password_user(); !user.empty()) {
-    supervise::complain(fmt::format("user = {} (from {})", printable(user),
-                                    settings.has("auth") ? "ZKLOCK_AUTH" : "the auth file"));
+    lines.push_back(fmt::format("user = {} (from {})", printable(user),
+                                settings.has("auth") ? "ZKLOCK_AUTH" : "the auth file"));
   }
+  return lines;
 }
 
 // ZooKeeper's other clients count their timeouts in milliseconds.
@@ -52,7 +54,7 @@ std::string flags_to_repeat(const Settings& settings) {
     const Setting* setting = settings.find(option.key);
     const bool connects = option.reach == Reach::file_and_environment || option.key == "config";
     if (setting == nullptr || setting->source != Source::flag || !connects || option.value == "D" ||
-        option.key == "acl")
+        option.key == "acl" || option.key == "log")
       continue;
     flags +=
         fmt::format(" {}{}", setting->origin, option.value.empty() ? "" : '=' + shell_word(setting->text));
@@ -84,17 +86,25 @@ Connection::Connection(const Settings& given)
   endpoint.session_timeout = session.timeout;
   secure(endpoint, settings, layout.chroot + layout.root);
   // Only now, as a setting that is refused may have a secret in it.
-  if (settings.verbosity() == core::Level::detail) explain(settings, endpoint);
+  if (settings.command == doctor || settings.verbosity() == core::Level::detail)
+    origins = explain(settings, endpoint);
+  if (settings.command != doctor) std::ranges::for_each(origins, supervise::complain);
 }
 
 core::Outcome administer(const Settings& settings, core::Admin::Command command,
                          const std::function<void()>& publish) {
   const auto wait = settings.duration("wait");
   const Connection to(settings);
-  core::Admin admin(
-      {to.session, to.connect_timeout, to.layout, settings.has("watch"), to.connect_timeout_is_set, wait},
-      std::move(command));
-  return supervise::run_admin(admin, to.endpoint, settings.verbosity(), publish);
+  const core::AdminPlan plan{
+      to.session, to.connect_timeout, to.layout, settings.has("watch"), to.connect_timeout_is_set, wait};
+  std::deque<supervise::Errand> errands;
+  supervise::Errand& only = errands.emplace_back(plan, std::move(command), to.endpoint);
+  only.verbosity = settings.verbosity();
+  only.publish = publish;
+  core::Outcome outcome;
+  only.end = [&](const core::Outcome& ending) { outcome = ending; };
+  supervise::run_errands(errands);
+  return outcome;
 }
 
 void export_connection(const Settings& given) {
@@ -103,7 +113,7 @@ void export_connection(const Settings& given) {
     if (option.reach != Reach::file_and_environment && option.key != "config") continue;
     std::string text = in_force(settings, option.key).text;
     if (text.empty() && !settings.has(option.key)) continue;
-    if (option.value == "FILE" && !text.empty()) text = std::filesystem::absolute(text);
+    if (names_file(option, text)) text = std::filesystem::absolute(text);
     setenv(variable_for(option.key).c_str(), text.c_str(), 1);
   }
   if (!settings.has("auth")) unsetenv("ZKLOCK_AUTH");

@@ -16,6 +16,7 @@ struct Connection {
   core::Layout layout;
   Duration connect_timeout;
   bool connect_timeout_is_set;
+  std::vector<std::string> origins;  // for doctor: each setting, and where it came from
 };
 
 // Connects, and runs an admin command. Calls `publish` for each of its results.

@@ -117,6 +117,10 @@ std::optional<std::string> Settings::owner() const {
   return given ? std::optional<std::string>(trim(*given)) : std::nullopt;
 }
 
+std::optional<std::string> Settings::note() const {
+  return trim(get("note", "").text).empty() ? std::nullopt : text("note", core::longest_note);
+}
+
 core::Level Settings::verbosity() const {
   if (has("verbose")) return core::Level::detail;
   return has("quiet") ? core::Level::error : core::Level::warning;

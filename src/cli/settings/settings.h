@@ -78,6 +78,8 @@ struct Settings {
   std::vector<std::string> lock_names() const;
   std::string only_name() const;
   std::optional<std::string> owner() const;
+  // An empty one counts as none.
+  std::optional<std::string> note() const;
   core::Level verbosity() const;
 };
 

@@ -11,7 +11,7 @@
 
 namespace zklock::core {
 
-// Unless it was asked for, a lock that has no ticket, candidate, run record or term in the way is left out.
+// Unless it was asked for, a lock of which nothing is stored is left out.
 // One that ticks publishes every second even without news, for a screen that shows ages.
 Task<> status(AdminContext& context, std::optional<std::string> only, bool ticks, Locks& locks);
 
@@ -37,11 +37,23 @@ struct PastRun {
 struct LockHistory {
   std::vector<PastRun> runs;
   std::vector<Gap> missed;
+  std::vector<PastTerm> terms;
+  std::vector<Eviction> evictions;
 };
 Task<> history(AdminContext& context, std::string name, TimeZone zone, LockHistory& found);
 
 // With no key, all that is stored about the lock.
 Task<> forget(AdminContext& context, std::string name, std::optional<std::string> key);
+
+// forget --older-than
+struct TidyPlan {
+  Duration age{};
+  std::optional<std::string> only;  // else all under the root
+  bool dry_run = false;
+  bool live_line = false;
+};
+// It publishes the names some at a time, and leaves it to the reader to clear them.
+Task<> tidy(AdminContext& context, TidyPlan plan, std::vector<std::string>& forgotten);
 
 struct StopPlan {
   std::string name;

@@ -12,6 +12,7 @@
 #include "core/admin/commands.h"
 #include "core/election/term_record.h"
 #include "core/queue/expiry.h"
+#include "core/records/evictions.h"
 #include "core/records/home.h"
 
 namespace zklock::core {
@@ -119,6 +120,29 @@ Task<bool> delete_or_ask(AdminContext& context, const StopPlan& plan, const Memb
   co_return true;
 }
 
+void log(AdminContext& context, std::string event, const StopPlan& plan, const Entry& entry) {
+  Log line{std::move(event), {{"by", plan.request.by}}, entry.token(), plan.name};
+  if (entry.info.id) line.details.emplace_back("holder", *entry.info.id);
+  if (const auto owner = entry.owner()) line.details.emplace_back("owner", *owner);
+  if (plan.request.note) line.details.emplace_back("note", *plan.request.note);
+  if (plan.force) line.details.emplace_back("forced", true);
+  context.step.add(line);
+}
+
+// Neither may keep the eviction from going on.
+Task<> tell_history_and_log(AdminContext& context, const StopPlan& plan, const Member& member) {
+  const Entry& entry = member.entry;
+  if (!entry.at_rest())
+    log(context, plan.request.kind == StopKind::evict ? "evicting" : "releasing", plan, entry);
+  if (!member.holds || !is_worth_keeping(entry, plan.request)) co_return Done{};
+  const Eviction eviction{entry.token(), entry.info.id, entry.info.host, plan.request, plan.force};
+  const Task<> keeping = keep_eviction(context.zk, context.plan.layout, plan.name, eviction);
+  co_await context.zk.until([&] { return keeping.done(); });
+  if (const auto& problem = keeping.outcome())
+    context.step.say(plan.request.note ? Level::warning : Level::detail, problem->message);
+  co_return Done{};
+}
+
 // False if the ticket stays: it has lost its keeper, or that time has come.
 Task<bool> await_departure(AdminContext& context, const Entry& entry, Time limit = never) {
   const Time slow = context.step.now() + std::chrono::seconds(3);
@@ -157,6 +181,39 @@ std::optional<Outcome> step_is_lost(const AdminContext& context, const StopPlan&
       "its step {} may still be running, so the hold stays until {}; once you know that it is not, run: {}",
       describe(hold.steps.front()), describe_end(removable_from(hold)),
       ending_line(context.plan.session, plan.name, hold));
+}
+
+Task<std::optional<Stopped>> stop_until_gone(AdminContext& context, StopPlan plan,
+                                             std::optional<Member> known) {
+  const std::string done_before = context.done_so_far;
+  bool told = false;
+  for (std::optional<Stopped> seen;; known.reset()) {
+    if (!known) known = co_await find_ticket(context, plan, seen);
+    context.done_so_far = done_before;
+    if (!known) co_return seen;
+    const Entry& entry = known->entry;
+    seen = {entry};
+    // From here on the token is fixed, so that another try cannot hit the successor.
+    plan.token = entry.token();
+    if (const auto outcome = cannot_stop(context, plan, entry)) co_return *outcome;
+    context.pending =
+        fmt::format("cannot {}: {} has been asked to stop, but has not", action(plan), describe(entry));
+    context.done_so_far =
+        done_before + (done_before.empty() ? "" : ", and ") + "the request may still take effect";
+    const bool asked = co_await delete_or_ask(context, plan, *known, *seen);
+    // Even if the reply was lost: the ticket may be gone by the next look.
+    if (!std::exchange(told, true)) co_await tell_history_and_log(context, plan, *known);
+    if (!asked) continue;
+    if (!seen->deleted && !entry.steps.empty()) {
+      co_await await_steps(context, entry);
+      continue;
+    }
+    bool over = seen->deleted || !plan.awaits || plan.in_hook_of_term == plan.token;
+    if (!over) over = co_await await_departure(context, entry);
+    if (!over) continue;
+    context.done_so_far = done_before;
+    co_return seen;
+  }
 }
 
 }  // namespace
@@ -200,32 +257,11 @@ Task<std::optional<Entry>> follow_ticket(Client& zk, Entry entry, bool (*wanted)
 }
 
 Task<std::optional<Stopped>> stop_ticket(AdminContext& context, StopPlan plan, std::optional<Member> known) {
-  const std::string done_before = context.done_so_far;
-  for (std::optional<Stopped> seen;; known.reset()) {
-    if (!known) known = co_await find_ticket(context, plan, seen);
-    context.done_so_far = done_before;
-    if (!known) co_return seen;
-    const Entry& entry = known->entry;
-    seen = {entry};
-    // From here on the token is fixed, so that another try cannot hit the successor.
-    plan.token = entry.token();
-    if (const auto outcome = cannot_stop(context, plan, entry)) co_return *outcome;
-    context.pending =
-        fmt::format("cannot {}: {} has been asked to stop, but has not", action(plan), describe(entry));
-    context.done_so_far =
-        done_before + (done_before.empty() ? "" : ", and ") + "the request may still take effect";
-    const bool asked = co_await delete_or_ask(context, plan, *known, *seen);
-    if (!asked) continue;
-    if (!seen->deleted && !entry.steps.empty()) {
-      co_await await_steps(context, entry);
-      continue;
-    }
-    bool over = seen->deleted || !plan.awaits || plan.in_hook_of_term == plan.token;
-    if (!over) over = co_await await_departure(context, entry);
-    if (!over) continue;
-    context.done_so_far = done_before;
-    co_return seen;
-  }
+  const auto stopped = co_await stop_until_gone(context, plan, known);
+  // Any other has a keeper, which tells of its end.
+  if (stopped && stopped->entry.left())
+    log(context, plan.request.kind == StopKind::evict ? "evicted" : "released", plan, stopped->entry);
+  co_return stopped;
 }
 
 Task<> report_failed_demotion(AdminContext& context, std::string name) {

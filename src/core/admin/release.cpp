@@ -80,6 +80,7 @@ Task<> release(AdminContext& context, StopPlan plan) {
   if (receipts.empty())
     co_return Outcome{Ending::done,
                       fmt::format("{} does not hold {}; nothing was done", who, quote(plan.name))};
+  context.step.add(Log{"lost", {{"reason", who + " had lost it before its release"}}, plan.token, plan.name});
   co_return cannot(Ending::lost, "release lock " + quote(plan.name),
                    "{} had lost it already, so others may have held it meanwhile", who);
 }

@@ -9,10 +9,7 @@ namespace {
 using Names = std::set<std::string>;
 
 struct Index {
-  Names queued;                             // under ROOT/locks
-  Names recorded;                           // with a run record
-  Names elected;                            // with the record of a term
-  Names aside;                              // with a candidate that stands aside
+  std::map<std::string, Names> listed;      // in each directory
   Names stale;                              // to be read again
   std::map<std::string, Names> companions;  // the locks that each watched one belongs to
   std::map<std::string, Time> expiries;     // the next in each lock
@@ -22,8 +19,8 @@ struct Index {
 Task<> list_names(AdminContext& context, std::string directory, Names& names, Names& stale) {
   if (context.plan.watches) context.zk.watch(directory);
   const Reply listing = co_await context.zk.list(directory, context.plan.watches);
-  if (is_refusal(listing) && directory != context.plan.layout.asides() &&
-      directory != context.plan.layout.terms())
+  if (is_refusal(listing) &&
+      (directory == context.plan.layout.locks() || directory == context.plan.layout.runs()))
     co_return refusal("list locks", directory, listing);
   const Names before = std::exchange(names, {});
   for (const auto& node : listing.children) {
@@ -65,7 +62,7 @@ void mark_stale(const Layout& layout, std::string_view path, Index& index) {
     // A lock named by its path, which is listed for a record or a candidate aside.
     for (const std::string_view lock : {path, parent_of(path)}) {
       const std::string name(lock.substr(std::min(lock.size(), layout.chroot.size())));
-      if (index.recorded.contains(name) || index.elected.contains(name) || index.aside.contains(name))
+      if (std::ranges::any_of(index.listed, [&](const auto& each) { return each.second.contains(name); }))
         index.stale.insert(name);
     }
   }
@@ -74,12 +71,9 @@ void mark_stale(const Layout& layout, std::string_view path, Index& index) {
 Task<> update_index(AdminContext& context, Names changed, Index& index) {
   const Layout& layout = context.plan.layout;
   std::vector<Task<>> listings;
-  for (const auto& [directory, names] : {std::pair{layout.locks(), &index.queued},
-                                         {layout.runs(), &index.recorded},
-                                         {layout.terms(), &index.elected},
-                                         {layout.asides(), &index.aside}}) {
+  for (const std::string& directory : layout.directories()) {
     if (changed.erase(directory) != 0)
-      listings.push_back(list_names(context, directory, *names, index.stale));
+      listings.push_back(list_names(context, directory, index.listed[directory], index.stale));
   }
   for (const std::string& path : changed) mark_stale(layout, path, index);
   for (Task<>& listing : listings) co_await listing;
@@ -95,34 +89,60 @@ void sort_by_turn(std::vector<Member>& members) {
   std::ranges::sort(members, {}, [&](const Member& each) { return places[each.entry.ticket.node]; });
 }
 
-Task<> read_stale(AdminContext& context, bool only_one, Index& index, Locks& locks) {
-  const bool watch = context.plan.watches;
-  std::deque<Task<LockView>> views;
-  for (const std::string& name : std::exchange(index.stale, {})) {
-    const ViewScope scope{.runs = only_one || index.recorded.contains(name),
-                          .term = only_one || index.elected.contains(name),
-                          .slots = true,
-                          .aside = only_one || index.aside.contains(name),
-                          .watch = watch,
-                          .watch_if_absent = watch && (only_one || name.starts_with('/')),
-                          .slots_ahead = only_one};
-    views.push_back(view_lock(context.zk, context.plan.layout, name, scope));
+// The server takes a minute or so to remove a container that has become empty.
+Task<bool> has_traces(AdminContext& context, std::string name, Index& index) {
+  std::vector<std::pair<std::string, Client::Answer>> listings;
+  for (const std::string& path : context.plan.layout.traces(name))
+    listings.emplace_back(parent_of(path), context.zk.list(path, context.plan.watches));
+  bool any = false;
+  for (const auto& each : listings) {
+    const Reply listing = co_await each.second;
+    if (listing.code == Code::no_node) index.listed[each.first].erase(name);
+    any |= !listing.children.empty();
   }
-  for (; !views.empty(); views.pop_front()) {
-    LockView view = co_await views.front();
-    // In a list of all, one lock that is closed to us is shown as such, and hides no other.
-    if (only_one && view.refused) co_return *view.refused;
-    // It has no watch now, so its return must be news to the next listing.
-    if (!view.exists) index.queued.erase(view.name);
-    if (!view.term) index.elected.erase(view.name);
-    if (!view.aside_exists) index.aside.erase(view.name);
-    follow_durable(view, context.step.now(), index);
-    sort_by_turn(view.members);
-    locks.erase(view.name);
-    if (only_one || !view.members.empty() || !view.aside.empty() || view.runs.last_run ||
-        view.term_is_in_the_way() || view.record_problem || view.refused) {
-      locks.emplace(std::string(view.name), std::move(view));
-    }
+  co_return any;
+}
+
+Task<> read_lock(AdminContext& context, std::string name, bool only_one, Index& index, Locks& locks) {
+  const Layout& layout = context.plan.layout;
+  const bool watch = context.plan.watches;
+  const auto may_be_in = [&](const std::string& directory) {
+    return only_one || index.listed[directory].contains(name);
+  };
+  const ViewScope scope{.runs = may_be_in(layout.runs()),
+                        .term = may_be_in(layout.terms()),
+                        .order = may_be_in(layout.orders()),
+                        .slots = true,
+                        .aside = may_be_in(layout.asides()),
+                        .watch = watch,
+                        .watch_if_absent = watch && (only_one || name.starts_with('/')),
+                        .slots_ahead = only_one};
+  LockView view = co_await view_lock(context.zk, layout, name, scope);
+  // In a list of all, one lock that is closed to us is shown as such, and hides no other.
+  if (only_one && view.refused) co_return *view.refused;
+  // It has no watch now, so its return must be news to the next listing.
+  if (!view.exists) index.listed[layout.locks()].erase(name);
+  if (!view.term) index.listed[layout.terms()].erase(name);
+  if (!view.order) index.listed[layout.orders()].erase(name);
+  if (!view.aside_exists) index.listed[layout.asides()].erase(name);
+  follow_durable(view, context.step.now(), index);
+  sort_by_turn(view.members);
+  locks.erase(name);
+  bool shown = only_one || !view.members.empty() || !view.aside.empty() || view.runs.last_run || view.term ||
+               view.order || view.record_problem || view.refused;
+  if (!shown) shown = co_await has_traces(context, name, index);
+  if (shown) locks.emplace(name, std::move(view));
+  co_return Done{};
+}
+
+// Each read takes memory while it goes on.
+Task<> read_stale(AdminContext& context, bool only_one, Index& index, Locks& locks) {
+  constexpr std::size_t most_at_once = 2000;
+  std::deque<Task<>> reads;
+  for (Names names = std::exchange(index.stale, {}); !names.empty() || !reads.empty(); reads.pop_front()) {
+    while (!names.empty() && reads.size() < most_at_once)
+      reads.push_back(read_lock(context, names.extract(names.begin()).value(), only_one, index, locks));
+    co_await reads.front();
   }
   co_return Done{};
 }
@@ -133,8 +153,8 @@ Task<> status(AdminContext& context, std::optional<std::string> only, bool ticks
   Index index;
   locks.clear();
   // At first, all is news.
-  context.changed = {context.plan.layout.locks(), context.plan.layout.runs(), context.plan.layout.terms(),
-                     context.plan.layout.asides()};
+  const auto directories = context.plan.layout.directories();
+  context.changed = {directories.begin(), directories.end()};
   for (;;) {
     const Names changed = std::exchange(context.changed, {});
     if (only && !changed.empty()) index.stale.insert(*only);

@@ -79,7 +79,8 @@ std::optional<Outcome> Acquisition::advance() {
   if (auto outcome = hopeless()) return outcome;
   if (auto outcome = out_of_time()) return outcome;
   if (election_) look_on();
-  if (!election_) commentary_.tell_of_queue(known_position());
+  if (!election_)
+    commentary_.tell_of_queue(known_position() != nullptr ? &attempt_->tickets().last() : nullptr);
   commentary_.tell_of_outage();
   return std::nullopt;
 }
@@ -95,9 +96,7 @@ std::optional<Outcome> Acquisition::pursue() {
       start_over();
       return std::nullopt;
     }
-    const char* how =
-        request->kind == StopKind::release ? "its place was released" : "evicted from its queue";
-    return cannot(Ending::evicted, position().taking(), "{} by {}", how, printable(request->by));
+    return cannot(Ending::evicted, position().taking(), "its place was {}", describe(*request));
   }
   if (progress == Attempt::Progress::ready) return Outcome{Ending::acquired};
   if (progress == Attempt::Progress::gives_way) {

@@ -126,6 +126,7 @@ void Call::handle(const Began& /*event*/) {
 }
 
 void Call::handle(const Exited& event) {
+  journal_.exited(event);
   if (election_) election_->exited(event);
   demotion_.hook().exited(event);
   if (job_) {
@@ -218,6 +219,7 @@ void Call::begin_job() {
                  .tally = {token, plan_.slots.size() == 1 ? 0 : tickets()->slot, acquisition_->waited()}};
   message_.clear();
   step_.say(Level::detail, "holding {} with token {}", plan_.quoted(), token);
+  journal_.acquired(*tickets(), checkpoint_.tally);
   state_.emplace<Holding>().since = step_.now();
   lease_ = hold_->lease();
   job_.emplace(part_, lease_, variables_of(plan_, *tickets(), *hold_));
@@ -264,9 +266,8 @@ void Call::heed_tickets() {
   }
   const auto request = tickets()->stop_request();
   if (!request) return;
-  const bool released = request->kind == StopKind::release;
-  if (released && !plan_.has_command) return job_->stop(StopReason::released);
-  job_->stop(StopReason::evicted, (released ? "released by " : "evicted by ") + printable(request->by));
+  if (request->kind == StopKind::release && !plan_.has_command) return job_->stop(StopReason::released);
+  job_->stop(StopReason::evicted, describe(*request));
 }
 
 void Call::lead() {
@@ -346,6 +347,11 @@ Task<> Call::leave(Leaving& leaving, std::string denied_path) {
     co_await add_who_is_admitted(step_, zk_, denied_path, message_);
     step_.say(Level::error, message_);
   }
+  if (job_ && journal_.in_doubt(job_->result())) {
+    co_await journal_.settle_doubt(leaving, checkpoint_, message_, job_->result());
+  } else if (!inherited_ || inherited_->has_tree || !inherited_->tally.token) {
+    journal_.ended(checkpoint_, message_, job_ ? &job_->result() : nullptr);
+  }
   const std::function<void()> missing = [this] { ticket_is_gone(); };
   if (may_hide_a_loss() && has_ticket() && session_.seems_cut_off())
     co_await leaving.attend(look_for(zk_, tickets()->entries(), false, missing), true);
@@ -393,7 +399,7 @@ Task<> Call::finish_candidacy(Leaving& leaving) {
     if (!leaving.stands_again && demotion_.unpaid())
       decide({Ending::system_error, "its on-demote is still owed"});
   } else if (term_is_clean()) {
-    co_await finish_term(step_, zk_, plan_, leaving, *checkpoint_.tally.token);
+    co_await finish_term(step_, zk_, plan_, leaving, *checkpoint_.tally.token, job_->result().reason);
   }
   co_return Done{};
 }
@@ -407,6 +413,7 @@ void Call::ticket_is_gone() {
   if (!may_hide_a_loss() || step_.now() >= lease_.deadline()) return;
   decide({Ending::lost, "its ticket was deleted while ZooKeeper was out of reach"});
   step_.say(Level::error, "lost lock {}: {}", plan_.quoted(), message_);
+  journal_.ended(checkpoint_, message_, &job_->result());
 }
 
 }  // namespace zklock::core

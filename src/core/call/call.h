@@ -6,6 +6,7 @@
 
 #include "core/call/acquisition.h"
 #include "core/call/job.h"
+#include "core/call/journal.h"
 
 namespace zklock::core {
 
@@ -79,6 +80,7 @@ class Call {
   Client zk_{session_};
   Sightings seen_;
   const Part part_{step_, session_, zk_, plan_, seen_};
+  Journal journal_{part_};
   std::unique_ptr<Hold> hold_;
   RunRecorder runs_{part_, hold_->id()};
   Demotion demotion_{part_, (inherited_ ? inherited_->past : legacy_.past).debt};

@@ -25,25 +25,64 @@ bool looks_like_file(std::string_view name) {
           std::ranges::any_of(ends, [&](auto end) { return name.ends_with(end); }));
 }
 
+bool is_blocked(const Position* position) {
+  return position != nullptr && position->turn() > Turn::now && !position->renews(position->twin());
+}
+
+std::int64_t place_of(const Position& position) {
+  return static_cast<std::int64_t>(
+      number_in_line(in_order_of_turns(position.queue()), position.own().ticket));
+}
+
 }  // namespace
 
-void Commentary::tell_of_queue(const Position* position) {
-  const Entry* holder = position != nullptr ? position->head() : nullptr;
-  const auto held = [&] {
-    return fmt::format("for {}, held by {}", quote(position->name()), describe_hold(*holder));
-  };
-  if (plan_.verbose && holder != nullptr && std::exchange(told_holder_, holder->token()) != holder->token())
-    step_.say(Level::detail, "waiting " + held());
-  if (!plan_.live_line || !step_.wait_until(since_ + unnoticed)) return;
+void Commentary::tell_of_queue(Position* position) {
+  if (plan_.narrates) narrate(position);
+  if (plan_.live_line) show_line(position);
+  if (!plan_.logs || plan_.wait == 0s || !is_blocked(position) ||
+      std::exchange(logged_, position->name()) == position->name())
+    return;
+  Log log{"waiting", {{"place", place_of(*position)}}, position->own().token(), position->name()};
+  if (const Entry* holder = position->head())
+    log.details.emplace_back("reason", "held by " + describe_hold(*holder));
+  step_.add(log);
+}
+
+// Until a line is due, a waiter far back does not follow who holds. Nor does it ever hear of those that
+// leave.
+void Commentary::narrate(Position* position) {
+  const auto waited = format_duration(std::chrono::floor<std::chrono::seconds>(step_.now() - since_));
+  if (step_.wait_until(next_line_)) {
+    next_line_ = since_ + std::chrono::floor<std::chrono::minutes>(step_.now() - since_) + 1min;
+    step_.wait_until(next_line_ = std::max(next_line_, step_.now() + 5s));
+    line_is_owed_ = tells_of_holders_ = true;
+    if (position != nullptr) position->look();
+    step_.wait_until(step_.now() + Duration(1));
+    if (!session_.connected())
+      step_.say(Level::warning, "waiting for {}, and connecting to ZooKeeper; {} so far", plan_.quoted(),
+                waited);
+  }
+  const Entry* holder = is_blocked(position) ? position->head() : nullptr;
+  if (!tells_of_holders_ || holder == nullptr) return;
+  const bool is_new = std::exchange(told_holder_, holder->token()) != holder->token();
+  if (!std::exchange(line_is_owed_, false) && !is_new) return;
+  step_.say(Level::warning, "waiting for {}, held by {}; number {} in line{}", quote(position->name()),
+            describe_hold(*holder), place_of(*position),
+            step_.now() - since_ < 1s ? "" : ", after " + waited);
+}
+
+void Commentary::show_line(const Position* position) {
+  if (!step_.wait_until(since_ + unnoticed)) return;
   const auto waited = std::chrono::floor<std::chrono::seconds>(step_.now() - since_);
   step_.wait_until(since_ + waited + 1s);
   std::string line = fmt::format("waited {}, ", format_duration(waited));
   if (!session_.connected()) {
     line += "connecting to ZooKeeper";
   } else {
+    const Entry* holder = position != nullptr ? position->head() : nullptr;
     if (holder == nullptr || !position->turn()) return;
-    line += fmt::format("number {} in line {}",
-                        number_in_line(in_order_of_turns(position->queue()), position->own().ticket), held());
+    line += fmt::format("number {} in line for {}, held by {}", place_of(*position), quote(position->name()),
+                        describe_hold(*holder));
   }
   if (std::exchange(shown_, line) != line) step_.add(Show{line});
 }

@@ -9,8 +9,9 @@ class Commentary : Part {
  public:
   Commentary(const Part& call, Time since) : Part(call), since_(since) {}
 
-  // Who is in the way, for -v and on the live line. The position is given if it is connected and has one.
-  void tell_of_queue(const Position* position);
+  // Who is in the way: in lines, on the live line and in the log. The position is given if it is connected
+  // and has one.
+  void tell_of_queue(Position* position);
   void take_down_line();
   // For a call that goes on trying, this is the only sign of a wrong server list.
   void tell_of_outage();
@@ -18,10 +19,16 @@ class Commentary : Part {
   void hint(const Position& blocked);
 
  private:
+  void narrate(Position* position);
+  void show_line(const Position* position);
   Task<> look_for_mistake(std::string name, Ticket head);
 
   Time since_;
+  Time next_line_ = since_ + std::chrono::seconds(5);
+  bool line_is_owed_ = false;
+  bool tells_of_holders_ = plan_.verbose;
   std::optional<Token> told_holder_;
+  std::string logged_;  // the lock
   std::string shown_;
   std::optional<Time> cut_off_since_;
   bool outage_told_ = false;

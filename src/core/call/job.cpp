@@ -84,6 +84,7 @@ void Job::stop(StopReason reason, std::string_view why) {
     if (std::exchange(leased_, false)) {
       step_.say(Level::warning, "lost lock {}: {}; the command goes on (--on-loss continue)",
                 quote_all(plan_.names), why);
+      step_.add(Log{"lost", {{"reason", std::string(why) + "; the command goes on"}}});
     }
     return;
   }
@@ -150,6 +151,8 @@ void Job::command_exited(const Exit& exit) {
   if (!is<Running>(state_)) return;
   result_.finished_unasked = !stopping();
   result_.reason = std::max(result_.reason, StopReason::finished);
+  if (plan_.purpose == Purpose::lead && result_.finished_unasked && !result_.never_began)
+    lookout_.daemon_ended(exit);
   if (!result_.finished_unasked || exit.signal != 0 || plan_.leftovers == Leftovers::kill) {
     end_tree(false);
   } else if (plan_.leftovers == Leftovers::leave) {
@@ -161,6 +164,7 @@ void Job::command_exited(const Exit& exit) {
 }
 
 void Job::surveyed(const Surveyed& news) {
+  if (news.sought == Sought::orphans) return lookout_.tell_of_orphans(news.found);
   if (is<Running>(state_) && lookout_.hear(news)) state_ = Over{};
 }
 

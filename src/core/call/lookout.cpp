@@ -26,6 +26,19 @@ void Lookout::await_leftovers() {
   next_for_work_ = step_.now() + 1ms;
 }
 
+void Lookout::daemon_ended(const Exit& exit) {
+  if (exit.success()) return step_.add(Survey{Sought::orphans});
+  step_.say(Level::error, "giving up the leadership of {}: its command {}", plan_.quoted(), describe(exit));
+}
+
+void Lookout::tell_of_orphans(const std::vector<Process>& found) {
+  if (found.empty()) return;
+  step_.say(Level::error,
+            "giving up the leadership of {}: its command has gone into the background, as {}, which ends "
+            "with the term; have it stay in the foreground",
+            plan_.quoted(), name_processes(found));
+}
+
 void Lookout::advance() {
   for (const auto& [next, sought] :
        {std::pair{&next_for_unkillable_, Sought::unkillable}, {&next_for_work_, Sought::work}}) {

@@ -14,6 +14,11 @@ class Lookout : Part {
   // The command has ended by itself.
   void await_leftovers();
   void advance();
+
+  // For the command of a leader, which has ended by itself. Says so if it has crashed, or only forked.
+  void daemon_ended(const Exit& exit);
+  void tell_of_orphans(const std::vector<Process>& found);
+
   // Returns whether the wait for leftovers is over, as all that are left are daemons.
   bool hear(const Surveyed& news);
 

@@ -34,8 +34,8 @@ Task<> Demotion::finish(Leaving& leaving, bool is_new) {
   }
   leaving.allow_more(leaving.stands_again);
   bool stored = false;
-  const auto why =
-      co_await leaving.attend(record_demotion(zk_, plan_, debt_->token, debt_->paid, stored), false);
+  const auto why = co_await leaving.attend(
+      record_demotion(zk_, plan_, debt_->token, debt_->reason, debt_->paid, stored), false);
   if (why)
     step_.say(Level::error, "cannot record how the on-demote of {} has gone: {}", plan_.quoted(), *why);
   if (!leaving.stands_again && unpaid()) {

@@ -68,8 +68,14 @@ void Election::tell_manager(const std::string& text) {
 }
 
 void Election::log(const std::string& role) {
-  if (std::exchange(logged_, role) != role)
-    step_.say(Level::warning, "election {}: {}", plan_.quoted(), role);
+  if (std::exchange(logged_, role) == role) return;
+  step_.say(Level::warning, "election {}: {}", plan_.quoted(), role);
+  for (const std::string word :
+       {"aside", "unhealthy", "backing off", "standby", "fencing", "elected", "leader", "stepping down"}) {
+    if (!role.starts_with(word)) continue;
+    step_.add(
+        Log{"role", {{"role", word}, {"reason", word == "standby" ? role : reason_aside().value_or(role)}}});
+  }
 }
 
 }  // namespace zklock::core

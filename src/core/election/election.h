@@ -32,7 +32,7 @@ class Election : Part {
   // Why it does not, unless that is only for a moment.
   std::optional<std::string> reason_aside() const;
 
-  // Tells the service manager and stderr, if it is news.
+  // Tells the service manager, stderr and the log, if it is news.
   void announce(const std::string& role);
 
  private:

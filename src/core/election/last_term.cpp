@@ -63,7 +63,8 @@ Task<> LastTerm::await_clearance() {
 Task<> LastTerm::settle_debt() {
   co_await zk_.until([this] { return !demotion_.unpaid(); });
   bool stored = false;
-  const Task<> recording = record_demotion(zk_, plan_, demotion_.debt()->token, true, stored);
+  const Task<> recording =
+      record_demotion(zk_, plan_, demotion_.debt()->token, demotion_.debt()->reason, true, stored);
   co_await zk_.until([&] { return recording.done(); });
   if (const auto& problem = recording.outcome())
     step_.say(Level::error, "cannot record the end of the term of {}: {}", plan_.quoted(), problem->message);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/election/demotion.h"
+#include "core/schema/terms.h"
 
 namespace zklock::core {
 

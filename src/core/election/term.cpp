@@ -35,8 +35,8 @@ Task<> Term::record(Entry ticket) {
     }
     last_is_known_ = true;
     const Multi nothing_else;
-    written = co_await write_as_holder(zk_, action, ticket.path, path, stored, write_term(own, stored.text),
-                                       nothing_else);
+    const std::string data = write_term(own, stored.text, stored.stat.modified);
+    written = co_await write_as_holder(zk_, action, ticket.path, path, stored, data, nothing_else);
   }
   co_return Done{};
 }

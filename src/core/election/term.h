@@ -4,6 +4,7 @@
 
 #include "core/plan/part.h"
 #include "core/queue/entry.h"
+#include "core/schema/terms.h"
 
 namespace zklock::core {
 

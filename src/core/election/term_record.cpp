@@ -33,7 +33,7 @@ std::string explain_bar(const SessionPlan& session, std::string_view name, const
 }
 
 // If the reply to the write is lost, the next read finds the term ended.
-Task<> end_term(Client& zk, const Plan& plan, Token token) {
+Task<> end_term(Client& zk, const Plan& plan, Token token, StopReason reason) {
   const std::string& name = plan.name();
   const std::string path = plan.layout.term(name);
   for (;;) {
@@ -43,16 +43,18 @@ Task<> end_term(Client& zk, const Plan& plan, Token token) {
     if (!found || found->token != token || found->ended) co_return Done{};
     TermRecord term = *found;
     term.ended = true;
+    term.reason = reason_name(reason);
     const Multi write{{Check{plan.layout.lock(name) + '/' + term.ticket},
-                       Set{path, write_term(term, stored.text), stored.stat.version}}};
+                       Set{path, write_term(term, stored.text, stored.stat.modified), stored.stat.version}}};
     const Reply reply = co_await zk.commit(write).or_fail("write it", path);
     if (reply.code != Code::unanswered) co_return Done{};
   }
 }
 
-Task<> finish_term(Step& step, Client& zk, const Plan& plan, Leaving& leaving, Token token) {
+Task<> finish_term(Step& step, Client& zk, const Plan& plan, Leaving& leaving, Token token,
+                   StopReason reason) {
   leaving.allow_more(leaving.stands_again);
-  const auto why = co_await leaving.attend(end_term(zk, plan, token), true);
+  const auto why = co_await leaving.attend(end_term(zk, plan, token, reason), true);
   if (why) {
     step.say(plan.hooks.fence ? Level::warning : Level::detail,
              "cannot record the end of the term of {}: {}; the next leader may fence this one", plan.quoted(),
@@ -62,7 +64,8 @@ Task<> finish_term(Step& step, Client& zk, const Plan& plan, Leaving& leaving, T
 }
 
 // After a write that fails, or whose reply is lost, it looks again.
-Task<> record_demotion(Client& zk, const Plan& plan, Token token, bool succeeded, bool& stored) {
+Task<> record_demotion(Client& zk, const Plan& plan, Token token, StopReason reason, bool succeeded,
+                       bool& stored) {
   const std::string path = plan.layout.term(plan.name());
   for (stored = false; !stored;) {
     const auto synced = zk.sync();
@@ -77,7 +80,8 @@ Task<> record_demotion(Client& zk, const Plan& plan, Token token, bool succeeded
     TermRecord term = *found;
     term.ended = succeeded;
     term.failed = !succeeded;
-    const Multi write{{Set{path, write_term(term, record.text), record.stat.version},
+    if (!term.reason) term.reason = reason_name(reason);
+    const Multi write{{Set{path, write_term(term, record.text, record.stat.modified), record.stat.version},
                        unless_overtaken(plan.layout, state)}};
     const Reply reply = co_await zk.commit(write).or_fail("write it", path);
     stored = reply.code == Code::ok;

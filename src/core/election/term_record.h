@@ -3,6 +3,8 @@
 #pragma once
 
 #include "core/plan/leaving.h"
+#include "core/plan/stop_reason.h"
+#include "core/schema/terms.h"
 
 namespace zklock::core {
 
@@ -16,12 +18,14 @@ bool bars(const TermRecord& last, const TicketInfo& candidate);
 std::string explain_bar(const SessionPlan& session, std::string_view name, const TermRecord& last);
 
 // As its holder. Does nothing unless the record is of the term with that token, and its ticket still holds.
-Task<> end_term(Client& zk, const Plan& plan, Token token);
+Task<> end_term(Client& zk, const Plan& plan, Token token, StopReason reason);
 // That, for a term that leaves nothing to fence, in the time that its call has left.
-Task<> finish_term(Step& step, Client& zk, const Plan& plan, Leaving& leaving, Token token);
+Task<> finish_term(Step& step, Client& zk, const Plan& plan, Leaving& leaving, Token token,
+                   StopReason reason);
 
 // Stores how the on-demote of that term has gone, with or without its ticket, unless the record is of another
 // by now. Sets `stored` if the record then says so.
-Task<> record_demotion(Client& zk, const Plan& plan, Token token, bool succeeded, bool& stored);
+Task<> record_demotion(Client& zk, const Plan& plan, Token token, StopReason reason, bool succeeded,
+                       bool& stored);
 
 }  // namespace zklock::core

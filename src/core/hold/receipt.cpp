@@ -1,7 +1,5 @@
 #include "core/hold/receipt.h"
 
-#include <algorithm>
-
 namespace zklock::core {
 
 Task<std::set<std::string>> find_receipts(Client& zk, const Layout& layout, std::string name,
@@ -27,13 +25,7 @@ Task<> remove_receipt(Client& zk, std::string name, std::string path) {
 }
 
 Task<> prune_receipts(Client& zk, const Plan& plan) {
-  constexpr std::size_t kept = largest_limit + 99;
-  const std::string directory = plan.layout.receipts(plan.name());
-  Reply listing = co_await zk.list(directory);
-  std::ranges::sort(listing.children);
-  listing.children.resize(std::max(listing.children.size(), kept) - kept);
-  for (const auto& node : listing.children) zk.remove(directory + '/' += node);
-  co_return Done{};
+  return zk.prune(plan.layout.receipts(plan.name()), largest_limit + 99);
 }
 
 }  // namespace zklock::core

@@ -29,11 +29,8 @@ Task<> StepHold::read_hold(std::string path, bool watch) {
 Task<> StepHold::refuse_unless_held(ServerTime now) {
   const std::string action =
       fmt::format("run a step of owner {} under {}", quote(*plan_.owner), plan_.quoted());
-  if (hold_ && hold_->info.stop) {
-    co_return cannot(Ending::lost, action, "its hold was {} by {}",
-                     hold_->info.stop->kind == StopKind::release ? "released" : "evicted",
-                     printable(hold_->info.stop->by));
-  }
+  if (hold_ && hold_->info.stop)
+    co_return cannot(Ending::lost, action, "its hold was {}", describe(*hold_->info.stop));
   if (!hold_ || !hold_->in_state(HoldState::acquired) || hold_->owner() != plan_.owner ||
       removable_from(*hold_) <= now) {
     co_return cannot(Ending::lost, action,

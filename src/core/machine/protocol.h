@@ -49,7 +49,7 @@ struct List {
   std::string path;
   bool watch = false;
 };
-// The reply has it in words.
+// The reply has it in words, and its entries in place of children.
 struct GetAcl {
   std::string path;
 };

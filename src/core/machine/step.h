@@ -41,6 +41,7 @@ struct Signalled {
 enum class Sought {
   work,        // processes that are still in the command's session, unlike a daemon
   unkillable,  // of the job, and another user's
+  orphans,     // all that the command has left, daemons too
 };
 struct Process {
   std::int64_t pid = 0;
@@ -86,6 +87,15 @@ struct Say {
   Level level = Level::error;
   std::string text;
 };
+// An event for --log. Nothing in it may come from the command's arguments, or from a secret.
+struct Log {
+  using Value = std::variant<std::string, std::int64_t, Duration, bool>;
+  std::string event;
+  std::vector<std::pair<std::string, Value>> details;
+  // A call that takes a lock may leave these out: the event is then for each of its locks.
+  std::optional<Token> token;
+  std::string name;
+};
 // At a process of this host.
 struct LookAt {
   std::int64_t pid = 0;
@@ -100,8 +110,8 @@ struct Announce {
 };
 // A result is ready before the end: the token of acquire, or a picture for status.
 struct Publish {};
-using Action =
-    std::variant<LinkAction, Start, Forward, EndTree, Survey, KillHook, Say, LookAt, Show, Announce, Publish>;
+using Action = std::variant<LinkAction, Start, Forward, EndTree, Survey, KillHook, Say, Log, LookAt, Show,
+                            Announce, Publish>;
 
 struct Work {
   std::vector<Action> actions;

@@ -86,6 +86,8 @@ struct Plan {
   std::optional<int> conflict_exit_code;
   bool live_line = false;
   bool verbose = false;
+  bool narrates = false;  // a long wait, in lines
+  bool logs = false;      // else Log is not worth a request
 
   // The kind of hold.
   std::optional<Duration> persist;
@@ -124,7 +126,9 @@ struct Plan {
   // Whether the lock can pass on by itself while the job runs, so that only a kill keeps two jobs apart.
   bool needs_kill() const { return !continue_on_loss && persist != forever; }
   // Whether more than the exit status depends on how the command has ended.
-  bool judges_command() const { return schedule.keeps_record() || keep_on_failure; }
+  bool judges_command() const {
+    return schedule.keeps_record() || keep_on_failure || purpose == Purpose::lead;
+  }
 };
 
 }  // namespace zklock::core

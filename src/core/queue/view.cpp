@@ -35,13 +35,24 @@ Task<std::int64_t> read_term_record(Client& zk, std::string path, ViewScope scop
   const Reply reply = co_await zk.get(path, scope.watch);
   const auto term = read_term(reply.text);
   view.term = term ? std::optional(*term) : std::nullopt;
+  if (scope.past_terms) view.terms = read_terms(reply.text, reply.stat.modified);
   co_return reply.stat.modified_by;
+}
+
+// Likewise, but nothing depends on when it was written.
+Task<std::int64_t> read_order_record(Client& zk, std::string path, ViewScope scope, LockView& view) {
+  if (scope.watch_if_absent) zk.watch(path);
+  const Reply reply = co_await zk.get(path, scope.watch);
+  const auto order = read_order(reply.text);
+  view.order = order ? std::optional(*order) : std::nullopt;
+  co_return 0;
 }
 
 Task<std::int64_t> read_records(Client& zk, const Layout& layout, ViewScope scope, LockView& view) {
   std::vector<Task<std::int64_t>> reads;
   if (scope.runs) reads.push_back(read_run_record(zk, layout.run_record(view.name), scope, view));
   if (scope.term) reads.push_back(read_term_record(zk, layout.term(view.name), scope, view));
+  if (scope.order) reads.push_back(read_order_record(zk, layout.order(view.name), scope, view));
   std::int64_t last_write = 0;
   for (const auto& read : reads) {
     const std::int64_t written = co_await read;

@@ -12,6 +12,7 @@
 #include "core/queue/queue.h"
 #include "core/schema/layout.h"
 #include "core/schema/runs.h"
+#include "core/schema/terms.h"
 #include "core/session/client.h"
 
 namespace zklock::core {
@@ -36,6 +37,8 @@ struct LockView {
   RunRecord runs;
   std::optional<std::string> record_problem;
   std::optional<TermRecord> term;
+  std::vector<PastTerm> terms;
+  std::optional<std::int64_t> order;
   bool overtaken = false;          // the records had changed since the tickets were read
   std::optional<Outcome> refused;  // if some of it could not be read
 
@@ -67,6 +70,8 @@ struct ViewScope {
   bool waiters = true;
   bool runs = false;
   bool term = false;
+  bool past_terms = false;  // with the term
+  bool order = false;
   bool slots = false;
   bool aside = false;
   bool watch = false;
@@ -89,7 +94,7 @@ Narrow only_of(const std::optional<std::string>& owner);
 namespace scope {
 inline ViewScope queue(Narrow narrow = {}) { return {.narrow = std::move(narrow)}; }
 inline ViewScope candidates(Narrow narrow = {}) { return {.aside = true, .narrow = std::move(narrow)}; }
-inline ViewScope last_run() { return {.waiters = false, .runs = true}; }
+inline ViewScope past() { return {.waiters = false, .runs = true, .term = true, .past_terms = true}; }
 // For check: who holds for certain.
 inline ViewScope proof(const std::optional<std::string>& owner = {}, bool with_slot = false) {
   return {.waiters = false,

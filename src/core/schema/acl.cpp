@@ -170,7 +170,7 @@ Result<std::string> parse_credentials(std::string_view content) {
   return std::string(line);
 }
 
-std::string describe(const Acl& acl) {
+std::vector<std::string> entries_of(const Acl& acl) {
   std::vector<std::string> entries;
   for (const AclEntry& entry : acl) {
     const std::string id = entry.scheme == "digest" ? entry.id.substr(0, entry.id.find(':')) : entry.id;
@@ -180,17 +180,23 @@ std::string describe(const Acl& acl) {
     }
     if (std::ranges::count(entries, text) == 0) entries.push_back(text);
   }
-  return quote(fmt::format("{}", fmt::join(entries, ",")));
+  return entries;
 }
 
-std::string explain_denial(const Identity& us) {
+std::string describe(const Acl& acl) { return quote(fmt::format("{}", fmt::join(entries_of(acl), ","))); }
+
+std::string describe(const Identity& us) {
   std::vector<std::string> ids;
   if (!us.digest.empty()) ids.push_back(quote("digest:" + us.digest));
   if (!us.sasl.empty()) ids.push_back(quote("sasl:" + us.sasl));
   if (!us.x509.empty()) ids.push_back(quote("x509:" + us.x509));
-  const bool by_password = !us.digest.empty() || ids.empty();
+  return ids.empty() ? "anonymous" : fmt::format("{}", fmt::join(ids, " and "));
+}
+
+std::string explain_denial(const Identity& us) {
+  const bool by_password = !us.digest.empty() || (us.sasl.empty() && us.x509.empty());
   return fmt::format(
-      "we are {}; {}", ids.empty() ? "anonymous" : fmt::format("{}", fmt::join(ids, " and ")),
+      "we are {}; {}", describe(us),
       by_password ? "check --auth-file (a wrong password shows only in this way), or choose another --root"
                   : "hosts that share a root need one identity, or an --acl that names them all from the "
                     "first call on");

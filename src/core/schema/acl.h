@@ -49,6 +49,7 @@ Result<Acl> parse_acl(std::string_view text);
 Result<std::string> parse_credentials(std::string_view content);
 
 // For a message, and so without the hashes of passwords.
+std::vector<std::string> entries_of(const Acl& acl);
 std::string describe(const Acl& acl);
 
 // Our id in each scheme; empty where we have none.
@@ -57,6 +58,7 @@ struct Identity {
   std::string sasl;
   std::string x509;
 };
+std::string describe(const Identity& us);
 // Who we are, and what to do about being denied as that.
 std::string explain_denial(const Identity& us);
 

@@ -38,7 +38,8 @@ std::optional<std::string> text_at(const Json& json, const char* key) {
 
 std::optional<std::int64_t> number_at(const Json& json, const char* key, std::int64_t most) {
   const auto field = json.find(key);
-  if (field == json.end() || !field->is_number_unsigned()) return std::nullopt;
+  if (field == json.end() || !field->is_number_integer()) return std::nullopt;
+  // That goes for a negative one too.
   if (field->get<std::uint64_t>() > static_cast<std::uint64_t>(most)) return std::nullopt;
   return field->get<std::int64_t>();
 }
@@ -55,6 +56,17 @@ bool is_true(const Json& json, const char* key) { return json.contains(key) && j
 std::optional<milliseconds> duration_at(const Json& json, const char* key) {
   const auto count = number_at(json, key, longest_duration / milliseconds(1));
   return count ? std::optional(milliseconds(*count)) : std::nullopt;
+}
+
+std::optional<ServerTime> time_at(const Json& json, const char* key, std::optional<ServerTime> if_absent) {
+  constexpr std::int64_t last_millisecond = 253'402'300'799'999;  // of the year 9999
+  if (!present(json, key)) return if_absent;
+  const auto count = number_at(json, key, last_millisecond);
+  return count ? std::optional(ServerTime(milliseconds(*count))) : std::nullopt;
+}
+
+void put_time(Json& json, const char* key, const std::optional<ServerTime>& time) {
+  if (time) json[key] = time->time_since_epoch().count();
 }
 
 }  // namespace zklock::core::stored

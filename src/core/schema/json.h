@@ -30,7 +30,10 @@ std::optional<std::int64_t> number_at(const Json& json, const char* key, std::in
 std::optional<milliseconds> duration_at(const Json& json, const char* key);
 // Tokens and orders are strings, since many readers of JSON round numbers past 2^53.
 std::optional<Token> token_at(const Json& json, const char* key);
+std::optional<ServerTime> time_at(const Json& json, const char* key,
+                                  std::optional<ServerTime> if_absent = {});
 
+void put_time(Json& json, const char* key, const std::optional<ServerTime>& time);
 template <typename T>
 void put(Json& json, const char* key, const std::optional<T>& value) {
   if (value) json[key] = *value;

@@ -97,6 +97,12 @@ std::string Layout::lock(std::string_view name) const {
   return name.starts_with('/') ? chroot + std::string(name) : locks() + '/' + encode_name(name);
 }
 
+std::vector<std::string> Layout::directories() const {
+  std::vector<std::string> all{locks(), runs(), terms(), asides(), orders()};
+  for (const std::string& container : traces("any")) all.emplace_back(parent_of(container));
+  return all;
+}
+
 // Padded, so that names sort as tokens do.
 std::string Layout::receipt(std::string_view name, Token token,
                             const std::optional<std::string>& owner) const {

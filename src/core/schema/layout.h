@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "core/schema/ticket.h"
@@ -44,7 +45,8 @@ struct Layout {
   std::string home(std::string_view name) const { return lock(name) + "%home"; }
   std::string terms() const { return state() + "/terms"; }
   std::string run_record(std::string_view name) const { return runs() + '/' + encode_name(name); }
-  std::string order(std::string_view name) const { return state() + "/orders/" + encode_name(name); }
+  std::string orders() const { return state() + "/orders"; }
+  std::string order(std::string_view name) const { return orders() + '/' + encode_name(name); }
   std::string term(std::string_view name) const { return terms() + '/' + encode_name(name); }
   std::string asides() const { return state() + "/aside"; }
   std::string aside(std::string_view name) const { return asides() + '/' + encode_name(name); }
@@ -54,6 +56,14 @@ struct Layout {
   }
   std::string receipts(std::string_view name) const { return state() + "/receipts/" + encode_name(name); }
   std::string receipt(std::string_view name, Token token, const std::optional<std::string>& owner = {}) const;
+  std::string evictions(std::string_view name) const { return state() + "/evictions/" + encode_name(name); }
+
+  // The containers of what holds may leave behind.
+  std::vector<std::string> traces(std::string_view name) const {
+    return {receipts(name), slots(name), evictions(name)};
+  }
+  // All that have a child for each name.
+  std::vector<std::string> directories() const;
 };
 
 }  // namespace zklock::core

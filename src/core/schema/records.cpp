@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "core/schema/json.h"
 #include "core/schema/layout.h"
 
@@ -96,7 +97,7 @@ TicketInfo read_ticket(std::string_view data) {
   info.waited = duration_at(json, "waited_ms");
   if (const auto stop = text_at(json, "stop")) {
     info.stop = {*stop == "release" ? StopKind::release : StopKind::evict,
-                 text_at(json, "stop_by").value_or("")};
+                 text_at(json, "stop_by").value_or(""), text_at(json, "stop_note")};
   }
   info.writable = *version == record_version;
   if (info.writable && present(json, "durable")) info.durable = read_durability(json["durable"]);
@@ -118,6 +119,7 @@ std::string write_ticket(const TicketInfo& info, std::string_view previous) {
   if (info.stop) {
     json["stop"] = info.stop->kind == StopKind::release ? "release" : "evict";
     json["stop_by"] = info.stop->by;
+    put(json, "stop_note", info.stop->note);
   }
   if (info.durable) write_durability(*info.durable, json["durable"]);
   if (info.candidate) write_candidacy(*info.candidate, json["candidate"]);
@@ -141,42 +143,27 @@ Result<std::int64_t> read_order(std::string_view data) {
   return *order;
 }
 
-std::string write_term(const TermRecord& term, std::string_view previous) {
-  Json json = parse(previous);
-  json["token"] = std::to_string(term.token);
-  json["ticket"] = term.ticket;
-  json["id"] = encode_name(term.id);
-  json["host"] = encode_name(term.host);
-  json["ended"] = term.ended;
-  Json& details = json["details"] = Json::object();
-  details["token"] = json["token"];
-  details["failed"] = term.failed;
-  details["wants_fence"] = term.wants_fence;
-  put(details, "machine", term.machine);
-  put(details, "pid", term.pid);
-  put(details, "pid_space", term.pid_space);
-  return dump(std::move(json));
+std::string describe(const StopRequest& request) {
+  const std::string why = request.note ? " (" + *request.note + ')' : "";
+  return printable((request.kind == StopKind::release ? "released by " : "evicted by ") + request.by + why);
 }
 
-Result<TermRecord> read_term(std::string_view data) {
+std::optional<Eviction> read_eviction(std::string_view data, ServerTime created) {
   const Json json = parse(data);
   const auto token = token_at(json, "token");
-  const auto ticket = text_at(json, "ticket");
-  const auto id = text_at(json, "id");
-  const auto host = text_at(json, "host");
-  if (!token || !ticket || !id || !host || !is_current(json)) return why_unreadable(data);
-  TermRecord term{*token, *ticket, decode_name(*id), decode_name(*host), is_true(json, "ended")};
-  if (term.id.size() > longest_name || term.host.size() > longest_name) return why_unreadable(data);
-  // A writer that does not know them keeps those of the term before.
-  if (present(json, "details") && token_at(json["details"], "token") == token) {
-    const Json& details = json["details"];
-    term.failed = is_true(details, "failed") && !term.ended;
-    term.wants_fence = is_true(details, "wants_fence");
-    term.machine = text_at(details, "machine");
-    term.pid = number_at(details, "pid", INT32_MAX);
-    term.pid_space = text_at(details, "pid_space");
-  }
-  return term;
+  if (!token) return std::nullopt;
+  const StopRequest request{StopKind::evict, text_at(json, "by").value_or(""), text_at(json, "note")};
+  return Eviction{*token,  text_at(json, "id"),     text_at(json, "host"),
+                  request, is_true(json, "forced"), created};
+}
+
+std::string write_eviction(const Eviction& eviction) {
+  Json json{
+      {"token", std::to_string(eviction.token)}, {"by", eviction.request.by}, {"forced", eviction.forced}};
+  put(json, "id", eviction.id);
+  put(json, "host", eviction.host);
+  put(json, "note", eviction.request.note);
+  return dump(std::move(json));
 }
 
 std::optional<Home> read_home(std::string_view data) {

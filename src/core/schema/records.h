@@ -20,7 +20,10 @@ enum class StopKind { evict, release };
 struct StopRequest {
   StopKind kind = StopKind::evict;
   std::string by;
+  std::optional<std::string> note;
 };
+// For messages: "evicted by alice@web1 (it hangs)".
+std::string describe(const StopRequest& request);
 
 // As a value of --persist. It is finite, so that a lease can be reckoned with it.
 inline constexpr Duration forever = longest_duration;
@@ -88,23 +91,17 @@ std::string write_receipt();
 Result<std::int64_t> read_order(std::string_view data);
 std::string write_order(std::int64_t order, std::string_view previous = {});
 
-// The latest term of an election.
-struct TermRecord {
+// What evict keeps for the history.
+struct Eviction {
   Token token = 0;
-  std::string ticket;  // the name of its node
-  std::string id;
-  std::string host;
-  bool ended = false;  // in order, so that it needs no fence
-
-  // A term that version 0.3.0 or an earlier one stored has none of these.
-  bool failed = false;       // its on-demote has
-  bool wants_fence = false;  // its candidate has one
-  std::optional<std::string> machine;
-  std::optional<std::int64_t> pid;
-  std::optional<std::string> pid_space;
+  std::optional<std::string> id;  // the holder's, as is the host
+  std::optional<std::string> host;
+  StopRequest request;
+  bool forced = false;
+  ServerTime time;  // that of its node
 };
-Result<TermRecord> read_term(std::string_view data);
-std::string write_term(const TermRecord& term, std::string_view previous = {});
+std::optional<Eviction> read_eviction(std::string_view data, ServerTime created);
+std::string write_eviction(const Eviction& eviction);
 
 // Where the records of a lock that is named by its path are kept.
 struct Home {

@@ -12,24 +12,13 @@ namespace {
 using namespace stored;
 using std::chrono::seconds;
 
-constexpr std::int64_t last_millisecond = 253'402'300'799'999;  // of the year 9999
 constexpr std::int64_t last_number = INT64_MAX / 2;
 // In the order of RunResult.
 constexpr std::array<std::string_view, 7> result_names{"running", "succeeded", "failed",     "overran",
                                                        "evicted", "lost",      "interrupted"};
 
-std::optional<ServerTime> time_at(const Json& json, const char* key, std::optional<ServerTime> if_absent) {
-  if (!present(json, key)) return if_absent;
-  const auto count = number_at(json, key, last_millisecond);
-  return count ? std::optional(ServerTime(milliseconds(*count))) : std::nullopt;
-}
-
-void put_time(Json& json, const char* key, const std::optional<ServerTime>& time) {
-  if (time) json[key] = time->time_since_epoch().count();
-}
-
 void read_period(const Json& json, Run& run) {
-  const auto start = time_at(json, "period_ms", std::nullopt);
+  const auto start = time_at(json, "period_ms");
   if (!start) return;
   const Json offset = json.value("utc_offset_s", Json());
   run.has_zone = offset.is_number_integer() && offset > -86400 && offset < 86400;

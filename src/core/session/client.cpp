@@ -106,6 +106,14 @@ Task<Reply> Client::create(Request request, Directory directory, std::string act
   }
 }
 
+Task<> Client::prune(std::string directory, std::size_t kept) {
+  Reply listing = co_await list(directory);
+  std::ranges::sort(listing.children);
+  listing.children.resize(std::max(listing.children.size(), kept) - kept);
+  for (const auto& node : listing.children) remove(directory + '/' += node);
+  co_return Done{};
+}
+
 Task<> Client::make_container(std::string path, std::string action) {
   const Directory parent{path.substr(0, path.rfind('/')), NodeKind::persistent};
   const Create container{path, "", NodeKind::container};

@@ -78,6 +78,8 @@ class Client {
   Task<Reply> create(Request request, Directory directory, std::string action);
   // For a request that is sent right behind it, and needs that directory.
   Task<> make_container(std::string path, std::string action);
+  // Deletes all but so many children, the first by name, and does not wait for that.
+  Task<> prune(std::string directory, std::size_t kept);
 
   // The condition is tried at each advance().
   Answer until(std::function<bool()> condition);

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
+#include "base/time.h"
 
 namespace zklock::core {
 
@@ -21,6 +23,13 @@ struct Server {
 struct Ensemble {
   std::vector<Server> servers;
   std::string chroot;  // empty, or a path
+};
+
+// What a server says of itself, if it is allowed to answer four-letter words.
+struct Testimony {
+  std::optional<Duration> tick;
+  std::optional<ServerTime> accepted;  // when it took our connection, by its own clock
+  bool has_namesakes = false;          // its name has further addresses, which may be other servers'
 };
 
 Result<Ensemble> parse_servers(std::string_view text);

@@ -66,6 +66,8 @@ class Session {
   bool seems_cut_off() const;
   // The lesser of the latest two: a change of the link counts soon, and one hiccup not at all.
   Duration round_trip() const;
+  // How long the last connection took to open.
+  Duration handshake() const { return handshake_; }
   // Why trying on is of no use, if the servers take us in but what we need never gets done.
   std::optional<Outcome> no_progress() const;
   const ServerChoice& servers() const { return servers_; }
@@ -127,7 +129,7 @@ class Session {
   bool ever_answered_ = false;
   Setbacks setbacks_;
   std::deque<Duration> round_trips_;
-  Duration handshake_{};  // how long the last connection took to open
+  Duration handshake_{};
   Time last_heard_;
   Time last_reply_;
   Time hurry_;

@@ -51,6 +51,17 @@ void CallerPriority::raise(std::initializer_list<pid_t> processes) const {
   if (filtered) _exit(0);
 }
 
+bool CallerPriority::may_raise() const {
+  const pid_t child = fork();
+  if (child == 0) {
+    raise({getpid()});
+    const CallerPriority now;
+    _exit(now.parameters_.sched_priority > parameters_.sched_priority || now.nice_ < nice_ ? 0 : 1);
+  }
+  int status = 1;
+  return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
+}
+
 void CallerPriority::restore() const {
   const CallerPriority present;
   if (present.policy_ != policy_ || present.parameters_.sched_priority != parameters_.sched_priority) {

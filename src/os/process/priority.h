@@ -17,6 +17,9 @@ class CallerPriority {
   // or else by their nice value.
   void raise(std::initializer_list<pid_t> processes) const;
 
+  // Whether that has any effect. It tries it on a child.
+  bool may_raise() const;
+
   // For a child of one that was raised.
   void restore() const;
 

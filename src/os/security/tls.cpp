@@ -145,6 +145,14 @@ std::string TlsContext::subject() const {
   return {text.data(), static_cast<std::size_t>(std::max(size, 0))};
 }
 
+std::optional<ServerTime> TlsContext::expiry() const {
+  const X509* certificate = OPENSSL(SSL_CTX_get0_certificate)(get());
+  std::tm end{};
+  if (certificate == nullptr || OPENSSL(ASN1_TIME_to_tm)(OPENSSL(X509_get0_notAfter)(certificate), &end) != 1)
+    return std::nullopt;
+  return ServerTime(std::chrono::seconds(timegm(&end)));
+}
+
 void TlsContext::refresh() {
   const std::string editions = editions_of(files_);
   if (editions.empty() || editions == editions_) return;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "os/fd.h"
 #include "os/poller.h"
 
@@ -29,6 +30,8 @@ class TlsContext {
 
   // Of our certificate, as RFC 2253 spells it; or nothing.
   std::string subject() const;
+  // When that expires, if there is one.
+  std::optional<ServerTime> expiry() const;
 
   // Reads the files again if they have been replaced. While they are unusable, as when only one of
   // certificate and key is new, the last good ones stay.

@@ -3,6 +3,8 @@
 
 namespace zklock::core {
 
-Task<> end_term(Client& /*zk*/, const Plan& /*plan*/, Token /*token*/) { co_return Done{}; }
+Task<> end_term(Client& /*zk*/, const Plan& /*plan*/, Token /*token*/, StopReason /*reason*/) {
+  co_return Done{};
+}
 
 }  // namespace zklock::core
