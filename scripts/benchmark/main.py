@@ -76,6 +76,7 @@ def compare_all(client: KazooClient, stack: ExitStack, chart: Path) -> None:
         print("{:28}{:11.1f}{:14.1f}".format(tool.name, *measures.memory(tool)))
     print_server_work(client)
     print_table("zklock status", {"10,000 held locks": measures.status_of_many(client, 10000)})
+    print_table("10,000 names with a recorded run each", measures.many_records(client, 10000))
     draw_chart(chart, [
         {"One uncontended run": runs, "Hand-off among 30 waiters": hand_offs,
          "Next start after KILL of the wrapper": kills},

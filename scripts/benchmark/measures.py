@@ -147,3 +147,19 @@ def status_of_many(client: KazooClient, count: int) -> list[float]:
         raise RuntimeError("status does not show every lock")
     # The first runs warm the server up.
     return [timed(words) for _ in range(15)][5:]
+
+
+def many_records(client: KazooClient, count: int) -> Samples:
+    """Names that have each had one run with a key."""
+    root = ["--root", "/recorded"]
+    samples: Samples = {"status": [], "forget --older-than": []}
+    for _ in range(3):
+        timed(["zklock", *root, "-n", "job", "--once", "key", "--", "true"])
+        data = client.get("/recorded/state/runs/job")[0]
+        for reply in [client.create_async(f"/recorded/state/runs/job{number}", data) for number in range(count - 1)]:
+            reply.get()
+        samples["status"] += [timed(["zklock", "status", *root]) for _ in range(3)]
+        samples["forget --older-than"].append(timed(["zklock", "forget", "-q", "--older-than", "0", *root]))
+        if client.get_children("/recorded/state/runs"):
+            raise RuntimeError("forget has left names")
+    return samples
