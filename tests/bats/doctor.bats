@@ -150,7 +150,7 @@ server() { cut -d, -f"$1" <<<"$ZKLOCK_SERVERS"; }
   examine 0 -- --log events
   says log ok events
   [[ ! -e events ]]
-  zklock -n job -n other --  zklock doctor --json >checks
+  zklock -n job -n other -- zklock doctor --json >checks
   says variables ok none
 }
 
