@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/values.h"
 #include "core/schema/layout.h"
+#include "core/schema/records.h"
 
 namespace zklock::cli {
 namespace {

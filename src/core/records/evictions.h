@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/queue/entry.h"
+#include "core/schema/layout.h"
 #include "core/session/client.h"
 
 namespace zklock::core {
