@@ -213,6 +213,9 @@ class Keeper {
   }
 
   void perform(const core::LinkAction& action) { link_.perform(action); }
+  void perform(const core::Log& event) {
+    if (setup_.plan.logs) event_log().add(event);
+  }
   void perform(const core::Forward& forward) { children_.forward(forward.signal); }
   void perform(const core::EndTree& end) { children_.end_tree(end); }
   void perform(const core::Survey& survey) { events_.emplace_back(children_.survey(survey.sought)); }
@@ -233,15 +236,6 @@ class Keeper {
 
   void perform(const core::Say& message) {
     if (message.level <= setup_.verbosity) say(message.text);
-  }
-
-  void perform(const core::Log& event) {
-    if (!setup_.plan.logs) return;
-    for (const std::string& name : event.name.empty() ? setup_.plan.names : std::vector{event.name}) {
-      core::Log each{event.event, event.details, event.token, name};
-      if (!each.token && name == setup_.plan.name()) each.token = front_.shared.checkpoint.tally.token;
-      event_log().add(each);
-    }
   }
 
   void perform(const core::LookAt& look) {

@@ -65,7 +65,9 @@ Work Call::step(Time now, std::span<const Event> events) {
   // The session may have been given up just now.
   if (departure_) zk_.advance();
   if (departure_ && departure_->done()) step_.finish();
-  return step_.close();
+  Work work = step_.close();
+  journal_.address(work.actions);
+  return work;
 }
 
 Checkpoint Call::checkpoint() const {
@@ -232,6 +234,7 @@ void Call::inherit(const Checkpoint& last) {
   if (last.has_session) session_.inherit(last.session);
   lease_ = last.lease;
   checkpoint_.tally = {last.tally.token, last.tally.slot};
+  journal_.inherited(last.tally);
   const Environment token{{"ZKLOCK_TOKEN", std::to_string(last.tally.token.value_or(0))}};
   job_.emplace(part_, lease_, token).inherit(last);
   heartbeat_.emplace(step_, session_);

@@ -17,14 +17,27 @@ Task<> look_up(Client& zk, std::string path, bool& missing) {
 
 }  // namespace
 
-void Journal::add_for_each_lock(Log log) {
+void Journal::add_with_owner(Log log) {
   if (plan_.owner) log.details.emplace_back("owner", *plan_.owner);
   if (plan_.is_step()) log.details.emplace_back("step", true);
-  for (std::size_t i = 0; i < plan_.names.size(); ++i) {
-    log.name = plan_.names[i];
-    log.token = i < tokens_.size() ? std::optional(tokens_[i]) : std::nullopt;
-    step_.add(log);
+  step_.add(log);
+}
+
+void Journal::address(std::vector<Action>& actions) const {
+  for (auto action = actions.begin(); action != actions.end(); ++action) {
+    const auto* unnamed = std::get_if<Log>(&*action);
+    if (unnamed == nullptr || !unnamed->name.empty()) continue;
+    std::vector<Log> copies(plan_.names.size(), *unnamed);
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      copies[i].name = plan_.names[i];
+      if (i < tokens_.size()) copies[i].token = tokens_[i];
+    }
+    action = actions.insert(actions.erase(action), copies.begin(), copies.end());
   }
+}
+
+void Journal::inherited(const Tally& tally) {
+  if (tally.token) tokens_ = {*tally.token};
 }
 
 void Journal::acquired(const Tickets& tickets, const Tally& tally) {
@@ -32,7 +45,7 @@ void Journal::acquired(const Tickets& tickets, const Tally& tally) {
   Log log{"acquired", {{"waited_seconds", tally.waited}}};
   if (tally.slot) log.details.emplace_back("slot", plan_.slots[*tally.slot]);
   if (plan_.info.note) log.details.emplace_back("note", *plan_.info.note);
-  add_for_each_lock(log);
+  add_with_owner(log);
 }
 
 void Journal::ended(const Checkpoint& call, const std::string& message, const JobResult* job) {
@@ -45,7 +58,7 @@ void Journal::ended(const Checkpoint& call, const std::string& message, const Jo
     log.details.emplace_back("exit_status", std::int64_t{job->command_exit->shell_status()});
   const std::string& reason = message.empty() && job != nullptr ? job->why : message;
   if (!reason.empty()) log.details.emplace_back("reason", reason);
-  add_for_each_lock(log);
+  add_with_owner(log);
 }
 
 // A check runs every few seconds, and what comes of it shows in the role.

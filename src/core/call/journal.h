@@ -12,6 +12,7 @@ class Journal : Part {
   explicit Journal(const Part& call) : Part(call) {}
 
   void acquired(const Tickets& tickets, const Tally& tally);
+  void inherited(const Tally& tally);
   // With its job, if it had one.
   void ended(const Checkpoint& call, const std::string& message, const JobResult* job);
   void exited(const Exited& hook);
@@ -20,8 +21,11 @@ class Journal : Part {
   // release deletes the receipt with the ticket, and nothing else does.
   Task<> settle_doubt(Leaving& leaving, Checkpoint call, std::string message, JobResult job);
 
+  // Turns each event that names no lock into one for each lock, with its token.
+  void address(std::vector<Action>& actions) const;
+
  private:
-  void add_for_each_lock(Log log);
+  void add_with_owner(Log log);
 
   std::vector<Token> tokens_;  // as far as they are known
 };
