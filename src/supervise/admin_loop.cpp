@@ -23,7 +23,7 @@ bool take_step(Errand& errand, const std::vector<core::LinkEvent>& events, os::P
     if (say != nullptr && say->level <= errand.verbosity) complain(say->text);
   }
   if (work.done) {
-    errand.end(errand.admin.outcome());
+    if (errand.end) errand.end(errand.admin.outcome());
     return false;
   }
   next.wake_at(work.wake.time_since_epoch());

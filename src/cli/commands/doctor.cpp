@@ -49,9 +49,7 @@ std::vector<Finding> check_connection(const Settings& settings, core::Examinatio
   const zk::Endpoint& endpoint = to.endpoint;
   std::vector<Finding> findings;
   findings.reserve(to.origins.size());
-  for (const std::string& line : to.origins)
-    findings.push_back(
-        {"setting " + line.substr(0, line.find(' ')), Verdict::ok, line.substr(line.find('=') + 2)});
+  for (const auto& [key, value] : to.origins) findings.push_back({"setting " + key, Verdict::ok, value});
   if (const auto expiry = endpoint.tls ? endpoint.tls->expiry() : std::nullopt)
     findings.push_back(check_certificate(*expiry));
   const auto identity = visit_servers(to, settings.has("verbose"), exam);

@@ -25,19 +25,20 @@ Setting in_force(const Settings& settings, std::string_view key) {
   return settings.if_given(key);
 }
 
-std::vector<std::string> explain(const Settings& settings, const zk::Endpoint& endpoint) {
-  std::vector<std::string> lines;
+Connection::Origins explain(const Settings& settings, const zk::Endpoint& endpoint) {
+  Connection::Origins lines;
   for (const Option& option : options()) {
     const Setting setting =
         option.reach == Reach::file_and_environment ? in_force(settings, option.key) : Setting{};
     if (setting.text.empty()) continue;
     // The hash in a digest entry is as good as a password to anyone with time to guess.
-    lines.push_back(fmt::format("{} = {} (from {})", option.key,
-                                option.key == "acl" ? "..." : printable(setting.text), setting.origin));
+    lines.emplace_back(
+        option.key,
+        fmt::format("{} (from {})", option.key == "acl" ? "..." : printable(setting.text), setting.origin));
   }
   if (const std::string user = endpoint.password_user(); !user.empty()) {
-    lines.push_back(fmt::format("user = {} (from {})", printable(user),
-                                settings.has("auth") ? "ZKLOCK_AUTH" : "the auth file"));
+    lines.emplace_back("user", fmt::format("{} (from {})", printable(user),
+                                           settings.has("auth") ? "ZKLOCK_AUTH" : "the auth file"));
   }
   return lines;
 }
@@ -86,9 +87,12 @@ Connection::Connection(const Settings& given)
   endpoint.session_timeout = session.timeout;
   secure(endpoint, settings, layout.chroot + layout.root);
   // Only now, as a setting that is refused may have a secret in it.
-  if (settings.command == doctor || settings.verbosity() == core::Level::detail)
+  if (settings.command == doctor) {
     origins = explain(settings, endpoint);
-  if (settings.command != doctor) std::ranges::for_each(origins, supervise::complain);
+  } else if (settings.verbosity() == core::Level::detail) {
+    for (const auto& [key, value] : explain(settings, endpoint))
+      supervise::complain(fmt::format("{} = {}", key, value));
+  }
 }
 
 core::Outcome administer(const Settings& settings, core::Admin::Command command,
@@ -101,10 +105,8 @@ core::Outcome administer(const Settings& settings, core::Admin::Command command,
   supervise::Errand& only = errands.emplace_back(plan, std::move(command), to.endpoint);
   only.verbosity = settings.verbosity();
   only.publish = publish;
-  core::Outcome outcome;
-  only.end = [&](const core::Outcome& ending) { outcome = ending; };
   supervise::run_errands(errands);
-  return outcome;
+  return only.admin.outcome();
 }
 
 void export_connection(const Settings& given) {

@@ -16,7 +16,9 @@ struct Connection {
   core::Layout layout;
   Duration connect_timeout;
   bool connect_timeout_is_set;
-  std::vector<std::string> origins;  // for doctor: each setting, and where it came from
+  // For doctor: each setting's key, and its value with where that came from.
+  using Origins = std::vector<std::pair<std::string, std::string>>;
+  Origins origins;
 };
 
 // Connects, and runs an admin command. Calls `publish` for each of its results.
