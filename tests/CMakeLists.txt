@@ -33,7 +33,8 @@ if(NOT ZKLOCK_SANITIZE)
   add_test(NAME Simulation.KeepsEveryInvariantFurther COMMAND simulate 8000 2001)
   set_tests_properties(Simulation.KeepsEveryInvariantFurther PROPERTIES LABELS rest)
   add_executable(costs EXCLUDE_FROM_ALL
-    costs/denials_test.cpp costs/herds_test.cpp costs/round_trips_test.cpp costs/slow_links_test.cpp)
+    costs/denials_test.cpp costs/herds_test.cpp costs/lost_requests_test.cpp costs/round_trips_test.cpp
+    costs/slow_links_test.cpp)
   target_link_libraries(costs PRIVATE simulation GTest::gtest_main)
   add_test(NAME Costs COMMAND costs)
   set_tests_properties(Costs PROPERTIES LABELS rest)
