@@ -9,7 +9,7 @@ add_library(zklock_core STATIC
   hold/durable_hold.cpp hold/ephemeral_hold.cpp hold/give_back.cpp hold/hold.cpp hold/owned_hold.cpp hold/receipt.cpp
   hold/slot.cpp hold/step_hold.cpp
   machine/outcome.cpp
-  plan/leaving.cpp plan/plan.cpp
+  plan/leaving.cpp plan/part.cpp plan/plan.cpp
   queue/entry.cpp queue/expiry.cpp queue/join.cpp queue/overtaking.cpp queue/position.cpp queue/queue.cpp
   queue/rank.cpp queue/rivals.cpp queue/slot_watch.cpp queue/sweeper.cpp queue/tickets.cpp queue/view.cpp
   queue/watches.cpp

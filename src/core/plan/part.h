@@ -18,13 +18,7 @@ class Part {
 
   // Asks this host about the process that a ticket or a term names. A number from another host, boot or PID
   // namespace stands for no process here.
-  Task<Seen> look_at(std::optional<std::int64_t> pid, std::optional<std::string> pid_space) const {
-    if (!pid || !pid_space || pid_space != plan_.info.pid_space) co_return Seen{};
-    seen_.erase(*pid);
-    step_.add(LookAt{*pid});
-    co_await zk_.until([&] { return seen_.contains(*pid); });
-    co_return seen_.at(*pid);
-  }
+  Task<Seen> look_at(std::optional<std::int64_t> pid, std::optional<std::string> pid_space) const;
 
  protected:
   Step& step_;
