@@ -19,11 +19,15 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 
 find_path(SASL_INCLUDE_DIR sasl/sasl.h REQUIRED)
-find_library(SASL_LIBRARY sasl2 REQUIRED)
 find_path(GSSAPI_INCLUDE_DIR gssapi/gssapi_ext.h REQUIRED)
 if(ZKLOCK_STATIC)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   set(OPENSSL_USE_STATIC_LIBS ON)
+else()
+  find_library(SASL_LIBRARY sasl2 REQUIRED)
+  # Its number differs between systems.
+  file(REAL_PATH ${SASL_LIBRARY} sasl_file)
+  string(REGEX MATCH "libsasl2\\.so(\\.[0-9]+)?" sasl_name ${sasl_file})
 endif()
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -41,8 +45,6 @@ add_library(zklock_settings INTERFACE)
 target_include_directories(zklock_settings INTERFACE src)
 # Only the headers: src/base/fmt.cpp stands in for the library.
 target_include_directories(zklock_settings SYSTEM INTERFACE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
-# Formatting a long double would load libm.
-target_compile_definitions(zklock_settings INTERFACE FMT_USE_LONG_DOUBLE=0)
 target_compile_options(zklock_settings INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections $<$<BOOL:${ZKLOCK_TESTS}>:-Werror>

@@ -8,12 +8,14 @@ build_packages=(cmake g++ ninja-build libcli11-dev libfmt-dev libkrb5-dev libsas
   nlohmann-json3-dev)
 sandbox_packages=(zookeeper)
 quick_packages=(bats jq libgtest-dev parallel procps python3 python3-kazoo sqlite3 tzdata)
-bats_packages=("${quick_packages[@]}" bash-completion default-jdk-headless fish gpg-agent gpgconf krb5-admin-server
-  krb5-kdc krb5-user less libcurator-recipes-java libsasl2-modules libsasl2-modules-gssapi-mit man-db openssh-client openssl
-  postgresql-15 python3-prometheus-client systemd zsh)
+bats_packages=("${quick_packages[@]}" bash-completion default-jdk-headless fish gpg-agent gpgconf iproute2
+  krb5-admin-server krb5-kdc krb5-user less libcurator-recipes-java libsasl2-modules libsasl2-modules-gssapi-mit man-db
+  openssh-client openssl postgresql-15 python3-prometheus-client python3-yaml systemd zsh)
 lint_packages=(clang-format clang-tidy flake8 git jq libgtest-dev mypy shellcheck shfmt)
-failover_packages=(iproute2 iputils-arping iputils-ping)
+failover_packages=(iputils-arping iputils-ping)
 deb_packages=(build-essential debhelper)
+
+project_version() { sed -n 's/^project(zklock VERSION \([0-9.]*\).*/\1/p' "$project/CMakeLists.txt"; }
 
 # Speaks on stderr only, as stdout may be a command's.
 install_packages() {

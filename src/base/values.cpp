@@ -50,7 +50,6 @@ Result<Duration> parse_duration(std::string_view text) {
   double total = 0;
   do {
     const std::string digits(take_span(rest, "0123456789."));
-    // from_chars would load libm.
     char* end = nullptr;
     const double number = std::strtod(digits.c_str(), &end);
     if (digits.empty() || *end != '\0') return malformed;

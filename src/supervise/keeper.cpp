@@ -8,6 +8,7 @@
 #include "core/call/call.h"
 #include "os/host.h"
 #include "os/process/alarm.h"
+#include "os/process/linger.h"
 #include "os/process/process.h"
 #include "os/process/tree.h"
 #include "supervise/children.h"
@@ -66,6 +67,7 @@ class Keeper {
     front_.shared.checkpoint.finished = true;
     children_.dismiss();
     own_printer_.finish();
+    os::linger_over(link_.abandoned(), 1min, front_.caller.priority);
     _exit(0);
   }
 

@@ -3,6 +3,8 @@
 #include <sys/eventfd.h>
 #include <zookeeper/zookeeper.h>
 
+#include <array>
+#include <cerrno>
 #include <cstring>
 #include <memory>
 #include <stdexcept>
@@ -10,6 +12,7 @@
 #include "base/result.h"
 #include "os/fd.h"
 #include "zk/errors.h"
+#include "zk/wire.h"
 
 namespace zklock::zk {
 namespace {
@@ -135,7 +138,7 @@ struct Handle::Callbacks {
 
 Handle::Handle(const Endpoint& endpoint, const SessionKey& key, const std::string& address,
                std::vector<core::LinkEvent>& events)
-    : events_(events) {
+    : events_(events), password_(endpoint.credentials) {
   zoo_set_debug_level(static_cast<ZooLogLevel>(0));
   zoo_deterministic_conn_order(1);
   clientid_t id{key.id, {}};
@@ -145,19 +148,18 @@ Handle::Handle(const Endpoint& endpoint, const SessionKey& key, const std::strin
                            ZOO_NO_LOG_CLIENTENV);
   if (handle_ == nullptr) os::fail("connect to " + address);
   zoo_set_servers_resolution_delay(handle_, -1);
-  if (const auto& secret = endpoint.credentials) {
-    zoo_add_auth(handle_, "digest", secret->data(), size_of(*secret), nullptr, nullptr);
-  }
 }
 
 Handle::~Handle() {
   // Still connected, the library would close the session and block for the answer.
-  if (state() == State::connected) shutdown(interest().fd, SHUT_RDWR);
+  if (zoo_state(handle_) == ZOO_CONNECTED_STATE) shutdown(interest().fd, SHUT_RDWR);
   zookeeper_close(handle_);
 }
 
 int Handle::connect(const std::string& address) {
   spoiled_.reset();
+  greeting_.reset();
+  granted_.reset();
   // A handle that has never failed has just been made, with this address.
   if (zoo_state(handle_) == 0) {
     // The library compares addresses without their ports, and ignores a list that it takes for the same.
@@ -181,6 +183,42 @@ void Handle::disconnect() {
     os::replace(fd, os::Fd(os::check(eventfd(0, EFD_CLOEXEC), "drop a connection")));
     zookeeper_process(handle_, ZOOKEEPER_READ);
   }
+}
+
+// The library sends only once it has been greeted. So for one read, its descriptor leads elsewhere.
+void Handle::go_ahead() {
+  const int fd = interest().fd;
+  if (fd < 0) return;
+  const os::Fd server = os::duplicate(fd);
+  const auto [near, far] = os::socket_pair(SOCK_STREAM | SOCK_NONBLOCK);
+  os::write_all(far.get(), make_greeting(timeout()));
+  os::replace(fd, near);
+  zookeeper_process(handle_, ZOOKEEPER_READ);
+  os::replace(fd, server);
+  greeting_.emplace();
+  present_password();
+}
+
+// Only after the first greeting, since the library would send it to whatever had greeted it.
+void Handle::present_password() {
+  if (!password_ || zoo_state(handle_) != ZOO_CONNECTED_STATE) return;
+  zoo_add_auth(handle_, "digest", password_->data(), size_of(*password_), nullptr, nullptr);
+  password_.reset();
+}
+
+void Handle::read_true_greeting() {
+  std::array<char, greeting_size> block{};
+  const ssize_t size = recv(interest().fd, block.data(), greeting_size - greeting_->size(), 0);
+  if (size < 0 && errno == EAGAIN) return;
+  if (size <= 0) return disconnect();
+  greeting_->append(block.data(), static_cast<std::size_t>(size));
+  if (greeting_->size() < greeting_size) return;
+  const Grant grant = read_greeting(*std::exchange(greeting_, std::nullopt));
+  granted_ = grant.timeout;
+  // This is the handle's own copy, with which it resumes.
+  auto* id = const_cast<clientid_t*>(zoo_client_id(handle_));
+  id->client_id = grant.key.id;
+  std::memcpy(id->passwd, grant.key.password.data(), grant.key.password.size());
 }
 
 void Handle::send(core::RequestId id, const core::Request& request, const core::AccessRules& access) {
@@ -232,23 +270,25 @@ Handle::Interest Handle::interest() {
 
 void Handle::process(bool readable, bool writable) {
   if (writable) zookeeper_process(handle_, ZOOKEEPER_WRITE);
+  if (readable && greeting_) return read_true_greeting();
   // Each call takes one reply. The bound keeps a flood from starving the rest of the loop.
   for (int count = 0; readable && count < 4096; ++count) {
     const bool greeting = state() == State::greeting;
     readable = zookeeper_process(handle_, ZOOKEEPER_READ) == ZOK && !greeting;
   }
+  present_password();
 }
 
 Handle::State Handle::state() const {
   const int state = zoo_state(handle_);
-  if (state == ZOO_CONNECTED_STATE) return State::connected;
+  if (state == ZOO_CONNECTED_STATE) return greeting_ ? State::greeting : State::connected;
   if (state == ZOO_CONNECTING_STATE) return State::connecting;
   if (state == ZOO_ASSOCIATING_STATE) return State::greeting;
   if (state == ZOO_EXPIRED_SESSION_STATE) return State::expired;
   return state == ZOO_AUTH_FAILED_STATE ? State::auth_failed : State::down;
 }
 
-Duration Handle::timeout() const { return milliseconds(zoo_recv_timeout(handle_)); }
+Duration Handle::timeout() const { return granted_.value_or(milliseconds(zoo_recv_timeout(handle_))); }
 
 SessionKey Handle::key() const {
   const clientid_t* id = zoo_client_id(handle_);

@@ -36,6 +36,9 @@ class Handle {
   // Drops the connection and all that was queued on it, unheard.
   void disconnect();
 
+  // For a new session, in the state greeting: from now on requests are sent at once.
+  void go_ahead();
+
   void send(core::RequestId id, const core::Request& request, const core::AccessRules& access);
   Interest interest();
   void process(bool readable, bool writable);
@@ -51,9 +54,15 @@ class Handle {
   struct Call;
   struct Callbacks;
 
+  void read_true_greeting();
+  void present_password();
+
   std::vector<core::LinkEvent>& events_;
+  std::optional<std::string> password_;  // until the library has it
   std::optional<core::Disconnected> spoiled_;
   _zhandle* handle_;
+  std::optional<std::string> greeting_;  // what has come of it, while the library believes in a made-up one
+  std::optional<Duration> granted_;      // if the library does not know
 };
 
 }  // namespace zklock::zk

@@ -49,10 +49,11 @@ int pending_error(int fd) {
 void Link::perform(const core::LinkAction& action) {
   if (const auto* request = std::get_if<core::Dial>(&action)) {
     dial(*request);
-  } else if (is<core::HangUp>(action)) {
+  } else if (const auto* end = std::get_if<core::HangUp>(&action)) {
+    if (end->closes && takes_requests()) abandon();
     hang_up();
     events_.clear();
-  } else if (!is<Up>(state_)) {
+  } else if (!takes_requests()) {
     // The connection has just ended, and the core is about to hear of it.
   } else if (const auto* send = std::get_if<core::Send>(&action)) {
     cork(true);
@@ -68,6 +69,7 @@ void Link::dial(const core::Dial& dial) {
     handle_.reset();
     key_ = {};
   }
+  eager_ = dial.eager && !endpoint_.sasl;
   state_ = Preparing{dial.server, endpoint_.sasl.has_value()};
   if (const auto& identity = endpoint_.sasl) {
     login_.emplace(*identity, endpoint_.servers[dial.server].host, access_.lacks_sasl_id());
@@ -105,13 +107,14 @@ std::vector<int> Link::descriptors() const {
   std::vector<int> open = tunnel_ ? tunnel_->descriptors() : std::vector<int>();
   if (is<Connecting>(state_) || is<LoggingIn>(state_) || is<Up>(state_)) open.push_back(socket_);
   if (login_) open.push_back(login_->descriptor());
+  if (abandoned_) open.push_back(abandoned_.get());
   return open;
 }
 
 // The library writes each request in two pieces. Held back, those of a whole step go out as one packet.
 void Link::cork(bool on) {
   const int value = on ? 1 : 0;
-  if (std::exchange(corked_, on) != on && is<Up>(state_) && !tunnel_) {
+  if (std::exchange(corked_, on) != on && takes_requests() && !tunnel_) {
     setsockopt(socket_, IPPROTO_TCP, TCP_CORK, &value, sizeof value);
   }
 }
@@ -124,6 +127,13 @@ void Link::close() {
   if (interest.fd < 0 || interest.write) return fail({Fault::network, "it takes no more requests"});
   state_ = RawRequest::close_session(socket_);
   handle_->disconnect();
+}
+
+void Link::abandon() {
+  close();
+  if (!is<RawRequest>(state_)) return;
+  if (tunnel_) tunnel_->pump();
+  abandoned_ = os::duplicate(tunnel_ ? tunnel_->descriptors().front() : std::get<RawRequest>(state_).fd());
 }
 
 void Link::prepare(os::Poller& poller) {
@@ -191,7 +201,9 @@ void Link::log_in() {
 void Link::exchange(short events) {
   const bool readable = (events & (POLLIN | POLLHUP | POLLERR)) != 0;
   auto* connecting = std::get_if<Connecting>(&state_);
-  if (connecting != nullptr && readable && !std::exchange(connecting->vetted, true)) {
+  if (connecting != nullptr && readable && !connecting->vetted) {
+    if (connecting->opened && endpoint_.credentials && drop_password_reply(socket_)) return;
+    connecting->vetted = true;
     if (handle_->state() == Handle::State::connecting && (events & POLLERR) != 0) {
       const int error = pending_error(socket_);
       return fail(error == ECONNRESET || error == EPIPE
@@ -204,6 +216,18 @@ void Link::exchange(short events) {
   }
   handle_->process(readable, (events & POLLOUT) != 0);
   review();
+  if (eager_) open_early();
+}
+
+// Once the library has written the handshake, and not read any of the answer.
+void Link::open_early() {
+  auto* connecting = std::get_if<Connecting>(&state_);
+  if (connecting == nullptr || connecting->vetted || handle_->state() != Handle::State::greeting) return;
+  if (tunnel_ && !tunnel_->established()) return;
+  eager_ = false;
+  connecting->opened = true;
+  handle_->go_ahead();
+  events_.emplace_back(core::Opened{});
 }
 
 // A failed send closes the socket without any event, so the state is looked at after every call.
@@ -214,7 +238,7 @@ void Link::review() {
       fail({Fault::denied, "it rejects digest authentication"});
       return handle_.reset();
     case Handle::State::down:
-      if (const auto& why = handle_->spoiled()) return fail(*why);
+      if (const auto& why = handle_->spoiled(); why && is<Up>(state_)) return fail(*why);
       if (is<Up>(state_) || tunnel_) return fail({Fault::network, "it hung up"});
       return fail(turned_away());
     case Handle::State::connected: break;

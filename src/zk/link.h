@@ -40,6 +40,9 @@ class Link {
   bool has_namesakes() const { return resolver_.has_namesakes(address_); }
   // Those of the connection, which would stay open in a child that does not exec.
   std::vector<int> descriptors() const;
+  // That of a handshake which was given up with requests behind it, or -1. It must stay open until the server
+  // has read them.
+  int abandoned() const { return abandoned_.get(); }
 
  private:
   struct Idle {};
@@ -49,6 +52,7 @@ class Link {
   };
   struct Connecting {
     bool vetted = false;
+    bool opened = false;
   };
   struct LoggingIn {};
   struct Up {};
@@ -57,7 +61,12 @@ class Link {
   void connect_when_prepared();
   void log_in();
   void come_up();
+  void open_early();
   void close();
+  void abandon();
+  bool takes_requests() const {
+    return is<Up>(state_) || (is<Connecting>(state_) && std::get<Connecting>(state_).opened);
+  }
   void cork(bool on);
   void exchange(short events);
   void review();
@@ -79,6 +88,8 @@ class Link {
   std::variant<Idle, Preparing, Connecting, LoggingIn, Up, RawRequest> state_;  // the last while closing
   int socket_ = -1;  // the handle's, while connecting or up
   bool corked_ = false;
+  bool eager_ = false;
+  os::Fd abandoned_;
 };
 
 }  // namespace zklock::zk

@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t word = 4;
 constexpr std::size_t reply_header = 16;
 constexpr std::uint32_t own_xid = INT32_MAX;
+constexpr std::int32_t password_xid = -4;
 constexpr std::int32_t close_opcode = -11;
 constexpr std::int32_t sasl_opcode = 102;
 constexpr std::int32_t who_am_i_opcode = 107;
@@ -59,6 +60,13 @@ std::optional<std::string> own_sasl_id(std::string_view body) {
   return std::nullopt;
 }
 
+bool drop_password_reply(int fd) {
+  std::string frame(word + reply_header, '\0');
+  return recv(fd, frame.data(), frame.size(), MSG_PEEK | MSG_DONTWAIT) == std::ssize(frame) &&
+         frame.starts_with(as_word(reply_header) + as_word(password_xid)) &&
+         recv(fd, frame.data(), frame.size(), MSG_DONTWAIT) > 0;
+}
+
 Greeting peek_at_greeting(int fd) {
   std::array<char, 2 * word> seen{};
   const ssize_t size = recv(fd, seen.data(), seen.size(), MSG_PEEK | MSG_DONTWAIT);
@@ -66,6 +74,20 @@ Greeting peek_at_greeting(int fd) {
   // The length of the frame, and protocol version 0.
   if ((as_word(37) + as_word(0)).starts_with(start)) return Greeting::plausible;
   return (as_word(36) + as_word(0)).starts_with(start) ? Greeting::outdated : Greeting::foreign;
+}
+
+// After those two words come the timeout, the session, the password with its length, and one flag.
+Grant read_greeting(std::string_view bytes) {
+  Grant grant{std::chrono::milliseconds(static_cast<std::int32_t>(word_at(bytes, 2 * word)))};
+  grant.key.id =
+      static_cast<std::int64_t>(std::uint64_t{word_at(bytes, 3 * word)} << 32 | word_at(bytes, 4 * word));
+  bytes.copy(grant.key.password.data(), grant.key.password.size(), 6 * word);
+  return grant;
+}
+
+std::string make_greeting(Duration timeout) {
+  return sized(as_word(0) + as_word(timeout / std::chrono::milliseconds(1)) + as_word(0) + as_word(0) +
+               sized(std::string(SessionKey{}.password.size(), '\0')) + '\0');
 }
 
 RawRequest RawRequest::close_session(int socket) { return {socket, close_opcode, ""}; }

@@ -1,6 +1,6 @@
 // The places where zklock handles ZooKeeper's wire format itself, because the C client cannot: it takes any
-// bytes for a handshake, it closes a session without telling whether that worked, and it has neither SASL nor
-// whoAmI.
+// bytes for a handshake, it sends nothing until that is answered, it closes a session without telling whether
+// that worked, and it has neither SASL nor whoAmI.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +10,25 @@
 
 #include "os/fd.h"
 #include "os/poller.h"
+#include "zk/endpoint.h"
 
 namespace zklock::zk {
 
 // By what is waiting on the socket, if anything. It only peeks.
 enum class Greeting { plausible, outdated, foreign };
 Greeting peek_at_greeting(int fd);
+// If that comes first. A server on Netty can answer a password that follows the handshake before it greets.
+bool drop_password_reply(int fd);
+
+inline constexpr std::size_t greeting_size = 41;
+struct Grant {
+  Duration timeout{};
+  SessionKey key;
+};
+// The bytes must be that many.
+Grant read_greeting(std::string_view bytes);
+// One that has no session.
+std::string make_greeting(Duration timeout);
 
 // One request and its reply, past the library. The socket must be between requests.
 class RawRequest {

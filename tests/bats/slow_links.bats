@@ -34,7 +34,9 @@ behind_slow_link() {
   hold first -n job
   start_relay
   relay delay "$1"
-  start slow zklock -z "$RELAY" --session-timeout 6s -n job "${@:2}" -- probe log slow for=0.1
+  start slow zklock -v -z "$RELAY" --session-timeout 6s -n job "${@:2}" -- probe log slow for=0.1
+  # Its first handshake is too slow, and the ticket that goes with that does not stay.
+  eventually grep -q "connected to" slow.err
   eventually queued job 2
   join last job
   outlives first 3

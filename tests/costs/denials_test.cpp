@@ -21,7 +21,7 @@ class Denials : public testing::Test {
 
 TEST_F(Denials, ACallSpendsOneRoundTripOnWhoIsAdmitted) {
   const Host& host = stage.call(stage.run());
-  EXPECT_EQ(stage.round_trips_until([&] { return host.ended(); }), 5);
+  EXPECT_EQ(stage.round_trips_until([&] { return host.ended(); }), 4);
   EXPECT_EQ(host.outcome()->ending, Ending::denied);
   EXPECT_TRUE(host.outcome()->message.ends_with("; '/z/locks/a' admits others")) << host.outcome()->message;
 }
@@ -29,7 +29,7 @@ TEST_F(Denials, ACallSpendsOneRoundTripOnWhoIsAdmitted) {
 TEST_F(Denials, SoDoesAnAdminCommand) {
   Operator& admin = stage.admin();
   admin.evict(std::nullopt, false);
-  EXPECT_EQ(stage.round_trips_until([&] { return admin.ending().has_value(); }), 5);
+  EXPECT_EQ(stage.round_trips_until([&] { return admin.ending().has_value(); }), 4);
   EXPECT_EQ(admin.ending(), Ending::denied);
 }
 
@@ -37,7 +37,7 @@ TEST_F(Denials, AnOutageAtThatMomentChangesNeitherEnding) {
   const Host& host = stage.call(stage.run());
   Operator& admin = stage.admin();
   admin.evict(std::nullopt, false);
-  stage.pass(330ms);
+  stage.pass(230ms);
   for (std::size_t server = 0; server < 3; ++server) stage.ensemble().restart(server, 1h);
   // The call goes on to try to close its session, for a third of the timeout.
   EXPECT_LE(stage.round_trips_until([&] { return admin.ending().has_value(); }), 10);

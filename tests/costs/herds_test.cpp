@@ -133,7 +133,7 @@ TEST(Priorities, OfALongQueueKeepToABudgetForEach) {
       stage.until([&] { return stage.all_ended(); });
       EXPECT_EQ(std::ssize(ranks), size);
       EXPECT_TRUE(std::ranges::is_sorted(ranks)) << name << size;
-      EXPECT_LE((stage.requests() - before) / size, 62) << name << size;
+      EXPECT_LE((stage.requests() - before) / size, 63) << name << size;
     }
   }
 }

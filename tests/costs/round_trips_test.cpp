@@ -1,5 +1,4 @@
-// The round trips of each call, from its start to its exit. Two are for TCP and the session, and one is for
-// closing.
+// The round trips of each call, from its start to its exit. One is for TCP, and one for closing.
 #include <gtest/gtest.h>
 
 #include "stage.h"
@@ -66,27 +65,48 @@ class RoundTrips : public testing::Test {
   Stage stage{100ms};
 };
 
-TEST_F(RoundTrips, APlainRunTakesFourAndOneMoreOnAnIdleLock) {
+TEST_F(RoundTrips, APlainRunTakesThreeAndOneMoreOnAnIdleLock) {
   of_run(stage.run());
-  EXPECT_EQ(of_run(stage.run()), 4);
+  EXPECT_EQ(of_run(stage.run()), 3);
   let_lie();
-  EXPECT_EQ(of_run(stage.run()), 5);
+  EXPECT_EQ(of_run(stage.run()), 4);
 }
 
-TEST_F(RoundTrips, MinIntervalTakesSixAndASkipFour) {
+// A ticket of theirs that came late, from a handshake that was given up, would stay or send others away.
+TEST_F(RoundTrips, PersistAndSupersedeWaitForTheSession) {
+  for (const bool persists : {false, true}) {
+    Plan plan = stage.run();
+    plan.supersede = !persists;
+    if (persists) plan.persist = 1h;
+    of_run(plan);
+    const Host& host = stage.call(plan);
+    const auto& nodes = stage.ensemble().truth().all();
+    const auto has_ticket = [&] {
+      return std::ranges::any_of(nodes,
+                                 [](const auto& each) { return each.first.starts_with("/z/locks/a/"); });
+    };
+    stage.pass(200ms);
+    EXPECT_FALSE(has_ticket());
+    stage.pass(100ms);
+    EXPECT_TRUE(has_ticket());
+    EXPECT_EQ(stage.finish(host), Ending::ran);
+  }
+}
+
+TEST_F(RoundTrips, MinIntervalTakesFiveAndASkipThree) {
   Plan plan = stage.run();
   plan.schedule.min_interval = 1min;
   of_run(plan);
   let_lie();
-  EXPECT_EQ(of_run(plan), 6);
-  EXPECT_EQ(of_run(plan, Ending::skipped), 4);
+  EXPECT_EQ(of_run(plan), 5);
+  EXPECT_EQ(of_run(plan, Ending::skipped), 3);
 }
 
-TEST_F(RoundTrips, EveryTakesSixAndASkipFour) {
+TEST_F(RoundTrips, EveryTakesFiveAndASkipThree) {
   of_run(stage.every(1min));
   let_lie();
-  EXPECT_EQ(of_run(stage.every(1min)), 6);
-  EXPECT_EQ(of_run(stage.every(1min), Ending::skipped), 4);
+  EXPECT_EQ(of_run(stage.every(1min)), 5);
+  EXPECT_EQ(of_run(stage.every(1min), Ending::skipped), 3);
 }
 
 TEST_F(RoundTrips, TheResultDoesNotWaitForTheConfirmationOfTheStart) {
@@ -106,19 +126,19 @@ TEST_F(RoundTrips, ABackfillTakesNoMore) {
   let_lie();
   of_run(stage.every(1min));
   let_lie();
-  EXPECT_EQ(of_run(plan), 6);
-  EXPECT_EQ(of_run(plan, Ending::skipped), 4);
+  EXPECT_EQ(of_run(plan), 5);
+  EXPECT_EQ(of_run(plan, Ending::skipped), 3);
 }
 
-TEST_F(RoundTrips, OnceTakesSixAndASkipFour) {
+TEST_F(RoundTrips, OnceTakesFiveAndASkipThree) {
   Plan plan = stage.run();
   plan.schedule.once = "first";
   of_run(plan);
   let_lie();
   plan.schedule.once = "second";
-  EXPECT_EQ(of_run(plan), 6);
+  EXPECT_EQ(of_run(plan), 5);
   let_lie();
-  EXPECT_EQ(of_run(plan, Ending::skipped), 4);
+  EXPECT_EQ(of_run(plan, Ending::skipped), 3);
 }
 
 TEST_F(RoundTrips, AHandOffUnderOnceTakesThree) {
@@ -136,13 +156,13 @@ TEST_F(RoundTrips, AHandOffUnderRetryFailedTakesThree) {
 
 TEST_F(RoundTrips, APlainHandOffTakesOne) { EXPECT_EQ(of_hand_off(stage.run()), 1); }
 
-TEST_F(RoundTrips, AcquireTakesFourStatusAndCheckFiveAndReleaseSix) {
+TEST_F(RoundTrips, AcquireTakesThreeStatusAndCheckFourAndReleaseFive) {
   of_acquire(stage.acquire());
   of_release();
-  EXPECT_EQ(of_acquire(stage.acquire()), 4);
-  EXPECT_EQ(of_status(), 5);
-  EXPECT_EQ(of_check(), 5);
-  EXPECT_EQ(of_release(), 6);
+  EXPECT_EQ(of_acquire(stage.acquire()), 3);
+  EXPECT_EQ(of_status(), 4);
+  EXPECT_EQ(of_check(), 4);
+  EXPECT_EQ(of_release(), 5);
 }
 
 TEST_F(RoundTrips, SlotsCostStatusAndReleaseNoMore) {
@@ -150,35 +170,35 @@ TEST_F(RoundTrips, SlotsCostStatusAndReleaseNoMore) {
   plan.slots = {"x", "y"};
   plan.kind = counted_kind(plan.slots);
   of_acquire(plan);
-  EXPECT_EQ(of_status(), 5);
-  EXPECT_EQ(of_check(), 5);
-  EXPECT_EQ(of_release(), 6);
+  EXPECT_EQ(of_status(), 4);
+  EXPECT_EQ(of_check(), 4);
+  EXPECT_EQ(of_release(), 5);
 }
 
-TEST_F(RoundTrips, ADurableAcquireAndItsReleaseTakeAtMostSix) {
+TEST_F(RoundTrips, ADurableAcquireAndItsReleaseTakeAtMostFive) {
   Plan plan = stage.acquire();
   plan.persist = 1h;
   of_acquire(plan);
   of_release();
   let_lie();
-  EXPECT_EQ(of_acquire(plan), 5);
-  EXPECT_EQ(of_release(), 6);
+  EXPECT_EQ(of_acquire(plan), 4);
+  EXPECT_EQ(of_release(), 5);
 
   plan.owner = "web1";
   let_lie();
-  EXPECT_EQ(of_acquire(plan), 5);
-  EXPECT_EQ(of_admin([](Operator& admin) { admin.check("web1"); }), 5);
-  EXPECT_EQ(of_admin([](Operator& admin) { admin.release("web1"); }), 6);
+  EXPECT_EQ(of_acquire(plan), 4);
+  EXPECT_EQ(of_admin([](Operator& admin) { admin.check("web1"); }), 4);
+  EXPECT_EQ(of_admin([](Operator& admin) { admin.release("web1"); }), 5);
 }
 
-TEST_F(RoundTrips, AStepTakesEight) {
+TEST_F(RoundTrips, AStepTakesSeven) {
   Plan plan = stage.acquire();
   plan.persist = 1h;
   plan.owner = "web1";
   of_acquire(plan);
   Plan step = stage.run();
   step.owner = plan.owner;
-  EXPECT_EQ(of_run(step), 8);
+  EXPECT_EQ(of_run(step), 7);
 }
 
 // As in a rolling reboot.
@@ -191,8 +211,8 @@ TEST_F(RoundTrips, SoDoThoseOfASlot) {
   of_acquire(plan);
   of_release();
   let_lie();
-  EXPECT_EQ(of_acquire(plan), 6);
-  EXPECT_EQ(of_admin([](Operator& admin) { admin.release("web1"); }), 6);
+  EXPECT_EQ(of_acquire(plan), 5);
+  EXPECT_EQ(of_admin([](Operator& admin) { admin.release("web1"); }), 5);
 }
 
 }  // namespace

@@ -124,6 +124,10 @@ void try_settings(std::string_view input) {
 // As a server's answer to the handshake and to a SASL request; the second time, inside a frame that is for
 // us.
 void try_replies(std::string_view input) {
+  if (input.size() >= zk::greeting_size) {
+    const Duration granted = zk::read_greeting(input.substr(0, zk::greeting_size)).timeout;
+    expect(zk::read_greeting(zk::make_greeting(granted)).timeout == granted, "a timeout reads back", input);
+  }
   std::string framed("\0\0\0\0\x7f\xff\xff\xff", 8);
   framed[3] = static_cast<char>(input.size() + 4);
   for (const std::string& bytes : {std::string(input), framed.append(input)}) {
@@ -132,6 +136,7 @@ void try_replies(std::string_view input) {
     const os::Fd ours(ends[0]);
     const os::Fd theirs(ends[1]);
     os::check(write(theirs.get(), bytes.data(), bytes.size()), "write a reply");
+    if (zk::drop_password_reply(ours.get())) continue;
     expect(zk::peek_at_greeting(ours.get()) == zk::Greeting::foreign || bytes.empty() || bytes[0] == '\0',
            "text is no handshake", input);
     const auto answer = zk::RawRequest::sasl(ours.get(), "").answer();

@@ -44,11 +44,16 @@ ServerTime Ensemble::clock() const {
   return ServerTime(std::chrono::floor<std::chrono::milliseconds>(world_.now() + jumped_));
 }
 
-Line Ensemble::dial(Peer& client, std::size_t server) {
+Line Ensemble::dial(Peer& client, std::size_t server, bool eager) {
   auto line = std::make_shared<Connection>(Connection{client, server % servers_.size(), client.session});
   // TCP has a handshake of its own.
   line->up.send(world_, timing_.latency, departure(client) + 2 * client.distance + timing_.connect_time,
                 [this, line] { greet(line); });
+  if (eager && client.login_rounds == 0) {
+    line->down.send(world_, {}, departure(client) + client.distance + timing_.connect_time, [line] {
+      if (line->client_listens) line->client.hear(Opened{});
+    });
+  }
   return line;
 }
 
@@ -96,13 +101,19 @@ void Ensemble::greet(const Line& line) {
     write([this, line, admit] {
       line->session = ++last_session_;
       sessions_[line->session] = {};
+      line->client.on_session(line->session);
       admit();
     });
   });
 }
 
 void Ensemble::welcome(const Line& line, int rounds) {
-  if (rounds == 0) return tell(line, Connected{timing_.timeout});
+  if (rounds == 0) {
+    tell(line, Connected{timing_.timeout});
+    const auto unread = std::exchange(line->unread, std::nullopt);
+    for (const LinkAction& action : *unread) accept(line, action);
+    return;
+  }
   tell(line, Progressed{});
   line->down.send(world_, {}, {}, [this, line, rounds] {
     if (!line->client_listens) return;
@@ -113,6 +124,7 @@ void Ensemble::welcome(const Line& line, int rounds) {
 
 void Ensemble::accept(const Line& line, const LinkAction& action) {
   if (!line->server_listens) return;
+  if (line->unread) return line->unread->push_back(action);
   Server& server = servers_.at(line->server);
   const bool leads = led_ && line->server == leader_;
   leads ? touch(line->session) : void(server.touched.insert(line->session));
@@ -295,8 +307,9 @@ void Link::perform(const LinkAction& action) {
   if (const auto* dial = std::get_if<Dial>(&action)) {
     if (!dial->resume) peer.session = 0;
     if (!dial->resume) peer.last_seen = 0;
-    line = ensemble.dial(peer, dial->server);
-  } else if (is<HangUp>(action)) {
+    line = ensemble.dial(peer, dial->server, dial->eager);
+  } else if (const auto* end = std::get_if<HangUp>(&action)) {
+    if (end->closes && line) ensemble.send(line, Close{});
     hang_up();
   } else if (line) {
     const auto* send = std::get_if<Send>(&action);

@@ -18,6 +18,7 @@ namespace zklock::sim {
 // What a client's host keeps from one connection to the next.
 struct Peer {
   std::function<void(core::LinkEvent)> hear;
+  std::function<void(SessionId)> on_session;  // for the referee; the client may never hear of it
   Moment cut_until{};
   Duration distance{};   // added to each trip to or from a server
   int login_rounds = 0;  // the further exchanges that SASL needs on each connection
@@ -43,6 +44,8 @@ struct Connection {
   std::deque<std::shared_ptr<Call>> calls;
   std::set<std::string> data_watches;
   std::set<std::string> child_watches;
+  // What has come behind the handshake, until that is answered.
+  std::optional<std::vector<core::LinkAction>> unread = std::vector<core::LinkAction>();
 };
 using Line = std::shared_ptr<Connection>;
 
@@ -61,7 +64,7 @@ class Ensemble {
  public:
   Ensemble(World& world, const Timing& timing, std::function<void(const Change&)> observe);
 
-  Line dial(Peer& client, std::size_t server);
+  Line dial(Peer& client, std::size_t server, bool eager);
   void send(const Line& line, const core::LinkAction& action);
   void reset(const Line& line);
 

@@ -107,6 +107,7 @@ class History {
   // Who is behind a session.
   struct Actor {
     std::optional<int> host;
+    bool known = false;                  // to that host
     std::optional<core::StopPlan> stop;  // of an operator that evicts or releases
     bool forgets = false;
     std::optional<std::string> key;  // the only one that it forgets

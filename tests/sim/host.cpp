@@ -23,10 +23,11 @@ Host::Host(World& world, Ensemble& ensemble, Referee& referee, int number, Plan 
       rate_(0.98 + static_cast<double>(world.below(401)) / 10000),
       link_{ensemble} {
   referee.enrol(number, plan_);
+  link_.peer.on_session = [this](SessionId session) { referee_.history().actors[session].host = number_; };
   link_.peer.hear = [this](LinkEvent event) {
     if (is<Connected>(event) && std::exchange(last_session_, link_.peer.session) != link_.peer.session)
       ++sessions_;
-    if (is<Connected>(event)) referee_.history().actors[last_session_].host = number_;
+    if (is<Connected>(event)) referee_.history().actors[last_session_].known = true;
     if (is<Connected>(event) || is<Reply>(event)) last_answer_ = world_.now();
     if (is<Disconnected>(event) || is<SessionEnded>(event)) link_.hang_up();
     deliver(std::move(event));
@@ -103,6 +104,8 @@ void Host::step() {
   if (result.done) return finish();
   if ((plan_.persist || plan_.is_step()) && !taking_over() && had_a_fair_chance())
     referee_.require_in_touch(number_, ensemble_.truth());
+  if (!facts_.keeper_killed && had_a_fair_chance())
+    referee_.require_no_stray(number_, link_.peer.session, ensemble_.truth());
   if (result.wake != never) wake(when(result.wake));
 }
 
@@ -140,7 +143,11 @@ void Host::finish() {
     if (had_a_fair_chance()) {
       // After so long a silence, a session is given up and left to expire.
       const bool given_up = world_.now() - last_answer_ > 3 * timeout / 2;
-      referee_.require_tidy(number_, given_up ? 0 : last_session_, !facts_.keeper_killed, ensemble_.truth());
+      // The close of a long hold's acquire is still on its way.
+      const bool closing =
+          plan_.purpose == Purpose::acquire && plan_.persist >= 2 * timeout && checkpoint_.keeps_hold;
+      referee_.require_tidy(number_, given_up || closing ? 0 : last_session_, !facts_.keeper_killed,
+                            ensemble_.truth());
       referee_.require_given_back(number_, facts_);
       referee_.election_rules().require_failure_recorded(number_, ensemble_.truth());
     }

@@ -21,11 +21,9 @@ Operator::Operator(World& world, Ensemble& ensemble, History& history, AdminPlan
   // A long round trip gives the lock time to change between two requests.
   if (!mild && world.one_in(2)) link_.peer.distance = world.up_to(timeout / 20);
   pauses_ = !mild && world.one_in(8);
+  link_.peer.on_session = [this](SessionId session) { history_.actors[session] = actor_; };
   link_.peer.hear = [this](LinkEvent event) {
-    if (is<Reply>(event) && std::get<Reply>(event).id == 0) return;
     if (is<Disconnected>(event) || is<SessionEnded>(event)) link_.hang_up();
-    if (is<Connected>(event)) connected_ = true;
-    if (is<Connected>(event)) history_.actors[link_.peer.session] = actor_;
     if (is<Reply>(event) && std::exchange(pauses_, false)) pause();
     events_.push_back(std::move(event));
     world_.after(world_.up_to(200us), [this] { step(); });
@@ -126,6 +124,7 @@ void Operator::tidy(const TidyPlan& plan) {
 void Operator::examine(Examination& examination, std::size_t server, const std::function<void()>& then) {
   actor_.examines = true;
   server_ = server;
+  plan_.session.eager = false;
   examination.visits[server].server = std::to_string(server);
   plan_.session.servers = {std::to_string(server)};
   on_publish_ = [] {};
@@ -202,7 +201,7 @@ void Operator::begin(const std::string& what, Admin::Command command, std::funct
   for (auto faults = mild_ ? 0 : world_.below(3); faults > 0; --faults) {
     world_.after(world_.up_to(16 * link_.peer.distance + 60ms), [this] { disturb(); });
   }
-  ping();
+  require_keeping_up();
   step();
 }
 
@@ -226,17 +225,14 @@ void Operator::pause() {
   world_.at(paused_until_, [this] { step(); });
 }
 
-// As the C client does by itself. It is also the occasion to see that a watcher keeps up.
-void Operator::ping() {
+void Operator::require_keeping_up() {
   if (!admin_) return;
-
-  if (connected_ && link_.line) link_.perform(Send{0, Exists{"/"}});
   const Moment calm_since = std::max({began_, ensemble_.troubled_until(), link_.peer.cut_until});
   if (plan_.watches && calm_since < world_.now() - 3 * timeout &&
       !audit(world_.now() - 2 * timeout).is_current(shown_, only_)) {
     throw Violation("status --watch has missed a change");
   }
-  world_.after(timeout / 3, [this] { ping(); });
+  world_.after(timeout / 3, [this] { require_keeping_up(); });
 }
 
 void Operator::perform(const Action& action) {
@@ -244,7 +240,6 @@ void Operator::perform(const Action& action) {
     if (is<Send>(*request)) last_request_ = world_.now();
     if (is<Send>(*request) && world_.traced())
       world_.trace("operator: asks: " + in_words(std::get<Send>(*request).request));
-    connected_ &= is<Send>(*request);
     link_.perform(server_ && is<Dial>(*request) ? Dial{*server_} : *request);
   } else if (is<Publish>(action)) {
     on_publish_();

@@ -44,7 +44,7 @@ class Operator {
   core::StopPlan stop_plan(core::StopKind kind, std::optional<core::Token> token, bool force);
   void disturb();
   void pause();
-  void ping();
+  void require_keeping_up();
   void perform(const core::Action& action);
   void step();
   Audit audit(Moment from) const { return {history_, from, world_.now(), plan_.wait.has_value()}; }
@@ -60,7 +60,6 @@ class Operator {
   std::optional<core::Ending> ending_;
   std::function<void(core::Ending)> judge_;
   std::vector<core::LinkEvent> events_;
-  bool connected_ = false;
   bool pauses_ = false;
   Moment paused_until_{};
   Moment wake_ = Moment::max();

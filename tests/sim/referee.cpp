@@ -246,6 +246,19 @@ void Referee::require_given_back(int host, const Facts& facts) const {
   for (const auto& [path, step] : history_.steps()) require(step.host != host, host, "left its step behind");
 }
 
+// As one would be that went with a handshake which was given up.
+void Referee::require_no_stray(int host, SessionId session, const Znodes& truth) const {
+  std::set<std::string_view> blocked;
+  for (const auto& [token, ticket] : history_.tickets()) {
+    if (ticket.host != host || !present(ticket) || ticket.durable) continue;
+    const SessionId owner = truth.all().at(ticket.path).owner;
+    if (!history_.actors.at(owner).known) blocked.insert(ticket.lock);
+    require(
+        owner != session || !blocked.contains(ticket.lock) || history_.now() - ticket.created < timeout / 8,
+        host, "waits behind a ticket of its own");
+  }
+}
+
 void Referee::require_in_touch(int host, const Znodes& truth) const {
   if (!active_.contains(host)) return;
   const auto durable = read_ticket(truth.all().at(active_.at(host).tickets[0]).data).durable;

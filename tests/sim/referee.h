@@ -53,6 +53,7 @@ class Referee {
   void require_tidy(int host, SessionId session, bool knows, const Znodes& truth) const;
   // Nor a durable one, unless it is to be kept.
   void require_given_back(int host, const Facts& facts) const;
+  void require_no_stray(int host, SessionId session, const Znodes& truth) const;
   // A keeper that has had time to connect has its companion.
   void require_in_touch(int host, const Znodes& truth) const;
   // Whoever holds starts or leaves. To be called now and then, once the faults have stopped.

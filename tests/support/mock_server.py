@@ -7,6 +7,7 @@ timeout   shakes hands as ZooKeeper does, granting a session timeout of NUMBER
 sequence  goes on to create tickets, with the sequence number NUMBER (no real server gets there in a test's time)
 error     shakes hands, and answers every request with the result code NUMBER
 fickle    does that to the first request on each connection, and hangs up at the second
+hasty     is like sequence, but answers a password before the handshake, as a server on Netty now and then does
 keeper    shakes hands as ClickHouse Keeper does, in a frame of NUMBER bytes
 """
 
@@ -40,6 +41,8 @@ class Handler(socketserver.StreamRequestHandler):
             self.request.recv(4096)
             self.wfile.write(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
         elif self.frame():
+            if BEHAVIOUR == "hasty":
+                self.wfile.write(sized(self.frame()[:4] + bytes(12)))
             timeout = NUMBER if BEHAVIOUR == "timeout" else 4000
             password, size = (bytes(16), NUMBER) if BEHAVIOUR == "keeper" else (b"p" * 16, 37)
             self.wfile.write(sized((struct.pack(">iiq", 0, timeout, 7) + sized(password) + b"\0")[:size]))

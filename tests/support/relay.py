@@ -33,6 +33,7 @@ class Relay:
         self._trap = None
         self._one_way = 0
         self._jilts = False
+        self._deafens = False
 
     async def start(self, address="127.0.0.1", port=0):
         self._server = await asyncio.start_server(self._serve, address, port, reuse_address=True)
@@ -63,6 +64,10 @@ class Relay:
         """Lets each handshake through, and resets the connection at its first request."""
         self._jilts = True
 
+    def deafen(self):
+        """The next connection gets no answer, though all that it sends arrives."""
+        self._deafens = True
+
     def reset(self):
         """While silent, only the client's side learns of it."""
         for writer in list(self._clients):
@@ -88,6 +93,7 @@ class Relay:
         writers = [writer]
         self._clients.add(writer)
         state = {"unparsed": b"", "greeted": False, "doomed": None, "asked": time.monotonic() + 3 * self._one_way}
+        state["deaf"], self._deafens = self._deafens, False
         try:
             await self._open.wait()
             # In place of TCP's own handshake.
@@ -182,7 +188,7 @@ class Relay:
                 raise ConnectionAbortedError
             state["doomed"] = None
             self.silence()
-        return data
+        return b"" if state["deaf"] else data
 
 
 async def main(port_file, target, address="127.0.0.1", port=0):

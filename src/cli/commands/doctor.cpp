@@ -28,7 +28,10 @@ std::optional<core::Identity> visit_servers(const Connection& to, bool verbose, 
     zk::Endpoint endpoint = to.endpoint;
     endpoint.servers = {to.endpoint.servers[i]};
     // The others have to wait for one that is down.
-    const core::AdminPlan plan{{{visit.server}, to.session.timeout, os::random_number()},
+    const core::AdminPlan plan{{.servers = {visit.server},
+                                .timeout = to.session.timeout,
+                                .seed = os::random_number(),
+                                .eager = false},
                                to.connect_timeout_is_set ? to.connect_timeout : std::chrono::seconds(3),
                                to.layout};
     supervise::Errand& errand = errands.emplace_back(

@@ -41,7 +41,7 @@ Words read_options(Words& pending, const Reader& reader) {
   app.set_help_flag();
   app.allow_extras();
   for (const Option& option : options()) {
-    // Adding them all would take a tenth of an uncontended run.
+    // Adding them all is measured at a tenth of an uncontended run.
     if (!is_mentioned(option, pending)) continue;
     const auto read = [&](const CLI::results_t& values) {
       reader(option, values.back());

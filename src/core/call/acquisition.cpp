@@ -52,7 +52,7 @@ void Acquisition::renew_attempt() {
   }
   if (!stands) arrival_.seniority.reset();
   if (!attempt_ && hold_.stake() != Stake::nothing && !withdrawing_) withdrawing_.emplace(hold_.withdraw());
-  if (attempt_ || hold_.stake() != Stake::nothing || !step_.wait_until(since()) || !session_.connected())
+  if (attempt_ || hold_.stake() != Stake::nothing || !step_.wait_until(since()) || !session_.takes_requests())
     return;
   attempt_.emplace(static_cast<const Part&>(*this), hold_, runs_, arrival_, stands);
   reason_aside_ = reason;

@@ -30,10 +30,26 @@ Attempt::Attempt(const Part& call, Hold& hold, RunRecorder& runs, Arrival& arriv
 Task<Entry> Attempt::join(const std::string& name) {
   TicketInfo info = plan_.info;
   info.keeps_record = plan_.schedule.keeps_record();
-  info.session_timeout = std::chrono::ceil<std::chrono::milliseconds>(session_.span().timeout);
+  info.session_timeout = session_.granted();
   if (plan_.supersede && arrival_.first_ticket) info.first_token = arrival_.first_ticket->created_by;
   if (arrival_.seniority) info.first_token = std::exchange(arrival_.seniority, std::nullopt);
   return hold_.join(name, id_, info);
+}
+
+Task<> Attempt::delete_stray(std::string path) {
+  co_await zk_.remove(path);
+  co_return Done{};
+}
+
+// A ticket that went with a handshake which was given up stays if that session's close is lost too.
+bool Attempt::is_clear_of_strays() {
+  const std::string first_id = arrival_.call + '0';
+  if (!sweeping_ && id_ != first_id && position().turn()) {
+    const auto stray = std::ranges::find(position().queue(), first_id, &Ticket::id);
+    if (stray != position().queue().end() && !stray->lasts)
+      sweeping_.emplace(delete_stray(plan_.layout.lock(position().name()) + '/' + stray->node));
+  }
+  return !sweeping_ || sweeping_->done();
 }
 
 // Ends a call that is at odds with the lock's other users, before it has written anything.
@@ -114,7 +130,7 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   // Its time is running, and nothing more is needed of a connection that has ended with the last reply.
   const bool has_hold = keeping_ && plan_.purpose == Purpose::acquire && plan_.persist &&
                         (tickets_.adopted || position().holds());
-  if (!session_.connected()) return has_hold ? Progress::ready : Progress::waiting;
+  if (!session_.takes_requests()) return has_hold ? Progress::ready : Progress::waiting;
   if (!position().queued()) {
     zk_.advance();
     return Progress::waiting;
@@ -125,6 +141,7 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   zk_.advance();
   if (gives_way_) return Progress::gives_way;
   if (tickets_.adopted && !plan_.has_command) return Progress::ready;
+  if (!is_clear_of_strays()) return Progress::waiting;
   // The lock is not called busy, nor the turn passed up, while the record or the hold may yet end the wait.
   if (may_yet_skip() && !runs_.current() && position().attentive()) return Progress::waiting;
   if (!has_passed(vetting_of_hold_) && position().twin() == nullptr) return Progress::waiting;

@@ -45,6 +45,8 @@ class Attempt : Part {
 
  private:
   Task<Entry> join(const std::string& name);
+  Task<> delete_stray(std::string path);
+  bool is_clear_of_strays();
   Task<> vet();
   Task<> prepare();
   Task<> look_for_better();
@@ -68,6 +70,7 @@ class Attempt : Part {
   std::optional<Time> stale_since_;  // its turn has come, but the lease is too old to start on
   int tries_before_ = 0;             // the heartbeat's, by then
   std::optional<Outcome> failure_;
+  std::optional<Task<>> sweeping_;
   std::optional<Task<>> vetting_;
   std::optional<Task<>> vetting_of_hold_;
   std::optional<Task<>> preparing_;

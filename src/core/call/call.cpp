@@ -15,6 +15,9 @@ namespace {
 Plan for_keeper(Plan plan, const Legacy& legacy) {
   if (legacy.past.has_stood) plan.connect_timeout.reset();
   if (legacy.past.has_stood || legacy.inherited) plan.session.tells_of_limit = false;
+  // A ticket may come late from a handshake that was given up, just ahead of that session's close. So it must
+  // go with the session, and send nobody away. A candidate would gain nothing.
+  plan.session.eager = !plan.persist && !plan.supersede && plan.purpose != Purpose::lead && !legacy.inherited;
   return plan;
 }
 
@@ -116,7 +119,9 @@ void Call::handle(const LinkEvent& event) {
 void Call::session_ended() {
   if (!is<Waiting>(state_) && hold_->survives_session()) return;
   drop_attempt();
-  if (is<Waiting>(state_)) return step_.say(Level::detail, "the session has expired; queueing again");
+  if (is<Waiting>(state_) && session_.ever_answered())
+    step_.say(Level::detail, "the session has expired; queueing again");
+  if (is<Waiting>(state_)) return;
   if (is<Leaving>(state_) && std::get<Leaving>(state_).needs_any_session) return;
   session_.close();
   if (job_) job_->stop(StopReason::gone, "its session has expired");
@@ -369,6 +374,8 @@ Task<> Call::leave(Leaving& leaving, std::string denied_path) {
   const bool ticket_is_left = co_await hold_->release(leaving, how);
 
   leaving.allow_more(job_ && leaving.stands_again);
+  // A server logs a warning if its client has left before it can answer.
+  if (close_is_a_formality()) leaving.allow(std::chrono::milliseconds(5));
   session_.close();
   drop_attempt();
   // Each handshake renews the session, so tries that get no further would keep its tickets for good.
@@ -405,6 +412,13 @@ Task<> Call::finish_candidacy(Leaving& leaving) {
     co_await finish_term(step_, zk_, plan_, leaving, *checkpoint_.tally.token, job_->result().reason);
   }
   co_return Done{};
+}
+
+// The session has only a companion. Were the close lost, that would still go long before the hold can expire.
+bool Call::close_is_a_formality() const {
+  return plan_.purpose == Purpose::acquire && plan_.persist >= 2 * session_.span().timeout &&
+         checkpoint_.keeps_hold && hold_->stake() == Stake::nothing && session_.connected() &&
+         !session_.awaits_write();
 }
 
 bool Call::may_hide_a_loss() const {

@@ -63,6 +63,7 @@ class Call {
   Task<> leave(Leaving& leaving, std::string denied_path);
   Task<> finish_run(Leaving& leaving);
   Task<> finish_candidacy(Leaving& leaving);
+  bool close_is_a_formality() const;
   bool may_hide_a_loss() const;
   void ticket_is_gone();
 

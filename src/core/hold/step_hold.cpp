@@ -52,6 +52,7 @@ Task<Entry> StepHold::join(std::string /*name*/, std::string id, TicketInfo info
   co_await companion;
   persist_ = hold_->info.durable->persist;
   info.durable = {HoldState::step, persist_, plan_.layout.companion(id)};
+  info.session_timeout = session_.granted();
   stake_ = Stake::hold;
   joined_ = step_.now();
   const auto step = co_await join_steps(zk_, plan_, hold_->path, id, info);

@@ -72,8 +72,12 @@ enum class Code { ok, no_node, node_exists, bad_version, not_empty, denied, reje
 struct Dial {
   std::size_t server = 0;
   bool resume = false;  // else any earlier session is forgotten
+  bool eager = false;   // Opened is wanted, if the link can
 };
-struct HangUp {};  // nothing more is heard from that connection
+// Nothing more is heard from that connection.
+struct HangUp {
+  bool closes = false;  // first it sends the close of whatever session the server may yet open
+};
 struct Send {
   RequestId id = 0;
   Request request;
@@ -82,6 +86,7 @@ struct Close {};  // ends the session, and with it every ephemeral node
 using LinkAction = std::variant<Dial, HangUp, Send, Close>;
 
 // What the link tells the core.
+struct Opened {};  // the handshake is on its way, and requests can go right behind it
 struct Connected {
   Duration timeout{};  // as granted
 };
@@ -109,6 +114,6 @@ struct Changed {
   std::string path;
   bool deleted = false;
 };
-using LinkEvent = std::variant<Progressed, Connected, Disconnected, SessionEnded, Reply, Changed>;
+using LinkEvent = std::variant<Progressed, Opened, Connected, Disconnected, SessionEnded, Reply, Changed>;
 
 }  // namespace zklock::core

@@ -39,7 +39,7 @@ void Position::take_place(const Entry& entry) {
 }
 
 void Position::advance() {
-  if (!session_.connected() || outcome() || gone() || moving() || (plan_.is_step() && !queued())) return;
+  if (!session_.takes_requests() || outcome() || gone() || moving() || (plan_.is_step() && !queued())) return;
   if (watches_.take_news()) reviewed_ = false;
   judge_rivals();
   if (rivals_.outcome() || rivalry_ == Rivalry::unread) return;

@@ -36,6 +36,7 @@ TicketInfo Tickets::up_to_date(const Lock& lock) const {
   if (lock.waited >= std::chrono::seconds(1))
     info.waited = std::chrono::floor<std::chrono::milliseconds>(*lock.waited);
   if (info.candidate) info.candidate->phase = phase_;
+  if (!lock.own().ticket.lasts) info.session_timeout = session_.granted();
   return info;
 }
 
@@ -44,7 +45,9 @@ void Tickets::amend(Lock& lock) {
   // A durable ticket gets the time waited with its mark.
   const bool new_wait = lock.waited >= std::chrono::seconds(1) && !own.info.waited && !own.ticket.lasts;
   const bool new_phase = own.info.candidate && !own.in_phase(phase_);
-  if (!(new_wait || new_phase) || !own.info.writable || !plan_.amends_ticket) return;
+  // One that went with the handshake has the timeout that was asked for.
+  const bool new_timeout = !own.ticket.lasts && own.info.session_timeout != session_.granted();
+  if (!(new_wait || new_phase || new_timeout) || !own.info.writable || !plan_.amends_ticket) return;
   if (std::exchange(lock.amended, own.stat.version) != own.stat.version)
     session_.send(Multi{{own.rewrite(up_to_date(lock))}});
 }

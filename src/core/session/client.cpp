@@ -24,7 +24,7 @@ Client::Answer Client::send(Wait request) {
 
 void Client::transmit(const std::shared_ptr<Wait>& wait) {
   unanswered_[++sent_] = wait;
-  if (!session_.connected()) return;
+  if (!session_.takes_requests()) return;
   ++wait->tries;
   session_.send(wait->request, [this, number = sent_](Reply reply) {
     const auto awaited = unanswered_.extract(number).mapped().lock();

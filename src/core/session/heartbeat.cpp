@@ -6,11 +6,13 @@ void Heartbeat::reconnected() {
   busy_ = false;
   refused_ = false;
   ++tries_;
-  schedule(false);
+  next_ = never;
 }
 
 void Heartbeat::advance(const std::vector<std::string>& tickets) {
   if (busy_ || !session_.connected()) return;
+  // Only now is the timeout known.
+  if (next_ == never) schedule(false);
   const bool leased = !tickets.empty();
   if (leased && !refused_ && session_.lease().gains_by_write()) {
     Multi checks;

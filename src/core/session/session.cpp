@@ -25,6 +25,7 @@ Session::Session(Step& step, const SessionPlan& plan, Resumes resumes)
       asked_timeout_(plan.timeout),
       tells_of_limit_(plan.tells_of_limit),
       resumes_(resumes == Resumes::yes),
+      eager_(plan.eager),
       servers_(plan.servers, plan.seed),
       lease_({Time(), plan.timeout}) {}
 
@@ -46,14 +47,18 @@ Session::News Session::handle(const LinkEvent& event) {
     dialing->until = step_.now() + dialing->limit;
     dialing->last = *progress;
   }
-  return News::none;
+  if (!is<Opened>(event) || dialing == nullptr) return News::none;
+  dialing->opened = true;
+  eager_ = false;
+  return takes_requests() ? News::connected : News::none;
 }
 
 Session::News Session::on_disconnected(const Disconnected& why) {
   // A server that demands authentication says so at the first request, and closes the session.
   const bool turned_away = why.fault == Fault::denied && is<Up>(state_) && !answered_;
+  const bool was_ahead = is_ahead();
   rest(why);
-  if (turned_away) return on_ended();
+  if (turned_away || was_ahead) return on_ended();
   // An ensemble that was rebuilt from nothing hangs up on a client that has seen later transactions, and
   // never says "expired". And a handshake that is too slow for us still renews the session, with its tickets.
   if (!alive_ || step_.now() - last_heard_ <= 3 * span().timeout / 2) return News::none;
@@ -79,11 +84,13 @@ Session::News Session::on_connected(Duration timeout) {
               format_duration(timeout), format_duration(asked_timeout_),
               timeout < asked_timeout_ ? "max" : "min");
   }
-  state_ = Up{step_.now(), never};
+  const bool is_news = goal_ == Goal::open && !is_ahead();
+  state_ = Up{step_.now(), pending_.empty() ? never : step_.now() + patience()};
+  eager_ = false;
   handshake_ = step_.now() - dialed;
   last_heard_ = step_.now();
   alive_ = true;
-  return goal_ == Goal::open ? News::connected : News::none;
+  return is_news ? News::connected : News::none;
 }
 
 void Session::on_reply(const Reply& reply) {
@@ -126,7 +133,7 @@ void Session::rest(const Disconnected& why) {
 }
 
 void Session::send(Request request, Callback callback) {
-  if (pending_.empty()) std::get<Up>(state_).answer_by = step_.now() + patience();
+  if (pending_.empty() && !is_ahead()) std::get<Up>(state_).answer_by = step_.now() + patience();
   pending_.push_back(
       {++last_id_, proof_of(request), lease_.stamp(step_.now()), std::move(callback), pending_.empty()});
   step_.add(Send{last_id_, std::move(request)});
@@ -144,17 +151,24 @@ void Session::reopen() {
 void Session::close() {
   goal_ = Goal::closed;
   pending_.clear();
+  // No lease is left to save, and a close that is hurried to another server starts again there.
+  hurry_ = {};
+  if (auto* dialing = std::get_if<Dialing>(&state_))
+    dialing->until = std::min(dialing->until, step_.now() + std::chrono::milliseconds(500));
 }
 
 Session::News Session::advance() {
   News news = News::none;
-  if (connected() && pending_.empty()) setbacks_ = {};
+  if (connected() && pending_.empty()) {
+    setbacks_ = {};
+    stay_alive();
+  }
   if (is<Up>(state_) && goal_ != Goal::open) {
     step_.add(Close{});
     state_ = Closing{step_.now() + patience()};
   }
   if (!closed() && !is<Resting>(state_) && overdue()) {
-    step_.add(HangUp{});
+    step_.add(HangUp{.closes = is_ahead()});
     const auto* dialing = std::get_if<Dialing>(&state_);
     if (dialing != nullptr) servers_.dial_timed_out();
     news = on_disconnected({Fault::network, (dialing != nullptr ? dialing->last : Progressed{}).if_silent});
@@ -182,8 +196,14 @@ void Session::dial() {
   // TCP and the handshake take one each.
   limit = std::max(limit, 3 * round_trip());
   state_ = Dialing{step_.now(), limit, step_.now() + limit};
-  step_.add(Dial{servers_.current(), alive_});
+  step_.add(Dial{servers_.current(), alive_, eager_});
   step_.wait_until(step_.now() + limit);
+}
+
+// After an eager start, the C client's own pings go by the timeout that was asked for, which may be far
+// longer.
+void Session::stay_alive() {
+  if (step_.wait_until(last_heard_ + span().timeout / 3)) send(Exists{"/"});
 }
 
 bool Session::overdue() {

@@ -3,6 +3,9 @@
 //
 // A request that is unanswered when its connection ends is dropped with its callback. A state machine looks
 // again at what it needs on News::connected; for a task, the Client sends the request again.
+//
+// An eager one saves a round trip, once: its first requests go right behind the handshake. If that is not
+// answered, they may have taken effect in a session that nobody can resume. To the caller it has then ended.
 #pragma once
 
 #include <deque>
@@ -24,6 +27,7 @@ struct SessionPlan {
   std::uint64_t seed = 0;
   std::string flags;            // those that a suggested command needs to reach the same locks
   bool tells_of_limit = false;  // that is, if the servers grant another timeout
+  bool eager = true;
 };
 
 class Session {
@@ -42,7 +46,7 @@ class Session {
   // Comes last in a step: dials, closes and keeps the timers.
   News advance();
 
-  // Only while connected(). Replies come in the order of the requests.
+  // Only while it takes_requests(). Replies come in the order of the requests.
   void send(Request request, Callback callback = {});
 
   // No callback of a request sent so far will run.
@@ -56,12 +60,15 @@ class Session {
   void hurry_for(Time time) { hurry_ = time; }
 
   bool connected() const;
-  bool closed() const { return goal_ == Goal::closed && !alive_; }
+  // Before it is connected, the timeout is only the one asked for.
+  bool takes_requests() const { return connected() || (is_ahead() && goal_ == Goal::open); }
+  bool closed() const { return goal_ == Goal::closed && !alive_ && !is_ahead(); }
   bool alive() const { return alive_; }
   bool ever_answered() const { return ever_answered_; }
   // Or when this session began, if it has had none.
   Time last_reply() const { return last_reply_; }
   bool awaits_reply() const { return !pending_.empty(); }
+  bool awaits_write() const { return std::ranges::count(pending_, Lease::Proof::write, &Pending::proof) > 0; }
   // Whether there is no connection, or an answer is later than the link explains.
   bool seems_cut_off() const;
   // The lesser of the latest two: a change of the link counts soon, and one hiccup not at all.
@@ -73,6 +80,8 @@ class Session {
   const ServerChoice& servers() const { return servers_; }
   Lease& lease() { return lease_; }
   const LeaseSpan& span() const { return lease_.span(); }
+  // The timeout, as a ticket states it.
+  auto granted() const { return std::chrono::ceil<std::chrono::milliseconds>(span().timeout); }
 
  private:
   struct Resting {
@@ -83,6 +92,7 @@ class Session {
     Duration limit;  // for each exchange
     Time until;
     Progressed last;
+    bool opened = false;
   };
   struct Up {
     Time since;
@@ -113,6 +123,8 @@ class Session {
   News on_ended();
   void rest(const Disconnected& why);
   void dial();
+  void stay_alive();
+  bool is_ahead() const { return is<Dialing>(state_) && std::get<Dialing>(state_).opened; }
   bool overdue();
   Duration patience() const;
 
@@ -120,6 +132,7 @@ class Session {
   Duration asked_timeout_;
   bool tells_of_limit_;
   bool resumes_;
+  bool eager_;
   ServerChoice servers_;
   Lease lease_;
   std::variant<Resting, Dialing, Up, Closing> state_;
