@@ -13,7 +13,7 @@ import timeline
 # from them.
 NEAR, FAR, HARDENED = HOSTS = range(3)
 KINDS = ("exclusive", "shared", "slots", "pair", "once", "interval", "supersede", "steps", "election",
-         "expiring", "lasting", "owner", "period", "fenced", "pipeline")
+         "expiring", "lasting", "owner", "period", "fenced", "pipeline", "leftovers")
 CLIENTS = [(host, kind) for host in HOSTS for kind in KINDS]
 # These run no command, and hear of a loss only at their release.
 ACQUIRED = ("steps", "owner")
@@ -36,8 +36,12 @@ zklock acquire -n pipeline --owner "$owner" --persist "$persist" --priority "$pr
 exec zklock -v -n pipeline --owner "$owner" --kill-after 1 "$@\""""
 HOOK = 'echo "{0} $ZKLOCK_TOKEN" >>hooks; probe election.log {1} for=0.02'
 # A command has a file locked for as long as any of it lives.
-FENCE = """flock --nonblock "$ZKLOCK_PREVIOUS_ID.alive" true && exit
-touch "$ZKLOCK_PREVIOUS_ID.stop" && flock "$ZKLOCK_PREVIOUS_ID.alive" true"""
+FENCE = """flock --nonblock "$ZKLOCK_PREVIOUS_ID.alive" true ||
+  { touch "$ZKLOCK_PREVIOUS_ID.stop" && flock "$ZKLOCK_PREVIOUS_ID.alive" true; } || exit
+echo "down $ZKLOCK_PREVIOUS_ID" >>terms"""
+# For every other call, the first try of each term fails.
+DEMOTE = """case $ZKLOCK_ID in *[02468]) mkdir "failed.$ZKLOCK_TOKEN" 2>/dev/null && exit 1 ;; esac
+echo "down $ZKLOCK_ID" >>terms"""
 
 
 def command_for(kind, host, tag, successes, timeout):
@@ -55,6 +59,7 @@ def command_for(kind, host, tag, successes, timeout):
         return [*leader, "--on-elect", HOOK.format("up", tag), "--on-demote", HOOK.format("down", tag), *probe, "brood"]
     if kind == "fenced":
         return [*leader, "--id", tag, "--priority", str(host), "--fence", FENCE,
+                "--on-elect", 'echo "up $ZKLOCK_ID" >>terms', "--on-demote", DEMOTE,
                 "--", "flock", f"{tag}.alive", *probe[1:]]
     if kind == "pair":
         # The tokens of two different locks cannot be compared.
@@ -62,6 +67,7 @@ def command_for(kind, host, tag, successes, timeout):
         return ["zklock", "-v", *names, "--", "env", "-u", "ZKLOCK_TOKEN", *probe[1:]]
     options = {
         "exclusive": ["--leftovers", "kill", *probe, "brood"],
+        "leftovers": ["--priority", str(int(tag.rsplit("-", 1)[1]) % 2), "--", "sh", "-c", '"$@" &', "sh", *probe[1:]],
         "shared": ["--shared" if tag.startswith("reader") else "--exclusive", *probe],
         "slots": ["--slots", "a,b", *probe],
         "once": ["--once", f"key{successes}", "--report", f"{tag}.key{successes}.report", *probe],
@@ -75,9 +81,18 @@ def command_for(kind, host, tag, successes, timeout):
     return lock + options[kind]
 
 
+def unfenced_terms():
+    serving = None
+    for event, candidate in map(str.split, Path("terms").read_text().splitlines()):
+        if event == "up" and serving not in (None, candidate):
+            yield f"{candidate} was elected, but {serving} had been neither demoted nor fenced"
+        if event == "up" or candidate == serving:
+            serving = candidate if event == "up" else None
+
+
 def violations():
     """From the logs in the current directory."""
-    found = []
+    found = list(unfenced_terms())
     for kind in set(KINDS) - set(ACQUIRED):
         found += timeline.violations(timeline.read_spans(f"{kind}.log"), 2 if kind in ("slots", "expiring") else 1)
     hooks = Path("hooks").read_text().splitlines()
