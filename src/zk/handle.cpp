@@ -199,7 +199,7 @@ void Handle::go_ahead() {
   present_password();
 }
 
-// Only after the first greeting, since the library would send it to whatever had greeted it.
+// Any sooner, and the library would send it as its answer to a made-up greeting.
 void Handle::present_password() {
   if (!password_ || zoo_state(handle_) != ZOO_CONNECTED_STATE) return;
   zoo_add_auth(handle_, "digest", password_->data(), size_of(*password_), nullptr, nullptr);

@@ -202,7 +202,7 @@ void Link::exchange(short events) {
   const bool readable = (events & (POLLIN | POLLHUP | POLLERR)) != 0;
   auto* connecting = std::get_if<Connecting>(&state_);
   if (connecting != nullptr && readable && !connecting->vetted) {
-    if (connecting->opened && endpoint_.credentials && drop_password_reply(socket_)) return;
+    if (connecting->opened && drop_early_reply(socket_)) return;
     connecting->vetted = true;
     if (handle_->state() == Handle::State::connecting && (events & POLLERR) != 0) {
       const int error = pending_error(socket_);

@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t word = 4;
 constexpr std::size_t reply_header = 16;
 constexpr std::uint32_t own_xid = INT32_MAX;
-constexpr std::int32_t password_xid = -4;
 constexpr std::int32_t close_opcode = -11;
 constexpr std::int32_t sasl_opcode = 102;
 constexpr std::int32_t who_am_i_opcode = 107;
@@ -60,11 +59,10 @@ std::optional<std::string> own_sasl_id(std::string_view body) {
   return std::nullopt;
 }
 
-bool drop_password_reply(int fd) {
+bool drop_early_reply(int fd) {
   std::string frame(word + reply_header, '\0');
   return recv(fd, frame.data(), frame.size(), MSG_PEEK | MSG_DONTWAIT) == std::ssize(frame) &&
-         frame.starts_with(as_word(reply_header) + as_word(password_xid)) &&
-         recv(fd, frame.data(), frame.size(), MSG_DONTWAIT) > 0;
+         word_at(frame, 0) == reply_header && recv(fd, frame.data(), frame.size(), MSG_DONTWAIT) > 0;
 }
 
 Greeting peek_at_greeting(int fd) {

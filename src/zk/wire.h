@@ -17,8 +17,9 @@ namespace zklock::zk {
 // By what is waiting on the socket, if anything. It only peeks.
 enum class Greeting { plausible, outdated, foreign };
 Greeting peek_at_greeting(int fd);
-// If that comes first. A server on Netty can answer a password that follows the handshake before it greets.
-bool drop_password_reply(int fd);
+// If a reply without a body comes first. A server on Netty can answer a password, or the lack of one, before
+// it greets.
+bool drop_early_reply(int fd);
 
 inline constexpr std::size_t greeting_size = 41;
 struct Grant {

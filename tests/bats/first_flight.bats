@@ -43,6 +43,24 @@ tickets_so_far() {
   tickets_so_far 2
 }
 
+@test "so does one that then skips" {
+  at_half_past_noon
+  zklock -n job --every 1d -- true
+  unanswered
+  relay lose request close
+  zklock -z "$RELAY" -n job --every 1d -- touch ran
+  same "$(relay losses)" 1
+  tickets_so_far 3
+}
+
+@test "the close follows although the timeout that was asked for is shorter than the wait for a handshake" {
+  own_sandbox --set minSessionTimeout=600000
+  zk put "$ZKLOCK_ROOT/locks/job" ""
+  unanswered
+  refuses 69 "cannot reach" -z "$RELAY" --session-timeout 0.9 --connect-timeout 0.4 -n job -- touch ran
+  tickets_so_far 1
+}
+
 @test "a call that times out during the handshake leaves no ticket" {
   unanswered
   refuses 69 "cannot reach" -z "$RELAY" --connect-timeout 0.7 -n job -- touch ran

@@ -136,7 +136,7 @@ void try_replies(std::string_view input) {
     const os::Fd ours(ends[0]);
     const os::Fd theirs(ends[1]);
     os::check(write(theirs.get(), bytes.data(), bytes.size()), "write a reply");
-    if (zk::drop_password_reply(ours.get())) continue;
+    if (zk::drop_early_reply(ours.get())) continue;
     expect(zk::peek_at_greeting(ours.get()) == zk::Greeting::foreign || bytes.empty() || bytes[0] == '\0',
            "text is no handshake", input);
     const auto answer = zk::RawRequest::sasl(ours.get(), "").answer();

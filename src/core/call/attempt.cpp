@@ -44,12 +44,14 @@ Task<> Attempt::delete_stray(std::string path) {
 // A ticket that went with a handshake which was given up stays if that session's close is lost too.
 bool Attempt::is_clear_of_strays() {
   const std::string first_id = arrival_.call + '0';
-  if (!sweeping_ && id_ != first_id && position().turn()) {
-    const auto stray = std::ranges::find(position().queue(), first_id, &Ticket::id);
-    if (stray != position().queue().end() && !stray->lasts)
-      sweeping_.emplace(delete_stray(plan_.layout.lock(position().name()) + '/' + stray->node));
+  if (id_ == first_id || !plan_.session.eager || plan_.is_step()) return true;
+  if (const Position& lock = tickets_.first(); !sweeping_ && lock.turn()) {
+    const auto stray = std::ranges::find(lock.queue(), first_id, &Ticket::id);
+    if (stray != lock.queue().end())
+      sweeping_.emplace(delete_stray(plan_.layout.lock(lock.name()) + '/' + stray->node));
   }
-  return !sweeping_ || sweeping_->done();
+  // Not even a skip may come before the first look.
+  return sweeping_ ? sweeping_->done() : arrival_.first_ticket || position().turn();
 }
 
 // Ends a call that is at odds with the lock's other users, before it has written anything.
@@ -131,7 +133,7 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   const bool has_hold = keeping_ && plan_.purpose == Purpose::acquire && plan_.persist &&
                         (tickets_.adopted || position().holds());
   if (!session_.takes_requests()) return has_hold ? Progress::ready : Progress::waiting;
-  if (!position().queued()) {
+  if (!position().queued() || !is_clear_of_strays()) {
     zk_.advance();
     return Progress::waiting;
   }
@@ -141,7 +143,6 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   zk_.advance();
   if (gives_way_) return Progress::gives_way;
   if (tickets_.adopted && !plan_.has_command) return Progress::ready;
-  if (!is_clear_of_strays()) return Progress::waiting;
   // The lock is not called busy, nor the turn passed up, while the record or the hold may yet end the wait.
   if (may_yet_skip() && !runs_.current() && position().attentive()) return Progress::waiting;
   if (!has_passed(vetting_of_hold_) && position().twin() == nullptr) return Progress::waiting;

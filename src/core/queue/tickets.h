@@ -19,6 +19,7 @@ class Tickets : Part {
   void reconnected();
   void changed(const Changed& change);
 
+  const Position& first() const { return locks_.front(); }
   // In the lock being waited for or, once all are held, the last.
   Position& last() { return locks_.back(); }
   const Position& last() const { return locks_.back(); }

@@ -49,6 +49,8 @@ Session::News Session::handle(const LinkEvent& event) {
   }
   if (!is<Opened>(event) || dialing == nullptr) return News::none;
   dialing->opened = true;
+  // After 2T/3 the C client would hang up by itself, and no close would follow.
+  dialing->until = std::min(dialing->until, step_.now() + asked_timeout_ / 2);
   eager_ = false;
   return takes_requests() ? News::connected : News::none;
 }
