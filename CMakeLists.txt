@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(zklock VERSION 0.8.0 DESCRIPTION "flock(1) for a fleet" LANGUAGES CXX)
+project(zklock VERSION 1.0.0 DESCRIPTION "flock(1) for a fleet" LANGUAGES CXX)
 
 option(ZKLOCK_TESTS "Build the tests (needs GoogleTest) and treat warnings as errors" OFF)
 option(ZKLOCK_STATIC "Link no shared library; this leaves out SASL" OFF)
