@@ -174,7 +174,7 @@ LeaseSpan DurableHold::lease() const {
 
 Task<> DurableHold::keep(Tickets& tickets) {
   if (plan_.purpose == Purpose::acquire) co_return Done{};
-  const Task<> companion = keep_companion(tickets);
+  [[maybe_unused]] const Task<> companion = keep_companion(tickets);
   for (next_renewal_ = written_ + interval();;) {
     co_await zk_.until(
         [&] { return session_.connected() && intact(tickets) && step_.wait_until(next_renewal_); });
