@@ -41,6 +41,10 @@ void try_values(std::string_view input) {
     const auto again = parse_duration(format_duration(*duration));
     expect(again && *again <= *duration, "a printed duration reads back, rounded down", input);
   }
+  const auto number = parse_number(input, -1000, INT64_MAX);
+  expect(!number || (*number >= -1000 && *parse_number(std::to_string(*number), -1000, INT64_MAX) == *number),
+         "a number is in range, and reads back", input);
+  expect(!parse_switch(input) || trim(input).size() <= 5, "a switch is one word", input);
   if (const auto ensemble = parse_servers(input)) {
     for (const Server& server : ensemble->servers) {
       const auto again = parse_servers(format_server(server));
