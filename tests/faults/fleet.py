@@ -19,6 +19,7 @@ from pace import Pace
 from relay import Relay
 
 LOSS = re.compile(r"lost (lock|the leadership)|session has expired|had lost it already|cannot run a step")
+PASSED_OVER = re.compile(r"a later period has run ahead .* --period (\S+)")
 DOUBT = re.compile(r"cannot run 'period': (\S+) was lost as it started a run")
 
 
@@ -57,6 +58,9 @@ class Call:
             return self.keeper_killed
         if status == 75 and DOUBT.search(said):
             return True
+        # Periods are so short here that a slow connect can outlast one.
+        if passed_over := PASSED_OVER.search(said):
+            return status == 75 and passed_over[1] not in Path("periods").read_text()
         if status == 75:
             return {"supersede": "superseded" in said, "period": "period has ended" in said}.get(self.kind, False)
         return {0: True, 69: True, 76: bool(LOSS.search(said)), -signal.SIGKILL: self.killed}.get(status, False)
