@@ -89,8 +89,10 @@ void notify_service_manager(std::string_view state, std::span<const int> descrip
   if (!descriptors.empty()) {
     message.msg_control = &control;
     message.msg_controllen = CMSG_SPACE(descriptors.size_bytes());
-    *CMSG_FIRSTHDR(&message) = {CMSG_LEN(descriptors.size_bytes()), SOL_SOCKET, SCM_RIGHTS};
-    std::memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), descriptors.data(), descriptors.size_bytes());
+  }
+  if (cmsghdr* header = CMSG_FIRSTHDR(&message)) {
+    *header = {CMSG_LEN(descriptors.size_bytes()), SOL_SOCKET, SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(header), descriptors.data(), descriptors.size_bytes());
   }
   sendmsg(datagram_socket().get(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
