@@ -215,6 +215,22 @@ TEST(SlowLink, EvictIsNotSlowedByRenewals) {
   EXPECT_LT(against_renewals, time_to_ask(1h) + 400ms);
 }
 
+TEST(SlowLink, AReleaseThatIsOvertakenByAnotherAndANewHoldTellsOfNoLoss) {
+  Stage stage(1ms);
+  Plan plan = stage.acquire();
+  plan.persist = 1h;
+  plan.owner = "web1";
+  stage.finish(stage.hold(plan));
+  Operator& slow = stage.admin().slow_down(400ms);
+  slow.release("web1");
+  stage.pass(700ms);
+  stage.admin().release("web1");
+  stage.pass(50ms);
+  stage.hold(plan);
+  stage.until([&] { return slow.ending().has_value(); });
+  EXPECT_EQ(slow.ending(), Ending::done);
+}
+
 TEST(Wipe, WaitersAndCandidatesAreBackWithinTwoTimeouts) {
   for (const bool elects : {false, true}) {
     Stage stage(20ms);

@@ -59,19 +59,17 @@ Task<> release(AdminContext& context, StopPlan plan) {
   const bool held = stopped && surely_lasted(*stopped);
 
   // The verdict comes from a read: if the reply to the removal is lost, the receipt is gone with it.
+  std::set<std::string> before;
+  if (earlier) before = co_await *earlier;
+  const std::string own =
+      held ? layout.receipt(plan.name, stopped->entry.token(), stopped->entry.owner()) : "";
+  before.erase(own);
+  // One that was listed ahead may be of a hold that another release has since ended in order.
   std::set<std::string> receipts;
-  if (!held) receipts = co_await find();
-  if (earlier) {
-    const auto before = co_await *earlier;
-    if (held) receipts = before;
-    std::erase_if(receipts, [&](const auto& path) { return !before.contains(path); });
-  }
-  if (held) {
-    const std::string own = layout.receipt(plan.name, stopped->entry.token(), stopped->entry.owner());
-    receipts.erase(own);
-    // It has gone with its ticket, if this command has deleted that.
-    if (!stopped->deleted) co_await remove_receipt(context.zk, plan.name, own);
-  }
+  if (!held || !before.empty()) receipts = co_await find();
+  if (earlier) std::erase_if(receipts, [&](const auto& path) { return !before.contains(path); });
+  // It has gone with its ticket, if this command has deleted that.
+  if (held && !stopped->deleted) co_await remove_receipt(context.zk, plan.name, own);
   if (!receipts.empty()) context.done_so_far = "the hold had been lost, which may not be told again";
   for (const std::string& path : receipts) co_await remove_receipt(context.zk, plan.name, path);
   context.done_so_far.clear();
