@@ -221,9 +221,9 @@ TEST(SlowLink, AReleaseThatIsOvertakenByAnotherAndANewHoldTellsOfNoLoss) {
   plan.persist = 1h;
   plan.owner = "web1";
   stage.finish(stage.hold(plan));
-  Operator& slow = stage.admin().slow_down(400ms);
+  Operator& slow = stage.admin().slow_down(200ms);
   slow.release("web1");
-  stage.pass(700ms);
+  stage.pass(350ms);
   stage.admin().release("web1");
   stage.pass(50ms);
   stage.hold(plan);
