@@ -220,6 +220,8 @@ TEST(SlowLink, AReleaseThatIsOvertakenByAnotherAndANewHoldTellsOfNoLoss) {
   Plan plan = stage.acquire();
   plan.persist = 1h;
   plan.owner = "web1";
+  // Such a ticket may have moved, so the queue is read again when it has gone.
+  plan.priority = 1;
   stage.finish(stage.hold(plan));
   Operator& slow = stage.admin().slow_down(200ms);
   slow.release("web1");
