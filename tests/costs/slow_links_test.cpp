@@ -233,6 +233,24 @@ TEST(SlowLink, AReleaseThatIsOvertakenByAnotherAndANewHoldTellsOfNoLoss) {
   EXPECT_EQ(slow.ending(), Ending::done);
 }
 
+TEST(SlowLink, AReleaseFindsAnOwnersWaiterThatGivesWayToALaterArrival) {
+  Stage stage(1ms);
+  Plan plan = stage.acquire();
+  plan.persist = 1h;
+  stage.finish(stage.hold(plan));
+  plan.owner = "web1";
+  const Host& waiter = stage.call(plan);
+  stage.pass(1s);
+  stage.admin().slow_down(200ms).release("web1");
+  stage.pass(320ms);
+  Plan hotfix = stage.run();
+  hotfix.priority = 1;
+  stage.call(hotfix);
+  stage.pass(20ms);
+  stage.admin().release(stage.last_token());
+  EXPECT_EQ(stage.finish(waiter), Ending::evicted);
+}
+
 TEST(Wipe, WaitersAndCandidatesAreBackWithinTwoTimeouts) {
   for (const bool elects : {false, true}) {
     Stage stage(20ms);

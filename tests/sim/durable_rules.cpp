@@ -71,7 +71,9 @@ void judge_receipt(History& history, const Change& change, const std::map<int, c
   if (!change.node) {
     const History::Actor& actor = history.actors.at(change.by);
     ticket.forced_over = actor.host && plans.at(*actor.host)->schedule.force;
-    ticket.acknowledged = actor.stop || actor.forgets || ticket.forced_over;
+    // An acquire may take back a hold that it has not handed out.
+    const bool taken_back = actor.host == ticket.host && !ticket.printed;
+    ticket.acknowledged = actor.stop || actor.forgets || ticket.forced_over || taken_back;
     return;
   }
   for (const auto& [token, other] : history.tickets()) {
