@@ -112,11 +112,14 @@ bool is_whole_without_leavers(const ViewScope& scope, const Queue& listed) {
   return scope.waiters && !(scope.follows_moves && has_ranks(listed));
 }
 
-// Of an owner's, which are all that is listed behind the head. It may have given way to a later arrival.
-bool has_lost_a_waiter(const LockView& view, const Queue& listed) {
+// Only an owner's tickets are listed behind the head. One that has gone may have given way to a later
+// arrival.
+bool can_do_without_leavers(bool misses_nobody, const ViewScope& scope, const LockView& view,
+                            const Queue& listed) {
+  if (!misses_nobody || !scope.follows_moves || !scope.narrow) return misses_nobody;
   const bool has_head =
       !view.members.empty() && view.members.front().entry.ticket.node == listed.front().node;
-  return view.members.size() + (has_head ? 0 : 1) < listed.size();
+  return view.members.size() + (has_head ? 0 : 1) >= listed.size();
 }
 
 // False if the lock must be read again.
@@ -159,8 +162,8 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
     view.confirmed = written.code == Code::ok && (scope.slots_ahead || !reading_slots);
   }
   const bool all_present = co_await add_members(view, listed, answers, slots, pins);
-  const bool may_have_moved = scope.follows_moves && scope.narrow && has_lost_a_waiter(view, listed);
-  co_return (misses_nobody && !may_have_moved) || all_present || view.refused.has_value();
+  co_return all_present || view.refused.has_value() ||
+      can_do_without_leavers(misses_nobody, scope, view, listed);
 }
 
 // Sets `changed` if the lock must be read again.
