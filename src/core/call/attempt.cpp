@@ -16,7 +16,7 @@ bool has_passed(const std::optional<Task<>>& vetting) {
 
 }  // namespace
 
-std::string Arrival::next_id() { return fmt::format("{}{:x}", call, attempts++); }
+std::string Arrival::id_of(int attempt) const { return fmt::format("{}{:x}", call, attempt); }
 
 Attempt::Attempt(const Part& call, Hold& hold, RunRecorder& runs, Arrival& arrival, bool stands)
     : Part(call), hold_(hold), runs_(runs), arrival_(arrival), id_(stands ? arrival.next_id() : "") {
@@ -43,7 +43,7 @@ Task<> Attempt::delete_stray(std::string path) {
 
 // A ticket that went with a handshake which was given up stays if that session's close is lost too.
 bool Attempt::is_clear_of_strays() {
-  const std::string first_id = arrival_.call + '0';
+  const std::string first_id = arrival_.id_of(0);
   if (id_ == first_id || !plan_.session.eager || plan_.is_step()) return true;
   if (const Position& lock = tickets_.first(); !sweeping_ && lock.turn()) {
     const auto stray = std::ranges::find(lock.queue(), first_id, &Ticket::id);

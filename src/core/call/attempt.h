@@ -22,7 +22,8 @@ struct Arrival {
   int ways_given = 0;              // since it last saw a leader
 
   // A node of an expired session can linger for a moment, and must not pass for a later one.
-  std::string next_id();
+  std::string id_of(int attempt) const;
+  std::string next_id() { return id_of(attempts++); }
 };
 
 class Attempt : Part {

@@ -119,9 +119,10 @@ void Call::handle(const LinkEvent& event) {
 void Call::session_ended() {
   if (!is<Waiting>(state_) && hold_->survives_session()) return;
   drop_attempt();
-  if (is<Waiting>(state_) && session_.ever_answered())
-    step_.say(Level::detail, "the session has expired; queueing again");
-  if (is<Waiting>(state_)) return;
+  if (is<Waiting>(state_)) {
+    if (session_.ever_answered()) step_.say(Level::detail, "the session has expired; queueing again");
+    return;
+  }
   if (is<Leaving>(state_) && std::get<Leaving>(state_).needs_any_session) return;
   session_.close();
   if (job_) job_->stop(StopReason::gone, "its session has expired");

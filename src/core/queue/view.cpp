@@ -107,19 +107,15 @@ Task<bool> add_members(LockView& view, const Queue& listed, const std::vector<Cl
   co_return present.size() == listed.size();
 }
 
-// Where a ticket has gone since the listing, one that was not read may hold now, or a waiter may have moved.
-bool is_whole_without_leavers(const ViewScope& scope, const Queue& listed) {
-  return scope.waiters && !(scope.follows_moves && has_ranks(listed));
-}
-
-// Only an owner's tickets are listed behind the head. One that has gone may have given way to a later
-// arrival.
-bool can_do_without_leavers(bool misses_nobody, const ViewScope& scope, const LockView& view,
-                            const Queue& listed) {
-  if (!misses_nobody || !scope.follows_moves || !scope.narrow) return misses_nobody;
-  const bool has_head =
-      !view.members.empty() && view.members.front().entry.ticket.node == listed.front().node;
-  return view.members.size() + (has_head ? 0 : 1) >= listed.size();
+// Of tickets that have gone since the listing. One that was not read may hold now. Or a waiter has given way:
+// to a rank that was listed or, which is worth another look only for an owner's few, to a later arrival.
+bool can_do_without_leavers(const ViewScope& scope, bool ranked, const Queue& listed, const LockView& view) {
+  if (!scope.waiters || !scope.follows_moves) return scope.waiters;
+  const auto is_behind_head = [&](const Member& each) {
+    return each.entry.ticket.node != listed.front().node;
+  };
+  return !ranked &&
+         (!scope.narrow || std::ranges::count_if(view.members, is_behind_head) == std::ssize(listed) - 1);
 }
 
 // False if the lock must be read again.
@@ -136,7 +132,7 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
   Queue listed = make_queue(listing.children);
   const bool counted = !listed.empty() && listed.front().kind.mode == Mode::counted;
   const bool pins = counted && std::ranges::any_of(listed, &Ticket::pinned);
-  const bool misses_nobody = is_whole_without_leavers(scope, listed);
+  const bool ranked = has_ranks(listed);
   if (!scope.waiters && !pins)
     listed.resize(static_cast<std::size_t>(std::ranges::count(holders(listed), true)));
 
@@ -162,8 +158,7 @@ Task<bool> read_members(Client& zk, const Layout& layout, ViewScope scope, LockV
     view.confirmed = written.code == Code::ok && (scope.slots_ahead || !reading_slots);
   }
   const bool all_present = co_await add_members(view, listed, answers, slots, pins);
-  co_return all_present || view.refused.has_value() ||
-      can_do_without_leavers(misses_nobody, scope, view, listed);
+  co_return all_present || view.refused.has_value() || can_do_without_leavers(scope, ranked, listed, view);
 }
 
 // Sets `changed` if the lock must be read again.
