@@ -80,7 +80,9 @@ void History::ticket_changed(const Change& change) {
     pins_ |= is_pinned(change.path);
   } else {
     for (auto& [token, ticket] : tickets_) {
-      if (ticket.path == change.path) ticket.gone = std::min(ticket.gone, world_.now());
+      if (ticket.path != change.path || ticket.gone != Moment::max()) continue;
+      ticket.gone = world_.now();
+      ticket.went_with_session = change.by == 0;
     }
   }
   admit(lock);
@@ -92,6 +94,7 @@ void History::created(TicketLife& ticket, const TicketInfo& info) {
   ticket.queued = world_.now();
   for (const auto& [token, old] : tickets_) {
     if (old.host != ticket.host || old.lock != ticket.lock || old.gone != world_.now()) continue;
+    if (old.went_with_session) continue;
     require(!old.stop, "a caller gave way, and left a request to stop behind");
     ticket.queued = old.queued;
   }

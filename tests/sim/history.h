@@ -25,6 +25,7 @@ struct TicketLife {
   Moment queued{};  // when its caller did, who may have given way since
   Moment held = Moment::max();
   Moment gone = Moment::max();
+  bool went_with_session = false;
   std::optional<core::StopRequest> stop;
   Moment stopped = Moment::max();
   bool held_when_stopped = false;
