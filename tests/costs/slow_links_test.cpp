@@ -162,6 +162,28 @@ TEST(Outages, WithinTheRuleCostNoLockAndLongerOnesDo) {
   }
 }
 
+// That answer makes the link seem slow. As the others trickle in, no request is sent alone to tell otherwise.
+TEST(Outages, OneThatHoldsUpTheFirstAnswerLeavesAHolderReadyForTheNext) {
+  Timing timing = usual_timing();
+  timing.timeout = 4s;
+  timing.latency = 2ms;
+  const Duration round_trip = 20ms;
+  for (int seed = 0; seed < trials; ++seed) {
+    Stage stage(round_trip, timing, seed);
+    Plan plan = stage.run();
+    plan.schedule.once = "first";
+    stage.finish(stage.call(plan));
+    plan.schedule.once = "second";
+    Host& host = stage.call(plan, 10s);
+    stage.pass(round_trip * 3 / 4);
+    host.cut(600ms);
+    stage.until([&] { return stage.started(host); });
+    stage.pass(1900ms);
+    stage.ensemble().elect(survivable_outage(timing.timeout, round_trip + 4 * timing.latency));
+    EXPECT_EQ(stage.finish(host), Ending::ran) << seed;
+  }
+}
+
 int durable_survivors(Duration timeout, Duration persist, Duration round_trip, const Trouble& fault) {
   int count = 0;
   for (int seed = 0; seed < trials; ++seed) {

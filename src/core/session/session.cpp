@@ -102,7 +102,9 @@ void Session::on_reply(const Reply& reply) {
   last_heard_ = last_reply_ = step_.now();
   answered_ = ever_answered_ = true;
   servers_.answered();
-  if (request.alone) round_trips_.push_back(step_.now() - request.stamp.sent);
+  // One that waited behind others can still show that the link is faster than it seemed.
+  const Duration took = step_.now() - request.stamp.sent;
+  if (request.alone || took < round_trip()) round_trips_.push_back(took);
   if (round_trips_.size() > kept_round_trips) round_trips_.pop_front();
   if (request.proof == Lease::Proof::write && reply.code != Code::ok) ++setbacks_.writes;
   std::get<Up>(state_).answer_by = pending_.empty() ? never : step_.now() + patience();
