@@ -36,6 +36,7 @@ void Host::kill_keeper(Duration dying, int signal) {
   // Nothing is promised if front and keeper are both killed. But an acquire has no tree.
   if (!running() || (!front_alive_ && !plan_.detaches())) return;
   facts_.keeper_killed = true;
+  referee_.run_rules().lost_keeper(number_);
   facts_.killed_with_command |= runs(Role::command);
   facts_.broken |= signal == 0 || taking_over();
   // The front then ends the tree alone, and on-demote is lost.

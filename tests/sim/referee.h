@@ -34,6 +34,7 @@ class Referee {
 
   History& history() { return history_; }
   RunRules& run_rules() { return run_rules_; }
+  const RunRules& run_rules() const { return run_rules_; }
   ElectionRules& election_rules() { return election_rules_; }
   void enrol(int host, const core::Plan& plan);
 

@@ -65,6 +65,7 @@ void RunRules::recorded(const Run& run, ServerTime clock) {
     caller.recorded = history_.now();
     caller.forgotten = Moment::max();
   }
+  caller.unconfirmed = run.unconfirmed;
   if (run.result == RunResult::running) return;
   require(run.result != RunResult::succeeded || !caller.interrupted,
           "an interrupted run counts as a success");
@@ -162,8 +163,11 @@ void RunRules::held(int host, Token token) {
   }
 }
 
-void RunRules::finished(int host, const Outcome& outcome) const {
-  const Caller& caller = callers_.at(host);
+void RunRules::finished(int host, const Outcome& outcome) {
+  Caller& caller = callers_.at(host);
+  caller.met_doubt = any_other(host, [](const Caller& other, const Schedule& /*its*/) {
+    return other.ran && other.unconfirmed && other.lost_keeper;
+  });
   const Plan& plan = *caller.plan;
   const bool used_up = says(outcome, "attempts");
   if (plan.schedule.period) refused_for_period(host, outcome);

@@ -28,8 +28,11 @@ class RunRules {
   void started(int host, ServerTime clock);
   // Its command has started, or its acquire has the lock.
   void held(int host, core::Token token);
-  void finished(int host, const core::Outcome& outcome) const;
+  void finished(int host, const core::Outcome& outcome);
   bool ran(int host) const { return callers_.at(host).ran; }
+  // As it finished, another had lost its keeper between starting its command and confirming that.
+  bool met_doubt(int host) const { return callers_.at(host).met_doubt; }
+  void lost_keeper(int host) { callers_[host].lost_keeper = true; }
 
   void judge_history(const core::LockHistory& history, Moment from) const;
   void judge_success_check(core::Ending ending, Moment from) const;
@@ -41,11 +44,14 @@ class RunRules {
     bool wrong_clock = false;
     bool interrupted = false;
     bool ran = false;
+    bool lost_keeper = false;
+    bool met_doubt = false;
     std::optional<core::Token> held;
 
     // Of the last start that it has recorded, even if that was taken back.
     std::optional<core::Token> token;
     ServerTime started;
+    bool unconfirmed = false;
     Moment recorded = Moment::max();
     core::RunResult result = core::RunResult::running;
     Moment ended = Moment::max();

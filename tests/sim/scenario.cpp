@@ -273,7 +273,7 @@ void Scenario::judge(const Host& host) const {
 // Whoever is ahead of it records a start for which it is to skip, or makes way.
 bool Scenario::finds_run_of_today(const Host& host) const {
   const auto blocks = [](const Host& each) { return each.lacks_command && each.plan().keep_on_failure; };
-  if (std::ranges::any_of(hosts_, blocks)) return false;
+  if (std::ranges::any_of(hosts_, blocks) || referee_.run_rules().met_doubt(host.number())) return false;
   const Schedule& schedule = host.plan().schedule;
   return schedule.min_interval == 24h && !schedule.retry_failed && !schedule.force;
 }
