@@ -271,6 +271,24 @@ TEST(SlowLink, AReleaseFindsAnOwnersWaiterThatGivesWayToALaterArrival) {
   EXPECT_EQ(stage.finish(waiter), Ending::evicted);
 }
 
+// As -w runs out, a call lists the queue once more.
+TEST(SlowLink, AnAcquirePrintsItsTokenAsSoonAsItsMarkIsAnswered) {
+  const Duration round_trip = 30ms;
+  for (Duration wait = 0s; wait < 12 * round_trip; wait += round_trip / 3) {
+    Stage stage(round_trip);
+    Plan plan = stage.acquire();
+    plan.persist = 1min;
+    plan.wait = wait;
+    Moment marked{};
+    stage.on_change = [&](const Change& change) {
+      if (change.path.starts_with("/z/state/receipts/a/")) marked = stage.world().now();
+    };
+    stage.hold(plan);
+    // Half of one is for the answer.
+    EXPECT_LT(stage.world().now() - marked, round_trip * 6 / 10) << wait.count();
+  }
+}
+
 TEST(Wipe, WaitersAndCandidatesAreBackWithinTwoTimeouts) {
   for (const bool elects : {false, true}) {
     Stage stage(20ms);

@@ -126,13 +126,15 @@ Task<> Attempt::start_unless_needless(Task<> first_read) {
   co_return Done{};
 }
 
+// Its time is running, so the token waits neither for a connection nor for news of the queue.
+bool Attempt::has_hold_to_hand_out() const {
+  return keeping_ && plan_.purpose == Purpose::acquire && plan_.persist;
+}
+
 Attempt::Progress Attempt::pursue(bool may_start) {
   keep();
   if (tickets_.gone()) return Progress::waiting;
-  // Its time is running, and nothing more is needed of a connection that has ended with the last reply.
-  const bool has_hold = keeping_ && plan_.purpose == Purpose::acquire && plan_.persist &&
-                        (tickets_.adopted || position().holds());
-  if (!session_.takes_requests()) return has_hold ? Progress::ready : Progress::waiting;
+  if (!session_.takes_requests()) return has_hold_to_hand_out() ? Progress::ready : Progress::waiting;
   if (!position().queued() || !is_clear_of_strays()) {
     zk_.advance();
     return Progress::waiting;
@@ -142,7 +144,7 @@ Attempt::Progress Attempt::pursue(bool may_start) {
   may_start_ = may_start;
   zk_.advance();
   if (gives_way_) return Progress::gives_way;
-  if (tickets_.adopted && !plan_.has_command) return Progress::ready;
+  if (has_hold_to_hand_out()) return Progress::ready;
   // The lock is not called busy, nor the turn passed up, while the record or the hold may yet end the wait.
   if (may_yet_skip() && !runs_.current() && position().attentive()) return Progress::waiting;
   if (!has_passed(vetting_of_hold_) && position().twin() == nullptr) return Progress::waiting;

@@ -55,6 +55,7 @@ class Attempt : Part {
   const Position& position() const { return tickets_.last(); }
   const Entry* ticket_in_turn() const;
   bool may_yet_skip() const;
+  bool has_hold_to_hand_out() const;
   void arrive();
   void give_up_if_lease_stays_stale();
 

@@ -218,8 +218,9 @@ void Call::give_up(Outcome outcome) {
 }
 
 void Call::begin_job() {
-  invariant(tickets()->complete() && (tickets()->last().holds() || tickets()->adopted),
-            "a job begins out of turn");
+  invariant(
+      tickets()->complete() && (tickets()->last().holds() || tickets()->own().marked() || tickets()->adopted),
+      "a job begins out of turn");
   acquisition_->take_down_line();
   tickets()->last().stop_following();
   const Token token = tickets()->token(plan_.name());
