@@ -140,7 +140,8 @@ void Host::finish() {
                 (plan_.purpose == Purpose::acquire && checkpoint_.keeps_hold),
             "the log has no end of a hold");
     if (facts_.lost) ++lapses_;
-    if (had_a_fair_chance()) {
+    // It may have waited for a hook since it was done with ZooKeeper.
+    if (had_a_fair_chance(last_link_action_)) {
       // After so long a silence, a session is given up and left to expire.
       const bool given_up = world_.now() - last_answer_ > 3 * timeout / 2;
       // The close of a long hold's acquire is still on its way.
@@ -157,9 +158,9 @@ void Host::finish() {
 }
 
 // To take its ticket along. This goes by what was done to it, and not by what it says.
-bool Host::had_a_fair_chance() const {
+bool Host::had_a_fair_chance(std::optional<Moment> until) const {
   const Moment troubled = std::max({ensemble_.troubled_until(), link_.peer.cut_until, last_stall_});
-  return round_trip() < timeout / 50 && troubled < world_.now() - timeout / 2;
+  return round_trip() < timeout / 50 && troubled < until.value_or(world_.now()) - timeout / 2;
 }
 
 void Host::stall_keeper(Duration length, bool stuck) {
@@ -186,6 +187,7 @@ void Host::perform(const LinkAction& action) {
   if (is<Close>(action) && had_a_fair_chance() && !facts_.signalled && front_alive_)
     referee_.election_rules().require_failure_recorded(number_, ensemble_.truth());
   link_.perform(action);
+  last_link_action_ = world_.now();
   if (!stall_at_write_ || !is<Send>(action) || !is<Multi>(std::get<Send>(action).request)) return;
   stall_keeper(*std::exchange(stall_at_write_, std::nullopt), false);
   world_.after(round_trip() + 100ms, [this] { cut(3 * timeout); });

@@ -80,7 +80,7 @@ class Host {
   void step();
   void arm(const core::Guard& guard);
   void finish();
-  bool had_a_fair_chance() const;
+  bool had_a_fair_chance(std::optional<Moment> until = {}) const;
 
   void keeper_ended(int signal, Duration dying);
   void print_token();
@@ -122,6 +122,7 @@ class Host {
   Link link_;
   SessionId last_session_ = 0;
   Moment last_answer_{};
+  Moment last_link_action_{};
   int sessions_ = 0;
   int lapses_ = 0;  // jobs that were ended for want of a lease
 
