@@ -184,6 +184,22 @@ TEST(Outages, OneThatHoldsUpTheFirstAnswerLeavesAHolderReadyForTheNext) {
   }
 }
 
+TEST(Outages, WithinTheRuleCostNoLockToATriggerThatFiredEarly) {
+  Timing timing = usual_timing();
+  timing.timeout = 4s;
+  const Duration round_trip = 20ms;
+  for (Duration early = 500ms; early < 2s; early += 250ms) {
+    for (Duration pause = 0s; pause < 2s; pause += 100ms) {
+      Stage stage(round_trip, timing);
+      stage.pass(1h - early);
+      Host& host = stage.hold(stage.every(1h), 10s);
+      stage.pass(pause);
+      stage.ensemble().elect(survivable_outage(timing.timeout, round_trip));
+      EXPECT_EQ(stage.finish(host), Ending::ran) << early.count() << '+' << pause.count();
+    }
+  }
+}
+
 int durable_survivors(Duration timeout, Duration persist, Duration round_trip, const Trouble& fault) {
   int count = 0;
   for (int seed = 0; seed < trials; ++seed) {

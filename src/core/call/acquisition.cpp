@@ -21,6 +21,7 @@ Acquisition::Acquisition(const Part& call, Hold& hold, RunRecorder& runs, Electi
       runs_(runs),
       election_(election),
       arrival_{hold.id(), step_.now() + plan_.schedule.early} {
+  session_.open_at(since());
   const Schedule& schedule = plan_.schedule;
   if (schedule.period && !schedule.backfill) period_end_ = since() + (schedule.period->end - schedule.due);
 }
@@ -52,8 +53,7 @@ void Acquisition::renew_attempt() {
   }
   if (!stands) arrival_.seniority.reset();
   if (!attempt_ && hold_.stake() != Stake::nothing && !withdrawing_) withdrawing_.emplace(hold_.withdraw());
-  if (attempt_ || hold_.stake() != Stake::nothing || !step_.wait_until(since()) || !session_.takes_requests())
-    return;
+  if (attempt_ || hold_.stake() != Stake::nothing || !session_.takes_requests()) return;
   attempt_.emplace(static_cast<const Part&>(*this), hold_, runs_, arrival_, stands);
   reason_aside_ = reason;
   if (reason) showing_aside_.emplace(show_aside(*reason));

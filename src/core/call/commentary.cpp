@@ -99,7 +99,7 @@ void Commentary::tell_of_outage() {
     return;
   }
   if (!leads && (!plan_.connect_timeout || plan_.time_to_connect() == *plan_.connect_timeout)) return;
-  cut_off_since_ = cut_off_since_.value_or(step_.now());
+  cut_off_since_ = cut_off_since_.value_or(std::max(step_.now(), since_));
   if (step_.wait_until(*cut_off_since_ + (leads ? 5s : *plan_.connect_timeout)) &&
       !std::exchange(outage_told_, true))
     step_.say(Level::warning, session_.servers().failure().message + "; still trying");

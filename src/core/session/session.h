@@ -38,6 +38,8 @@ class Session {
 
   Session(Step& step, const SessionPlan& plan, Resumes resumes = Resumes::yes);
 
+  // Puts off the first dial. A session that stood idle until then would start its job on an aged lease.
+  void open_at(Time time) { state_ = Resting{time}; }
   // Takes over the session of a keeper that was killed.
   void inherit(const LeaseSpan& span);
 
