@@ -73,7 +73,9 @@ build_tests() { build test -DZKLOCK_TESTS=ON; }
 build_static() { build static -DZKLOCK_STATIC=ON; }
 build_sanitized() { build sanitize -DZKLOCK_TESTS=ON -DZKLOCK_SANITIZE=ON -DCMAKE_BUILD_TYPE=None; }
 
-run_ctest() { nice ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"; }
+run_ctest() {
+  nice -n 19 ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
+}
 
 # run_bats ARGUMENTS...: against a server that the tests share.
 run_bats() { zklock-sandbox --set forceSync=no --set maxClientCnxns=0 -- bats --timing --jobs "${TEST_JOBS:-6}" "$@"; }

@@ -18,6 +18,7 @@ load helpers
   refuses 78 "too old; zklock needs version 3.5.3" -z "$MOCK" -n job -- touch ran
 }
 
+# bats test_tags=slow
 @test "a holder on an observer keeps its lock, and is ended in time when that observer hangs" {
   own_sandbox --nodes 3
   for node in 1 2 3; do zklock-sandbox --stop "$node"; done

@@ -201,6 +201,7 @@ END
   eventually noted "a elect elected a"
 }
 
+# bats test_tags=slow
 @test "200 failovers leave the candidates' memory and descriptors flat" {
   stand a
   stand b

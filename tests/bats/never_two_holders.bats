@@ -289,6 +289,7 @@ END
   no_tickets job
 }
 
+# bats test_tags=slow
 @test "a dead host's session timeout counts again from a restart of the server, as the manual says" {
   own_sandbox
   start_relay
