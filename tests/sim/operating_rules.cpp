@@ -1,5 +1,6 @@
 #include "operating_rules.h"
 
+#include "durable_rules.h"
 #include "plans.h"
 
 namespace zklock::sim {

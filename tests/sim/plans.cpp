@@ -1,5 +1,7 @@
 #include "plans.h"
 
+#include "core/runs/schedule.h"
+
 namespace zklock::sim {
 
 using namespace core;
