@@ -219,9 +219,8 @@ void Call::give_up(Outcome outcome) {
 
 void Call::begin_job() {
   // An acquire does not wait to see the queue again once it has marked its ticket.
-  const bool handed_out =
-      plan_.purpose == Purpose::acquire && tickets()->complete() && tickets()->own().marked();
-  invariant(handed_out || (tickets()->complete() && (tickets()->last().holds() || tickets()->adopted)),
+  invariant(tickets()->complete() && (tickets()->last().holds() || tickets()->adopted ||
+                                      (plan_.purpose == Purpose::acquire && tickets()->own().marked())),
             "a job begins out of turn");
   acquisition_->take_down_line();
   tickets()->last().stop_following();
