@@ -93,3 +93,17 @@ offers() {
 @test "manual: the sandbox's example" {
   TMPDIR=$PWD sh -c "$(example man/zklock-sandbox.1 '--nodes 3')"
 }
+
+@test "the sandbox's --start waits until the server serves, if a majority runs; and says so if it does not start" {
+  own_sandbox --nodes 3
+  for node in 1 2 3; do zklock-sandbox --stop "$node"; done
+  zklock-sandbox --start 1
+  zklock-sandbox --start 2
+  second=$(cut -d, -f2 <<<"$ZKLOCK_SERVERS")
+  exec {link}<>"/dev/tcp/${second/://}"
+  printf srvr >&"$link"
+  has "$(cat <&"$link")" "Mode: "
+  echo tickTime=never >>"$ZKLOCK_SANDBOX/3/zoo.cfg"
+  run -69 zklock-sandbox --start 3
+  has "$output" "cannot start ZooKeeper; its log ends:"
+}
