@@ -53,13 +53,12 @@ quietly() {
 }
 
 # build NAME [CMAKE OPTIONS...]: builds in $build_dir, under build/, and installs in its folder "installed". Warnings
-# and the sanitizers' flags stay out of a plain "cmake -B build" this way. It is a unity build, as nearly all of
-# the compiler's time goes into the same headers.
+# and the sanitizers' flags stay out of a plain "cmake -B build" this way.
 build() {
   build_dir=$project/build/$1
   if [[ ! -e $build_dir/build.ninja ]]; then
     echo "Building in ${build_dir#"$project/"}; this takes about a minute" >&2
-    quietly cmake -S "$project" -B "$build_dir" -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 "${@:2}"
+    quietly cmake -S "$project" -B "$build_dir" -G Ninja "${@:2}"
   fi
   compile --target all
   quietly cmake --install "$build_dir" --prefix "$build_dir/installed"
