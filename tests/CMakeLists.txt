@@ -3,7 +3,8 @@ add_executable(unit
   fuzz/parsers.cpp unit/client_test.cpp unit/dates_test.cpp unit/fuzz_test.cpp unit/heartbeat_test.cpp
   unit/lease_test.cpp unit/period_test.cpp unit/queue_test.cpp unit/records_test.cpp unit/schedule_test.cpp
   unit/values_test.cpp)
-target_compile_definitions(unit PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_compile_definitions(unit PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
+  MUTATIONS=$<IF:$<BOOL:${ZKLOCK_SANITIZE}>,10000,30000>)
 target_link_libraries(unit PRIVATE zklock_cli GTest::gtest_main)
 gtest_discover_tests(unit)
 

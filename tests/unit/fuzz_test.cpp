@@ -13,7 +13,7 @@ TEST(Parsers, KeepTheirPromisesOnMutatedInput) {
     seeds.push_back(fixture("v1/" + name));
   }
   std::mt19937 random(1);
-  for (int round = 0; round < 30000; ++round) {
+  for (int round = 0; round < MUTATIONS; ++round) {
     std::string input = seeds[random() % seeds.size()];
     for (auto edits = random() % 4; edits > 0; --edits) {
       const std::string& donor = seeds[random() % seeds.size()];
